@@ -1,0 +1,36 @@
+package record
+
+import "strings"
+
+// CaseOf returns the "Family/case" part of a name: all that precedes its first key=value.
+func CaseOf(name string) string {
+	end := strings.IndexByte(name, '=')
+	if end < 0 {
+		return name
+	}
+	if slash := strings.LastIndexByte(name[:end], '/'); slash >= 0 {
+		return name[:slash]
+	}
+	return name
+}
+
+// Key returns the value of key in a name such as "Alloc/aligned/backend=host", or "".
+func Key(name, key string) string {
+	for part := range strings.SplitSeq(name, "/") {
+		if k, value, ok := strings.Cut(part, "="); ok && k == key {
+			return value
+		}
+	}
+	return ""
+}
+
+// Device returns the device that the named row or finding ran on, or nil.
+func (r *Run) Device(name string) *Device {
+	backend := Key(name, "backend")
+	for i := range r.Devices {
+		if r.Devices[i].Backend == backend {
+			return &r.Devices[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+// Package record is the model of a benchmark run, with the writer of
+// accelbench's result file and the readers of every format it accepts.
+package record
+
+import "time"
+
+// A Run is what one invocation measured on one node with one driver choice.
+type Run struct {
+	Header
+	// Source names where the run was read from, for messages.
+	Source string
+	// Config holds the "key: value" lines in force for this run.
+	Config   map[string]string
+	Devices  []Device
+	Cases    []Case
+	Results  []Result
+	Findings []Finding
+	// Partial is set when the run was interrupted or its file was cut short.
+	Partial bool
+	// Warnings say what the reader could not use, each with file and line.
+	Warnings []string
+}
+
+// A Header says where, when and how a run was made. Files from other tools
+// fill what they can.
+type Header struct {
+	// Format is the version of accelbench's file format; 0 for another tool's file.
+	Format int `json:"format"`
+	// Tool is the version of accelbench that measured.
+	Tool string `json:"tool,omitempty"`
+	// Label is the user's name for the driver choice, such as "system" or "pocl-7.1".
+	Label string `json:"label,omitempty"`
+	// Driver is the DRIVER argument that selects this driver again.
+	Driver string    `json:"driver,omitempty"`
+	Date   time.Time `json:"date,omitzero"`
+	Node   string    `json:"node,omitempty"`
+	// Rank is the launcher's rank, where there was one.
+	Rank string `json:"rank,omitempty"`
+	// Flags are those of the command's flags that reproducing a row needs, such as "--full".
+	Flags []string `json:"flags,omitempty"`
+	// Pair is shared by the two runs of one lock-step comparison. In those runs,
+	// sample i of a row on one side was taken beside sample i on the other.
+	Pair string `json:"pair,omitempty"`
+	// Machine describes the node: "cpu", "cpus", "kernel", "governor" and the like.
+	Machine map[string]string `json:"machine,omitempty"`
+	// Env holds the environment variables that steer drivers.
+	Env map[string]string `json:"env,omitempty"`
+}
+
+// A Device is what one backend ran on. A run has at most one per backend.
+type Device struct {
+	Backend string `json:"backend"`
+	Name    string `json:"name"`
+	// Type is "gpu", "accelerator", "cpu", or "offline" for a compiler's target that was never run.
+	Type string `json:"type"`
+	// ID is the PCI vendor and device id, or the CPU model of a software device.
+	// With Backend and Type it identifies the kind of device; Name changes between drivers.
+	ID string `json:"id"`
+	// Software is set when the CPU does the device's work.
+	Software bool `json:"software"`
+	// Driver is the driver's own name, such as "PoCL"; Version is the one an operator would quote.
+	Driver  string `json:"driver"`
+	Version string `json:"version"`
+	// Details holds what else the vendor reports: "runtime", "bus", "link", "clocks", "throttle".
+	Details map[string]string `json:"details,omitempty"`
+	// Libraries are the driver libraries that the worker had loaded.
+	Libraries []Library `json:"libraries,omitempty"`
+}
+
+// A Library is one shared object found in a worker's address space.
+type Library struct {
+	Path string `json:"path"`
+	// Build tells two builds apart wherever they are installed.
+	Build string `json:"build,omitempty"`
+}
+
+// A Case describes the rows and findings whose names start with Name.
+type Case struct {
+	// Name is "Family/case".
+	Name string `json:"name"`
+	// Version rises when accelbench changes what the case measures.
+	Version int `json:"version"`
+	// TwoSided is set when host and device work at once, so that the time
+	// depends on how far apart their cores are.
+	TwoSided bool `json:"two_sided,omitempty"`
+}
+
+// An Outcome says how a benchmark ended. Only OK carries samples.
+type Outcome string
+
+// The outcomes of a benchmark.
+const (
+	OK          Outcome = "ok"
+	Unsupported Outcome = "unsupported" // a documented refusal
+	Wrong       Outcome = "wrong"       // it ran, and its result did not check out
+	Failed      Outcome = "failed"      // the driver returned an error
+	Crashed     Outcome = "crashed"
+	Timeout     Outcome = "timeout"
+)
+
+// Bad reports whether o is a fault, as opposed to a result or a refusal.
+func (o Outcome) Bad() bool { return o != OK && o != Unsupported }
+
+// Seconds is the unit of every time per operation.
+const Seconds = "sec/op"
+
+// A Result is one row: every sample of one benchmark in one unit.
+type Result struct {
+	// Name has no "Benchmark" prefix and no GOMAXPROCS suffix.
+	Name    string
+	Package string
+	// Unit is normalised: Seconds for times, "B/s" for throughput.
+	Unit string
+	// HigherIsBetter is set for throughput.
+	HigherIsBetter bool
+	// Exact is set for a metric that has no noise, such as a code size.
+	Exact   bool
+	Outcome Outcome
+	// Reason explains an outcome other than OK; Log is the end of the worker's output.
+	Reason string
+	Log    string
+	// Samples holds one value per round, in the order measured.
+	Samples []float64
+}
+
+// A Status is a check's answer.
+type Status string
+
+// The statuses of a finding.
+const (
+	Pass       Status = "pass"
+	Fail       Status = "fail" // a documented promise was broken
+	Info       Status = "info" // a fact with no right answer
+	NotChecked Status = "unsupported"
+)
+
+// A Finding is a named fact about a driver's behaviour.
+type Finding struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// Value is the short answer, which comparisons look at.
+	Value string `json:"value"`
+	// Detail is the evidence, which may differ between equal answers. For Fail
+	// it says what was expected and what was seen; for NotChecked, why.
+	Detail string `json:"detail,omitempty"`
+	// Varies is set when Value and Objects differ from run to run by nature.
+	Varies bool `json:"varies,omitempty"`
+	// Inconclusive marks a NotChecked finding that the driver does support but
+	// this run could not decide, as when host and device never overlapped.
+	Inconclusive bool `json:"inconclusive,omitempty"`
+	// ByteMap has one character per byte of two compared handles: 'x' where they differ, else '.'.
+	ByteMap string `json:"byte_map,omitempty"`
+	// Objects are the outputs of a reproducibility workload.
+	Objects []Object `json:"objects,omitempty"`
+}
+
+// An Object is one named binary output of a workload.
+type Object struct {
+	Name string `json:"name"`
+	// Element is "float32" or "float64", little-endian.
+	Element string `json:"element"`
+	Size    int    `json:"size"`
+	SHA256  string `json:"sha256"`
+	// Data is present when the run was asked to keep objects.
+	Data []byte `json:"data,omitempty"`
+}
