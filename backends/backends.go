@@ -1,0 +1,33 @@
+//go:build linux && cgo
+
+// Package backends lists the backends that accelbench can run on.
+package backends
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+)
+
+var all = []driver.Backend{}
+
+// All returns the backends in the order that reports show them.
+func All() []driver.Backend { return slices.Clone(all) }
+
+// Register adds an outside program's backend. Call it from an init function,
+// so that workers have it too.
+func Register(b driver.Backend) { all = append(all, b) }
+
+// Named returns the backend with that name, or an error that lists the names.
+func Named(name string) (driver.Backend, error) {
+	var names []string
+	for _, b := range all {
+		if b.Name() == name {
+			return b, nil
+		}
+		names = append(names, b.Name())
+	}
+	return nil, fmt.Errorf("unknown backend %q; choose from %s", name, strings.Join(names, ", "))
+}

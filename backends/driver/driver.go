@@ -1,0 +1,102 @@
+//go:build linux && cgo
+
+// Package driver is the contract between cases and backends. Set-up goes
+// through the Go interfaces here; timed operations go through the C table in ops.h.
+//
+// Only a worker process loads a driver, and it uses one device from one thread,
+// to which its goroutine is locked.
+package driver
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/accelbench/accelbench/kernels"
+)
+
+// A Backend is one API, such as OpenCL.
+type Backend interface {
+	Name() string
+	// Locate says how to load the driver at path, which is an absolute install prefix,
+	// ICD file or shared library. It loads nothing, and returns false if path
+	// holds no driver for this backend.
+	Locate(path string) (Selection, bool)
+	// Devices loads the driver and lists its devices. When there is none, the
+	// error wraps errors.ErrUnsupported, quotes the driver, and says what to install.
+	Devices(Options) ([]Info, error)
+	// Open opens the device at an index into Devices' list. It works without a call to Devices.
+	Open(index int, options Options) (Device, error)
+}
+
+// A Selection steers a worker to one driver.
+type Selection struct {
+	// Env holds KEY=VALUE entries for the worker. LD_PRELOAD and LD_LIBRARY_PATH are
+	// put in front of the inherited value; the others replace it.
+	Env []string
+	// Library is the file that must be found loaded once the device is open.
+	Library string
+}
+
+// Options are the user's choices that reach a backend.
+type Options struct {
+	// Library is the Selection's, or "" for the system's driver.
+	Library string
+	// Managed offers managed memory where using it can disturb other jobs.
+	Managed bool
+	// Target, such as "sm_90", replaces the devices with one offline compiler. A backend
+	// that cannot compile for it has no device.
+	Target string
+}
+
+// A Device is an open device.
+type Device interface {
+	Info() Info
+	// Memory returns the kind of memory with a name from Info.
+	Memory(name string) (*Memory, error)
+	// Build compiles or loads a program. A failure's text includes the compiler's log.
+	Build(*kernels.Program, BuildOptions) (Kernel, error)
+	Close() error
+}
+
+// BuildOptions vary a program at build time.
+type BuildOptions struct {
+	// Constants need the feature kernels.Constants.
+	Constants []Constant
+	// Module replaces the program's embedded SPIR-V, in the dialect Info.SPIRV.
+	Module []byte
+	// Scope is one of Info.Scopes, to build atomics with in place of the device's choice.
+	Scope string
+}
+
+// A Constant sets a specialization constant.
+type Constant struct {
+	ID   uint32
+	Size int    // in bytes
+	Bits uint64 // the value, in the low bytes
+}
+
+// A Kernel is a built program.
+type Kernel interface {
+	// Launch starts groups × GroupSize work-items on one buffer of the given memory. It
+	// returns without waiting for them, and they start with no further call.
+	Launch(memory *Memory, buffer *Buffer, groups uint32, args [4]uint32) error
+	// Wait returns when the launch has ended, with an error if it did not run.
+	Wait() error
+	// Binary returns the driver's compiled form, or an unsupported error.
+	Binary() ([]byte, error)
+	Close() error
+}
+
+// Unsupported returns a documented refusal: an error that wraps
+// errors.ErrUnsupported and reads as the reason alone.
+func Unsupported(reason string) error { return refusal(reason) }
+
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+func (r refusal) Unwrap() error { return errors.ErrUnsupported }
+
+// NoSuchMemory is the error of Device.Memory for a name that is not in Info.
+func NoSuchMemory(name string) error {
+	return Unsupported(fmt.Sprintf("the device has no memory of kind %q", name))
+}

@@ -1,0 +1,97 @@
+//go:build linux && cgo
+
+package driver
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// Info says, as data, what a device is and what it can do.
+type Info struct {
+	// Device is what the result file keeps. The worker fills its Libraries.
+	record.Device
+	// Memories come in a fixed order. The first is the kind that programs use
+	// most: workloads and costly benchmarks run on it.
+	Memories []MemoryInfo
+	Features []kernels.Feature
+	// SPIRV is the dialect of SPIR-V that the device builds, if any.
+	SPIRV kernels.Format
+	// Scopes are the memory scopes that the driver advertises for atomics.
+	Scopes []string
+	// FreeMemory is in bytes. No benchmark takes more than a quarter of it.
+	FreeMemory uint64
+}
+
+// CanRun returns an unsupported error if the device lacks a feature that p needs.
+func (i Info) CanRun(p *kernels.Program) error {
+	for _, feature := range p.Needs {
+		if !slices.Contains(i.Features, feature) {
+			return Unsupported(fmt.Sprintf("the device has no %s", feature))
+		}
+	}
+	return nil
+}
+
+// MemoryInfo describes one kind of memory.
+type MemoryInfo struct {
+	// Name is the value of memory= in benchmark names.
+	Name string
+	// Has lists what the driver promises of this kind.
+	Has []Capability
+	// WhyNot may give the driver's reason for an absent capability.
+	WhyNot map[Capability]string
+	// MinAlign is the alignment that the API promises when none is asked for.
+	MinAlign uint64
+	// MaxAlign is the largest alignment that the API lets a caller ask for. 0 is no limit.
+	MaxAlign uint64
+	// MaxSize bounds one buffer and MaxCount the number alive. 0 is no limit.
+	MaxSize  uint64
+	MaxCount int
+}
+
+// A Capability is something that a kind of memory offers.
+type Capability string
+
+const (
+	// HostVisible memory can be used through Buffer.Host while no kernel runs.
+	HostVisible Capability = "direct host access"
+	// Coherent memory shows atomic loads and stores to the other side while a kernel runs.
+	Coherent Capability = "coherence with a running kernel"
+	// SharedAtomics makes read-modify-write atomic between host and device.
+	SharedAtomics Capability = "read-modify-write atomics shared with the host"
+	// Addressed memory has a Buffer.Address.
+	Addressed Capability = "visible address"
+	// Exportable memory fills the table's export, open, close and compare.
+	Exportable Capability = "IPC handles"
+	// InteriorExport accepts a non-zero offset.
+	InteriorExport Capability = "export of an interior pointer"
+	// StableHandles promises that the backend's rule calls two exports of one buffer equal.
+	StableHandles Capability = "promise of equal handles for one buffer"
+	// UniqueHandles promises that the backend's rule tells a freed buffer's released
+	// handle from that of a later buffer.
+	UniqueHandles Capability = "promise that handles are never reused"
+	// OpenAfterFree means that the API defines opening a handle whose buffer was freed.
+	OpenAfterFree Capability = "defined open after free"
+	// Queryable memory fills the table's query.
+	Queryable Capability = "pointer query"
+	// Pinnable memory fills the table's pin and unpin.
+	Pinnable Capability = "pinning of host memory"
+)
+
+// Need returns an unsupported error for the first capability that is absent.
+func (m MemoryInfo) Need(capabilities ...Capability) error {
+	for _, c := range capabilities {
+		if slices.Contains(m.Has, c) {
+			continue
+		}
+		if why := m.WhyNot[c]; why != "" {
+			return Unsupported(why)
+		}
+		return Unsupported(fmt.Sprintf("%s memory has no %s", m.Name, c))
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+//go:build linux && cgo
+
+package driver
+
+/*
+#cgo CFLAGS: -O2 -Wall -Wextra -Wno-unused-parameter
+#include "ops.h"
+
+static ab_status call_alloc(ab_ops *o, size_t n, size_t align, ab_buffer *b) { return o->alloc(o->context, n, align, b); }
+static ab_status call_free(ab_ops *o, ab_buffer *b) { return o->free(o->context, b); }
+static ab_status call_write(ab_ops *o, ab_buffer *b, size_t at, void *p, size_t n) { return o->write(o->context, b, at, p, n); }
+static ab_status call_read(ab_ops *o, ab_buffer *b, size_t at, void *p, size_t n) { return o->read(o->context, b, at, p, n); }
+static ab_status call_export(ab_ops *o, ab_buffer *b, size_t at, ab_handle *h) { return o->export_handle(o->context, b, at, h); }
+static ab_status call_release(ab_ops *o, ab_handle *h) { return o->release_handle(o->context, h); }
+static ab_status call_open(ab_ops *o, ab_handle *h, ab_buffer *b) { return o->open_handle(o->context, h, b); }
+static ab_status call_close(ab_ops *o, ab_buffer *b) { return o->close_handle(o->context, b); }
+static int call_compare(ab_ops *o, ab_handle *a, ab_handle *b) { return o->compare(a, b); }
+static ab_status call_query(ab_ops *o, uint64_t address, int *known) { return o->query(o->context, address, known); }
+static ab_status call_pin(ab_ops *o, void *p, size_t n, ab_buffer *b) { return o->pin(o->context, p, n, b); }
+static ab_status call_unpin(ab_ops *o, ab_buffer *b) { return o->unpin(o->context, b); }
+*/
+import "C"
+
+import (
+	"fmt"
+	"unsafe"
+)
+
+// A Buffer is an allocation, an opened handle or a pinned range. It is ops.h's ab_buffer.
+type Buffer struct {
+	Host    unsafe.Pointer
+	Address uint64
+	Size    uint64
+	Own     [3]uint64
+}
+
+// A Handle names a buffer to another process. It is ops.h's ab_handle.
+type Handle struct {
+	Bytes  [C.AB_HANDLE_BYTES]byte
+	Size   uint64
+	Offset uint64
+	FD     int32
+}
+
+// These fail to compile if a Go type and its C twin differ in size.
+var (
+	_ [unsafe.Sizeof(Buffer{})]byte = [C.sizeof_ab_buffer]byte{}
+	_ [unsafe.Sizeof(Handle{})]byte = [C.sizeof_ab_handle]byte{}
+)
+
+func (b *Buffer) c() *C.ab_buffer { return (*C.ab_buffer)(unsafe.Pointer(b)) }
+func (h *Handle) c() *C.ab_handle { return (*C.ab_handle)(unsafe.Pointer(h)) }
+
+// A Memory is one kind of memory on an open device. Its methods are the
+// table's entries for untimed use; ops.h has their contracts.
+type Memory struct {
+	MemoryInfo
+	// Ops points to an ab_ops in C memory, which lives until the device is closed.
+	Ops unsafe.Pointer
+	// Explain turns a non-zero status into an error with the vendor's name for it.
+	// The error wraps errors.ErrUnsupported for a documented refusal of the arguments.
+	Explain func(status int64) error
+}
+
+func (m *Memory) ops() *C.ab_ops { return (*C.ab_ops)(m.Ops) }
+
+// Err returns nil for status 0, and otherwise says which operation failed and why.
+func (m *Memory) Err(operation string, status int64) error {
+	if status == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", operation, m.Explain(status))
+}
+
+// Alloc passes size and align to the driver as they are.
+func (m *Memory) Alloc(size, align uint64) (*Buffer, error) {
+	b := new(Buffer)
+	return b, m.Err("allocate", int64(C.call_alloc(m.ops(), C.size_t(size), C.size_t(align), b.c())))
+}
+
+// Free frees a buffer from Alloc.
+func (m *Memory) Free(b *Buffer) error {
+	return m.Err("free", int64(C.call_free(m.ops(), b.c())))
+}
+
+// Write copies data into the buffer at offset.
+func (m *Memory) Write(b *Buffer, offset uint64, data []byte) error {
+	if err := b.holds(offset, data); err != nil || len(data) == 0 {
+		return err
+	}
+	if m.ops().write == nil {
+		copy(unsafe.Slice((*byte)(b.Host), b.Size)[offset:], data)
+		return nil
+	}
+	return m.Err("write", int64(C.call_write(m.ops(), b.c(), C.size_t(offset), unsafe.Pointer(&data[0]), C.size_t(len(data)))))
+}
+
+// Read fills data from the buffer at offset.
+func (m *Memory) Read(b *Buffer, offset uint64, data []byte) error {
+	if err := b.holds(offset, data); err != nil || len(data) == 0 {
+		return err
+	}
+	if m.ops().read == nil {
+		copy(data, unsafe.Slice((*byte)(b.Host), b.Size)[offset:])
+		return nil
+	}
+	return m.Err("read", int64(C.call_read(m.ops(), b.c(), C.size_t(offset), unsafe.Pointer(&data[0]), C.size_t(len(data)))))
+}
+
+func (b *Buffer) holds(offset uint64, data []byte) error {
+	if offset > b.Size || uint64(len(data)) > b.Size-offset {
+		return fmt.Errorf("%d bytes at offset %d lie outside a buffer of %d", len(data), offset, b.Size)
+	}
+	return nil
+}
+
+// Export returns a handle to the buffer from offset on.
+func (m *Memory) Export(b *Buffer, offset uint64) (*Handle, error) {
+	if err := m.Need(Exportable); err != nil {
+		return nil, err
+	}
+	h := new(Handle)
+	return h, m.Err("export", int64(C.call_export(m.ops(), b.c(), C.size_t(offset), h.c())))
+}
+
+// Release gives back what Export took. The handle's bytes stay as they are.
+func (m *Memory) Release(h *Handle) error {
+	if m.ops().release_handle == nil {
+		return nil
+	}
+	return m.Err("release handle", int64(C.call_release(m.ops(), h.c())))
+}
+
+// Open maps another process's buffer.
+func (m *Memory) Open(h *Handle) (*Buffer, error) {
+	if err := m.Need(Exportable); err != nil {
+		return nil, err
+	}
+	b := new(Buffer)
+	return b, m.Err("open handle", int64(C.call_open(m.ops(), h.c(), b.c())))
+}
+
+// Close unmaps a buffer from Open.
+func (m *Memory) Close(opened *Buffer) error {
+	return m.Err("close handle", int64(C.call_close(m.ops(), opened.c())))
+}
+
+// Compare orders two handles of Exportable memory by the backend's own rule.
+func (m *Memory) Compare(a, b *Handle) int { return int(C.call_compare(m.ops(), a.c(), b.c())) }
+
+// Query reports whether the driver knows address as its own.
+func (m *Memory) Query(address uint64) (bool, error) {
+	if err := m.Need(Queryable); err != nil {
+		return false, err
+	}
+	var known C.int
+	status := C.call_query(m.ops(), C.uint64_t(address), &known)
+	return known != 0, m.Err("query pointer", int64(status))
+}
+
+// Pin pins page-aligned memory outside Go's heap.
+func (m *Memory) Pin(host unsafe.Pointer, size uint64) (*Buffer, error) {
+	if err := m.Need(Pinnable); err != nil {
+		return nil, err
+	}
+	b := new(Buffer)
+	return b, m.Err("pin", int64(C.call_pin(m.ops(), host, C.size_t(size), b.c())))
+}
+
+// Unpin undoes Pin.
+func (m *Memory) Unpin(pinned *Buffer) error {
+	return m.Err("unpin", int64(C.call_unpin(m.ops(), pinned.c())))
+}

@@ -1,0 +1,175 @@
+//go:build linux && cgo
+
+// Package bench defines what accelbench measures. A case is written once, against
+// the contract in package driver, and runs on every backend under both the
+// command and `go test -bench`.
+package bench
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A Case is a group of benchmarks and checks that share a "Family/case" name.
+type Case struct {
+	record.Case
+	// Summary is one line for `accelbench list`.
+	Summary string
+	// Points lists what to measure on a device. The parent and each worker call it,
+	// so it touches no driver and gives the same answer every time.
+	Points func(Plan) []Point
+}
+
+// A Plan is all that the choice of points may depend on.
+type Plan struct {
+	Device driver.Info
+	// Target is set for an offline compiler, which builds programs and runs none.
+	Target string
+	// Full asks for the whole grid.
+	Full bool
+	// Repeats is how often a reproducibility workload runs.
+	Repeats int
+	// KeepObjects stores workloads' outputs beside their digests.
+	KeepObjects bool
+	// Matrix is the Matrix Market file for the sparse workloads, or "".
+	Matrix string
+}
+
+// A Point is one benchmark or one check. Exactly one of Time, Count and Check is set.
+//
+// An error from any of them that wraps errors.ErrUnsupported is recorded as
+// unsupported, one that wraps ErrWrong as wrong, and any other as failed.
+type Point struct {
+	// Memory is the kind that Env.Memory returns, or "". A worker serves one case and one kind.
+	Memory string
+	// Keys is the end of the name, such as "touch=no/size=4KiB". It follows
+	// "Family/case/backend=NAME" and, when Memory is set, "/memory=KIND".
+	Keys string
+	// Unsupported says why the point cannot run, when the plan alone shows that.
+	Unsupported error
+	// Alone gives the point a worker of its own.
+	Alone bool
+	// Rounds limits how many rounds of a default run a costly benchmark takes part in.
+	Rounds int
+	// Once makes each sample a single call of the loop with n = 1, with no warm-up.
+	Once bool
+
+	// Time sets up a timed benchmark. It runs in every round.
+	Time func(Env) (Loop, error)
+	// Count measures exact metrics, once in a run.
+	Count func(Env) ([]Metric, error)
+	// Check makes a finding, once in a run. The worker fills in its name.
+	Check func(Env) (record.Finding, error)
+	// Peer sets up this point's side in a second process.
+	Peer func(Env) (Handler, error)
+}
+
+// A Loop does about n operations and checks their results. It leaves no thread or
+// kernel running, since another driver may take its turn before the next call.
+type Loop func(n int) (Batch, error)
+
+// A Batch is what one call of a Loop measured.
+type Batch struct {
+	// Ops is how many operations Elapsed covers.
+	Ops     int
+	Elapsed time.Duration
+	// Metrics are reported beside the time.
+	Metrics []Metric
+}
+
+// A Metric is a value with its unit.
+type Metric struct {
+	Unit  string
+	Value float64
+	Exact bool
+}
+
+// ErrWrong marks a result that did not check out.
+var ErrWrong = errors.New("wrong result")
+
+func wrong(what string) error { return fmt.Errorf("%w: %s", ErrWrong, what) }
+
+// An Env is a point's view of its worker.
+type Env interface {
+	Device() driver.Device
+	// Memory is the point's kind of memory, or nil.
+	Memory() *driver.Memory
+	// Kernel builds a program with default options, once per worker, which also closes it.
+	Kernel(*kernels.Program) (driver.Kernel, error)
+	// Cleanup adds a step to run when the point ends, last added first. An error fails the point.
+	Cleanup(func() error)
+	// Peer returns the worker's second process, which has the same device open
+	// and is running the point's Peer function. It is ended or reset by a Cleanup step.
+	Peer() (Peer, error)
+	// NewPeer starts a fresh such process, with KEY=VALUE entries added to its environment.
+	NewPeer(env ...string) (Peer, error)
+	// Scratch is a folder that lasts as long as the run, private to this driver.
+	Scratch() string
+}
+
+// A Peer is a second process.
+type Peer interface {
+	// Call passes a message to the peer's Handler. Its errors keep their kind.
+	Call(Message) (Message, error)
+	// Close runs the peer's clean-up steps early.
+	Close() error
+}
+
+// A Handler answers a peer's messages.
+type Handler func(Message) (Message, error)
+
+// A Message goes between a point and its peer, which agree on what the fields mean.
+type Message struct {
+	Op    string
+	Words []uint64
+	Data  []byte
+	// Handle's descriptor travels with it. The receiver's copy is closed when the point ends,
+	// or earlier by a receiver that then sets FD to -1.
+	Handle *driver.Handle
+}
+
+var cases []Case
+
+// Register adds a case. Call it from an init function, so that workers have it too.
+func Register(c Case) {
+	if slices.ContainsFunc(cases, func(other Case) bool { return other.Name == c.Name }) {
+		panic("bench: two cases named " + c.Name)
+	}
+	cases = append(cases, c)
+}
+
+var families = []string{"Harness", "IPC", "Alloc", "Atomic", "Spec", "Repro"}
+
+// Cases returns every case, by family and then by name.
+func Cases() []Case {
+	rank := func(c Case) int {
+		family, _, _ := strings.Cut(c.Name, "/")
+		if at := slices.Index(families, family); at >= 0 {
+			return at
+		}
+		return len(families)
+	}
+	return slices.SortedFunc(slices.Values(cases), func(a, b Case) int {
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name))
+	})
+}
+
+// PointName returns the full name of one of the case's points.
+func (c Case) PointName(backend string, p Point) string {
+	name := c.Name + "/backend=" + backend
+	if p.Memory != "" {
+		name += "/memory=" + p.Memory
+	}
+	if p.Keys != "" {
+		name += "/" + p.Keys
+	}
+	return name
+}
