@@ -1,0 +1,138 @@
+package chart
+
+import (
+	"io"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Dots is a stack of groups of labelled rows, with dots and their intervals.
+type Dots struct {
+	Frame
+	Groups []DotGroup
+}
+
+// A DotGroup is some rows over one axis.
+type DotGroup struct {
+	Title string
+	X     Axis
+	// References are marked by dashed lines.
+	References []float64
+	Rows       []DotRow
+}
+
+// A DotRow has a line for each of its dots.
+type DotRow struct {
+	Label string
+	Dots  []Dot
+}
+
+// A Dot is a value with its interval. Low and High are NaN where there is
+// none. With a NaN Value only Text is shown, to say why.
+type Dot struct {
+	Style            Style
+	Value, Low, High float64
+	// Text stands to the right of the plot.
+	Text string
+}
+
+const (
+	dotPitch    = vg.Length(13)
+	rowPadding  = vg.Length(5)
+	titleHeight = vg.Length(22)
+	axisHeight  = vg.Length(40)
+)
+
+func (r DotRow) height() vg.Length { return dotPitch*vg.Length(max(len(r.Dots), 1)) + rowPadding }
+
+func (g DotGroup) rowsHeight() vg.Length {
+	var height vg.Length
+	for _, row := range g.Rows {
+		height += row.height()
+	}
+	return height
+}
+
+// PNG implements Chart.
+func (d Dots) PNG(w io.Writer) error {
+	var labels, texts []string
+	var height vg.Length
+	for _, g := range d.Groups {
+		height += g.rowsHeight() + axisHeight
+		if g.Title != "" {
+			height += titleHeight
+		}
+		for _, row := range g.Rows {
+			labels = append(labels, row.Label)
+			for _, dot := range row.Dots {
+				if finite(dot.Value) {
+					texts = append(texts, dot.Text)
+				}
+			}
+		}
+	}
+	labels, left := fitAll(labelText, labels, 0.48*bodyWidth)
+	_, right := fitAll(noteText, texts, 0.25*bodyWidth)
+	return d.render(w, height, func(c draw.Canvas) {
+		top := c.Max.Y
+		for _, g := range d.Groups {
+			if g.Title != "" {
+				write(c, headingText, c.Min.X, top-titleHeight/2, fit(headingText, g.Title, bodyWidth))
+				top -= titleHeight
+			}
+			area := vg.Rectangle{
+				Min: vg.Point{X: c.Min.X + left + 14, Y: top - g.rowsHeight()},
+				Max: vg.Point{X: c.Max.X - right - 16, Y: top},
+			}
+			g.draw(c, area, labels[:len(g.Rows)])
+			top, labels = area.Min.Y-axisHeight, labels[len(g.Rows):]
+		}
+	})
+}
+
+// draw plots the group in area, with the labels to its left and the texts to its right.
+func (g DotGroup) draw(c draw.Canvas, area vg.Rectangle, labels []string) {
+	values := append([]float64(nil), g.References...)
+	top := area.Max.Y
+	for i, row := range g.Rows {
+		if i%2 == 0 {
+			fillRect(c, paper, c.Min.X, top-row.height(), c.Max.X, top)
+		}
+		write(c, labelText, c.Min.X+4, top-row.height()/2, labels[i])
+		top -= row.height()
+		for _, dot := range row.Dots {
+			values = append(values, dot.Value, dot.Low, dot.High)
+		}
+	}
+	x := g.X.fit(values, int(area.Size().X/55))
+	place := func(v float64) vg.Length { return x.place(v, area.Min.X, area.Max.X) }
+	for _, tick := range x.ticks {
+		c.StrokeLine2(gridLine, place(tick.Value), area.Min.Y-3, place(tick.Value), area.Max.Y)
+		write(c, aligned(labelText, draw.XCenter), place(tick.Value), area.Min.Y-10, tick.Label)
+	}
+	c.StrokeLine2(draw.LineStyle{Color: Muted, Width: 0.7}, area.Min.X, area.Min.Y, area.Max.X, area.Min.Y)
+	write(c, aligned(noteText, draw.XCenter), (area.Min.X+area.Max.X)/2, area.Min.Y-25, fit(noteText, x.label, area.Size().X))
+	for _, v := range g.References {
+		c.StrokeLine2(referenceLine, place(v), area.Min.Y, place(v), area.Max.Y)
+	}
+	top = area.Max.Y
+	for _, row := range g.Rows {
+		for i, dot := range row.Dots {
+			dot.draw(c, area, top-rowPadding/2-dotPitch*(vg.Length(i)+0.5), place)
+		}
+		top -= row.height()
+	}
+}
+
+func (d Dot) draw(c draw.Canvas, area vg.Rectangle, y vg.Length, place func(float64) vg.Length) {
+	if !finite(d.Value) {
+		write(c, noteText, area.Min.X+4, y, fit(noteText, d.Text, c.Max.X-area.Min.X-8))
+		return
+	}
+	if finite(d.Low) && finite(d.High) {
+		c.StrokeLine2(draw.LineStyle{Color: d.Style.ink(), Width: 1.8}, place(d.Low), y, place(d.High), y)
+	}
+	c.DrawGlyphNoClip(d.Style.glyph(), vg.Point{X: place(d.Value), Y: y})
+	write(c, aligned(noteText, draw.XRight), c.Max.X-4, y, fit(noteText, d.Text, c.Max.X-area.Max.X-15))
+}

@@ -1,0 +1,102 @@
+package chart
+
+import (
+	"image/color"
+	"sort"
+	"strings"
+	"unicode"
+
+	xfont "golang.org/x/image/font"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// Each style is anchored at its left end, half way up.
+var (
+	titleText   = textStyle(17, xfont.WeightBold, Ink)
+	headingText = textStyle(12, xfont.WeightBold, Ink)
+	labelText   = textStyle(11, xfont.WeightNormal, Ink)
+	noteText    = textStyle(10.5, xfont.WeightNormal, Muted)
+)
+
+func textStyle(size vg.Length, weight xfont.Weight, ink color.Color) text.Style {
+	return text.Style{
+		Color:   ink,
+		Font:    font.Font{Typeface: "Liberation", Variant: "Sans", Weight: weight, Size: size},
+		YAlign:  text.YCenter,
+		Handler: plot.DefaultTextHandler,
+	}
+}
+
+func aligned(style text.Style, x text.XAlignment) text.Style {
+	style.XAlign = x
+	return style
+}
+
+func write(c draw.Canvas, style text.Style, x, y vg.Length, s string) {
+	if s != "" {
+		c.FillText(style, vg.Point{X: x, Y: y}, s)
+	}
+}
+
+// printable shows as "?" what the font lacks and would silently drop.
+func printable(s string) []rune {
+	face := font.DefaultCache.Lookup(labelText.Font, labelText.Font.Size).Face
+	runes := []rune(s)
+	for i, r := range runes {
+		if unicode.IsSpace(r) {
+			runes[i] = ' '
+		} else if r < ' ' || r > '~' {
+			if glyph, err := face.GlyphIndex(nil, r); err != nil || glyph == 0 || !unicode.IsGraphic(r) {
+				runes[i] = '?'
+			}
+		}
+	}
+	return runes
+}
+
+// fit makes s printable and at most width wide. It cuts the middle, since names differ most at their ends.
+func fit(style text.Style, s string, width vg.Length) string {
+	runes := printable(s)
+	most := min(len(runes), int(width/2)) // no glyph is narrower than two points
+	if most == len(runes) && style.Width(string(runes)) <= width {
+		return string(runes)
+	}
+	cut := func(keep int) string { return string(runes[:keep/2]) + "…" + string(runes[len(runes)-(keep+1)/2:]) }
+	tooMany := sort.Search(max(most, 0), func(keep int) bool { return style.Width(cut(keep)) > width })
+	return cut(max(tooMany-1, 0))
+}
+
+// wrap breaks s between words into lines of at most width.
+func wrap(style text.Style, s string, width vg.Length) []string {
+	const mostLines = 4
+	var lines []string
+	used := width
+	for _, word := range strings.Fields(s) {
+		word = fit(style, word, width)
+		needed := style.Width(" " + word)
+		switch {
+		case used+needed <= width:
+			lines[len(lines)-1] += " " + word
+			used += needed
+		case len(lines) == mostLines:
+			lines[mostLines-1] += " …"
+			return lines
+		default:
+			lines, used = append(lines, word), needed
+		}
+	}
+	return lines
+}
+
+// fitAll fits each label into limit, and returns the width of the widest.
+func fitAll(style text.Style, labels []string, limit vg.Length) (fitted []string, widest vg.Length) {
+	for _, label := range labels {
+		label = fit(style, label, limit)
+		fitted, widest = append(fitted, label), max(widest, style.Width(label))
+	}
+	return fitted, widest
+}
