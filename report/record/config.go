@@ -1,0 +1,116 @@
+package record
+
+import (
+	"bytes"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Past these, "key: value" lines are a program's log and not its configuration.
+const (
+	maxConfigKeys = 100
+	maxConfigLine = 4 << 10
+)
+
+var configLine = regexp.MustCompile(`^(\p{Ll}[^\s\p{Lu}:]*):(?:[ \t]+(.*))?$`)
+
+// logKeys start the messages of drivers, compilers, launchers and Go itself.
+// So does a source position, as in "open_test.go:12: ", which configLine refuses.
+var logKeys = []string{
+	"warning", "warn", "error", "err", "fatal", "panic", "info", "debug", "trace", "notice", "hint", "remark",
+	"signal", "testing", "go", "runtime", "coverage", "make", "srun", "sbatch", "salloc", "slurmstepd",
+}
+
+// usualKeys are configuration wherever they first appear.
+var usualKeys = []string{"goos", "goarch", "pkg", "cpu", "node", "driver", "date", "commit", "note"}
+
+// A config tracks the "key: value" lines in force.
+type config struct {
+	values map[string]string
+	// changed is set when the next result may belong to another run.
+	changed bool
+	// started is set from the first result on. A key that is new after that is
+	// held in doubt: alone between two results, it is more likely a driver's message.
+	started bool
+	doubted []doubtedKey
+	// vouched is set when an accepted key was seen since the last result.
+	vouched bool
+}
+
+type doubtedKey struct {
+	key, value string
+	line       int
+}
+
+func parseConfig(line []byte) (key, value string, ok bool) {
+	if len(line) > maxConfigLine || bytes.IndexByte(line, ':') < 0 {
+		return "", "", false
+	}
+	match := configLine.FindSubmatch(line)
+	if match == nil {
+		return "", "", false
+	}
+	key, value = string(match[1]), string(bytes.TrimSpace(match[2]))
+	// "clang: warning: ..." is a message as well.
+	level, _, nested := strings.Cut(value, ":")
+	isLog := slices.Contains(logKeys, key) || nested && slices.Contains(logKeys, strings.ToLower(level))
+	return key, value, !isLog
+}
+
+func (c *config) read(key, value string, line int) {
+	_, known := c.values[key]
+	if c.started && !known && !slices.Contains(usualKeys, key) {
+		if len(c.doubted) < maxConfigKeys {
+			c.doubted = append(c.doubted, doubtedKey{key, value, line})
+		}
+		return
+	}
+	c.vouched = true
+	if key != "pkg" {
+		c.set(key, value)
+	}
+}
+
+// set removes a key whose value is empty.
+func (c *config) set(key, value string) {
+	old, known := c.values[key]
+	if old == value || !known && len(c.values) >= maxConfigKeys {
+		return
+	}
+	c.changed = true
+	if c.values == nil {
+		c.values = map[string]string{}
+	}
+	if c.values[key] = value; value == "" {
+		delete(c.values, key)
+	}
+}
+
+// settle accepts the keys in doubt.
+func (c *config) settle() {
+	for _, d := range c.doubted {
+		c.set(d.key, d.value)
+	}
+	c.doubted = nil
+}
+
+// reachResult decides on the keys in doubt, and returns those that it rejects.
+func (c *config) reachResult() (rejected []doubtedKey) {
+	if c.vouched {
+		c.settle()
+	}
+	rejected, c.doubted = c.doubted, nil
+	c.started, c.vouched = true, false
+	return rejected
+}
+
+// identity is equal for equal configurations.
+func (c *config) identity() string {
+	var b strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(c.values)) {
+		b.WriteString(key + ":" + c.values[key] + "\n")
+	}
+	return b.String()
+}

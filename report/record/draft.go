@@ -1,0 +1,102 @@
+package record
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+// A draft is a run that is still being read.
+type draft struct {
+	run *Run
+	table
+	facts unitFacts
+	// endings wait for the end of the input, when it is known how their names are spelled in the table.
+	endings []ending
+}
+
+// An ending is an outcome as it was read.
+type ending struct {
+	outcomeRecord
+	pkg string
+	// printed is set for the testing package's "--- FAIL" and "--- SKIP", which it repeats for each parent.
+	printed bool
+}
+
+func (d *draft) finish(suffix string, names interner) *Run {
+	d.applyEndings(suffix, names)
+	run := d.run
+	run.Results = d.results(d.facts, suffix)
+	run.Node = cmp.Or(run.Node, run.Config["node"])
+	run.Label = cmp.Or(run.Label, run.Config["driver"])
+	if run.Date.IsZero() {
+		run.Date = parseDate(run.Config["date"])
+	}
+	run.describeMachine("cpu", run.Config["cpu"])
+	run.describeMachine("gomaxprocs", strings.TrimPrefix(suffix, "-"))
+	return run
+}
+
+func (d *draft) applyEndings(suffix string, names interner) {
+	type key struct{ pkg, name string }
+	explained := map[key]bool{}
+	explain := func(pkg, name string, itself bool) {
+		explained[key{pkg, name}] = explained[key{pkg, name}] || itself
+		for i := range len(name) {
+			if name[i] == '/' {
+				explained[key{pkg, name[:i]}] = true
+			}
+		}
+	}
+	for _, e := range d.endings {
+		if e.Outcome.Bad() {
+			explain(e.pkg, e.Name, !e.printed)
+		}
+	}
+	for _, f := range d.run.Findings {
+		if f.Status == Fail {
+			explain("", f.Name, true)
+		}
+	}
+	for _, e := range d.endings {
+		name := e.Name
+		if e.printed {
+			name = strings.TrimSuffix(name, suffix)
+			if explained[key{e.pkg, name}] {
+				continue
+			}
+		}
+		d.lookup(e.pkg, []byte(name+suffix), names).end(e.outcomeRecord)
+	}
+}
+
+// describeMachine adds a fact that the header did not give.
+func (r *Run) describeMachine(key, value string) {
+	if value == "" || r.Machine[key] != "" {
+		return
+	}
+	if r.Machine == nil {
+		r.Machine = map[string]string{}
+	}
+	r.Machine[key] = value
+}
+
+// dateLayouts leave out 01/02/2024, which means two different days.
+var dateLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04",
+	"2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 -0700 MST", time.DateTime, "2006-01-02 15:04",
+	time.DateOnly, "2006/01/02 15:04:05", "2006/01/02", "20060102T150405Z0700", "20060102T150405", "20060102",
+	time.UnixDate, time.ANSIC, time.RFC1123Z, time.RFC1123,
+}
+
+// parseDate returns the zero time for what is not a date.
+func parseDate(text string) time.Time {
+	if text != "" {
+		for _, layout := range dateLayouts {
+			if date, err := time.Parse(layout, text); err == nil {
+				return date
+			}
+		}
+	}
+	return time.Time{}
+}

@@ -1,0 +1,136 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	endingLine  = regexp.MustCompile(`^--- (FAIL|SKIP): Benchmark(\S*)`)
+	messageLine = regexp.MustCompile(`^\S+\.go:\d+: (.*)`)
+	packageLine = regexp.MustCompile(`^(ok|FAIL)\s+\S+\s+(\d[\d.]*s|\(cached\)|\[\w+ failed\])`)
+)
+
+// A testLog follows the testing package's own account of a package.
+type testLog struct {
+	// message is the last one logged, which with -v precedes the failure that it explains.
+	message string
+	// unexplained is the run whose last ending still awaits its message.
+	unexplained *draft
+	// concluded is set by the bare PASS or FAIL of a test binary that reached its end.
+	concluded bool
+}
+
+// testingLine reads what "go test" prints besides results.
+func (s *stream) testingLine(line []byte) bool {
+	log := &s.testLog
+	unexplained := log.unexplained
+	log.unexplained = nil
+	text := bytes.TrimSpace(line)
+	if string(text) == "PASS" || string(text) == "FAIL" {
+		log.concluded = true
+		return true
+	}
+	if len(text) == 0 || len(text) > maxConfigLine {
+		return false
+	}
+	if match := endingLine.FindSubmatch(text); match != nil {
+		s.printedEnding(string(match[1]), string(match[2]))
+		return true
+	}
+	if match := packageLine.FindSubmatch(text); match != nil {
+		s.endPackage(string(text), string(match[1]) == "FAIL")
+		return true
+	}
+	if !isBlank(line[0]) {
+		return false
+	}
+	match := messageLine.FindSubmatch(text)
+	switch {
+	case match == nil:
+	case unexplained != nil:
+		unexplained.endings[len(unexplained.endings)-1].Reason = string(match[1])
+	default:
+		log.message = string(match[1])
+	}
+	return match != nil
+}
+
+func (s *stream) printedEnding(word, name string) {
+	s.split.line, s.split.complaint = 0, ""
+	outcome := Failed
+	if word == "SKIP" {
+		if s.open != nil {
+			return // accelbench has recorded why
+		}
+		outcome = Unsupported
+	}
+	d, pkg := s.target()
+	d.endings = append(d.endings, ending{outcomeRecord{Name: name, Outcome: outcome, Reason: s.testLog.message}, pkg, true})
+	s.testLog.message, s.testLog.unexplained = "", d
+}
+
+func (s *stream) endPackage(line string, failed bool) {
+	s.abandonSplit()
+	if failed {
+		line = strings.Join(strings.Fields(line), " ")
+		s.warn(s.line, "go test reported "+excerpt(line))
+		// A panic, a signal or a timeout: the benchmarks after it never ran.
+		if died := !s.testLog.concluded && !strings.HasSuffix(line, "failed]"); died && s.current != nil {
+			s.current.run.Partial = true
+		}
+	}
+	if s.open != nil && s.open.goTest {
+		s.abandonRun()
+	}
+	s.testLog = testLog{}
+}
+
+// event reads a line of "go test -json", whose Output may hold any part of any number of lines.
+func (s *stream) event(line []byte) bool {
+	if line[0] != '{' || !bytes.Contains(line, []byte(`"Action"`)) {
+		return false
+	}
+	var event struct{ Package, Output string }
+	if err := json.Unmarshal(line, &event); err != nil {
+		s.warn(s.line, `skipped a broken line of "go test -json": `+excerpt(string(line)))
+		delete(s.events, s.pkg)
+		return true
+	}
+	if s.events == nil {
+		s.events = map[string][]byte{}
+	}
+	// An event is whole, whether or not a newline follows it.
+	s.unterminated = false
+	unfinished := s.events[event.Package]
+	for part := range strings.Lines(event.Output) {
+		unfinished = append(unfinished, part...)
+		if strings.HasSuffix(part, "\n") {
+			s.eventText(event.Package, unfinished)
+			unfinished = unfinished[:0]
+		}
+	}
+	if len(unfinished) > maxLine {
+		s.fail(errLongLine)
+	}
+	s.events[event.Package] = unfinished
+	return true
+}
+
+func (s *stream) eventText(pkg string, line []byte) {
+	if pkg != "" {
+		s.pkg = pkg
+	}
+	s.text(bytes.TrimRight(withoutColour(line), "\r\n"))
+}
+
+func (s *stream) flushEvents() {
+	s.unterminated = true
+	for _, pkg := range slices.Sorted(maps.Keys(s.events)) {
+		s.eventText(pkg, s.events[pkg])
+	}
+}

@@ -1,0 +1,211 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The limits on one input, as docs/inputs.md states them.
+const (
+	maxLine     = 64 << 20
+	maxDocument = 256 << 20
+	maxUnpacked = 1 << 30
+	// Results pack 5 to 50 times, and gzip cannot pass 1,032. Refusing on the
+	// ratio, once past ratioFloor, is much quicker than unpacking to the limit.
+	maxRatio    = 500
+	ratioFloor  = 128 << 20
+	maxRuns     = 100_000
+	maxMetrics  = 256
+	maxWarnings = 100
+)
+
+// errNoResults marks an input that is not a result file, as opposed to one that cannot be read.
+var errNoResults = errors.New("no benchmark results")
+
+// Read reads the runs in r, whose format it recognises by content; source names r in
+// messages. One input holds several runs when it has several ranks, several of
+// accelbench's files, or results under different "key: value" lines.
+// An input with neither a result nor a finding is an error.
+func Read(r io.Reader, source string) ([]*Run, error) { return newReader().read(r, source) }
+
+// A reader holds what is worth keeping from one input to the next.
+type reader struct {
+	buffer *bufio.Reader
+	names  interner
+	units  map[string]*unit
+}
+
+func newReader() *reader {
+	return &reader{bufio.NewReaderSize(nil, 64<<10), interner{}, map[string]*unit{}}
+}
+
+// An input is the state of reading one file.
+type input struct {
+	*reader
+	source string
+	line   int
+	// unterminated is set while reading a last line that has no newline.
+	unterminated bool
+	truncated    bool
+	err          error
+
+	streams  map[string]*stream
+	ordered  []*stream
+	runCount int
+
+	warnings []warning
+	unlisted int
+
+	// values are those of the line being read.
+	values []measurement
+	// measured holds the units of the results so far.
+	measured                map[*unit]bool
+	lastUnits, lastMeasured [maxMetrics]*unit
+}
+
+type warning struct {
+	run  *Run // nil when it is about no run in particular
+	text string
+}
+
+func (rd *reader) read(r io.Reader, source string) ([]*Run, error) {
+	in := &input{reader: rd, source: source, streams: map[string]*stream{}, measured: map[*unit]bool{}}
+	rd.buffer.Reset(r)
+	text, err := decode(rd.buffer)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	runs := in.readLines(text)
+	if in.err != nil {
+		return nil, in.err
+	}
+	return in.conclude(runs)
+}
+
+// decode undoes gzip and UTF-16.
+func decode(r *bufio.Reader) (*bufio.Reader, error) {
+	if start, _ := r.Peek(2); string(start) == "\x1f\x8b" {
+		packed := &countingReader{Reader: r}
+		unpacked, err := gzip.NewReader(packed)
+		if err != nil {
+			return nil, fmt.Errorf("cannot unpack: %w", err)
+		}
+		r = bufio.NewReaderSize(&boundedReader{countingReader{Reader: unpacked}, packed}, r.Size())
+	}
+	if start, _ := r.Peek(1); len(start) > 0 && start[0] >= 0xEF {
+		r = bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), r.Size())
+	}
+	start, err := r.Peek(512)
+	if err != nil && err != io.EOF && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, err
+	}
+	if firstLine, _, _ := bytes.Cut(start, []byte("\n")); bytes.IndexByte(firstLine, 0) >= 0 {
+		return nil, fmt.Errorf("%w: it is not text in UTF-8, or in UTF-16 with a byte order mark", errNoResults)
+	}
+	return r, nil
+}
+
+type countingReader struct {
+	io.Reader
+	count int64
+}
+
+func (c *countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count += int64(n)
+	return n, err
+}
+
+// A boundedReader refuses a decompression bomb.
+type boundedReader struct {
+	unpacked countingReader
+	packed   *countingReader
+}
+
+func (b *boundedReader) Read(p []byte) (int, error) {
+	switch size := b.unpacked.count; {
+	case size > maxUnpacked:
+		return 0, fmt.Errorf("it unpacks to more than the limit of %d MiB; unpack it first", maxUnpacked>>20)
+	case size > ratioFloor && size/maxRatio > b.packed.count:
+		return 0, fmt.Errorf("it unpacks to more than the limit of %d times its size; unpack it first", maxRatio)
+	}
+	return b.unpacked.Read(p)
+}
+
+// position is "file:line", or the file alone for line 0.
+func (in *input) position(line int) string {
+	if line == 0 {
+		return in.source
+	}
+	return in.source + ":" + strconv.Itoa(line)
+}
+
+func (in *input) fail(err error) {
+	if in.err == nil {
+		in.err = fmt.Errorf("%s: %w", in.position(in.line), err)
+	}
+}
+
+func (in *input) warn(run *Run, line int, message string) {
+	if len(in.warnings) == maxWarnings {
+		in.unlisted++
+		return
+	}
+	in.warnings = append(in.warnings, warning{run, in.position(line) + ": " + message})
+}
+
+// conclude drops the runs that hold nothing, and hands out the warnings.
+func (in *input) conclude(runs []*Run) ([]*Run, error) {
+	isEmpty := func(r *Run) bool { return r == nil || len(r.Results)+len(r.Findings) == 0 }
+	for _, run := range runs {
+		run.Partial = run.Partial || in.truncated && run.Format == 0
+		if isEmpty(run) && run.Partial {
+			in.warn(nil, 0, "the run"+run.whereabouts()+" ended before its first result")
+		}
+	}
+	if runs = slices.DeleteFunc(runs, isEmpty); len(runs) == 0 {
+		if len(in.warnings) > 0 {
+			return nil, fmt.Errorf("%s: %w (%s)", in.source, errNoResults, in.warnings[0].text)
+		}
+		return nil, fmt.Errorf("%s: %w", in.source, errNoResults)
+	}
+	if in.unlisted > 0 {
+		in.warnings = append(in.warnings, warning{nil, fmt.Sprintf("%s: %d more warnings are not listed", in.source, in.unlisted)})
+	}
+	for _, w := range in.warnings {
+		if isEmpty(w.run) {
+			w.run = runs[0]
+		}
+		w.run.Warnings = append(w.run.Warnings, w.text)
+	}
+	return runs, nil
+}
+
+func (r *Run) whereabouts() string {
+	text := ""
+	if r.Rank != "" {
+		text += " of rank " + r.Rank
+	}
+	if r.Node != "" {
+		text += " on " + excerpt(r.Node)
+	}
+	return text
+}
+
+// excerpt quotes input for a message, so that it can neither flood nor steer a terminal.
+func excerpt(text string) string {
+	const limit = 120
+	if len(text) > limit {
+		return strconv.Quote(text[:limit]) + "..."
+	}
+	return strconv.Quote(text)
+}

@@ -1,0 +1,166 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+)
+
+// A stream is the output of one process: a whole text input, or one rank's lines of it.
+type stream struct {
+	*input
+	rank   string
+	pkg    string
+	config config
+	facts  unitFacts
+
+	drafts []*draft
+	// current received the last result. It is nil before the first.
+	current *draft
+	// open is set inside a run of accelbench's own.
+	open   *openRun
+	folded folded
+	// headless is set when records came without their header.
+	headless bool
+	// foreign holds the runs of other tools by their configuration.
+	foreign map[string]*draft
+	// The names in one of suffixGroups lose their GOMAXPROCS suffix together, or not at all.
+	suffixGroups [][]*draft
+
+	split   splitResult
+	testLog testLog
+	// events holds, by package, what "go test -json" has printed of an unfinished line.
+	events map[string][]byte
+}
+
+// text reads a line that has lost its prefixes and colours.
+func (s *stream) text(line []byte) {
+	if at := lastMarker(line); at >= 0 {
+		if at > 0 {
+			s.text(line[:at]) // the writer before was cut off in mid-line
+		}
+		s.metadata(line[at+len(marker):])
+		return
+	}
+	if bytes.HasPrefix(line, []byte(resultPrefix)) {
+		s.resultLine(line)
+		return
+	}
+	if len(line) == 0 || s.rejoin(line) || s.testingLine(line) {
+		return
+	}
+	if key, value, ok := parseConfig(line); ok && !s.holdsResult(line) {
+		s.configure(key, value)
+		return
+	}
+	if rest, ok := bytes.CutPrefix(line, []byte("Unit")); ok && len(rest) > 0 && isBlank(rest[0]) {
+		if words := strings.Fields(string(rest)); len(words) > 1 {
+			s.unitFacts().declare(words[0], words[1:])
+		}
+		return
+	}
+	s.strayLine(line)
+}
+
+func lastMarker(line []byte) int {
+	if bytes.IndexByte(line, marker[0]) < 0 {
+		return -1
+	}
+	return bytes.LastIndex(line, []byte(marker))
+}
+
+func (s *stream) unitFacts() unitFacts {
+	if s.open != nil {
+		return s.open.facts
+	}
+	return s.facts
+}
+
+func (s *stream) configure(key, value string) {
+	s.config.read(key, value, s.line)
+	switch {
+	case key == "pkg":
+		s.pkg = value
+	case key == "date" && value != "" && parseDate(value).IsZero():
+		s.warn(s.line, fmt.Sprintf("cannot order runs by the date %s: write it as 2006-01-02 or 2006-01-02T15:04:05Z", excerpt(value)))
+	}
+}
+
+// target returns the run and the package that a result read now belongs to.
+func (s *stream) target() (*draft, string) {
+	rejected := s.config.reachResult()
+	if o := s.open; o != nil {
+		if !o.sampled {
+			o.sampled, o.run.Config = true, maps.Clone(s.config.values)
+		}
+		// With no package, "go test" and "accelbench run" give the same rows.
+		return o.draft, ""
+	}
+	if s.current == nil || s.config.changed {
+		s.config.changed = false
+		s.current = s.foreignRun()
+	}
+	for _, d := range rejected {
+		s.warn(d.line, fmt.Sprintf("took %s for a message and not for configuration, because the first results have no such key", excerpt(d.key+":")))
+	}
+	return s.current, s.pkg
+}
+
+func (s *stream) foreignRun() *draft {
+	identity := s.config.identity()
+	d := s.foreign[identity]
+	if d == nil {
+		d = s.newDraft(Header{}, s.facts)
+		d.run.Config = maps.Clone(s.config.values)
+		s.foreign[identity] = d
+		s.suffixGroups[0] = append(s.suffixGroups[0], d)
+	}
+	return d
+}
+
+func (s *stream) newDraft(h Header, facts unitFacts) *draft {
+	d := &draft{run: &Run{Header: h, Source: s.source}, facts: facts}
+	if s.rank != "" {
+		d.run.Rank = cmp.Or(h.Rank, s.rank)
+		d.run.Source += " (rank " + s.rank + ")"
+	}
+	if s.runCount++; s.runCount > maxRuns {
+		s.fail(fmt.Errorf("more than the limit of %d runs", maxRuns))
+	}
+	s.drafts = append(s.drafts, d)
+	return d
+}
+
+func (s *stream) warn(line int, message string) {
+	var run *Run
+	if s.current != nil {
+		run = s.current.run
+	}
+	s.input.warn(run, line, message)
+}
+
+func (s *stream) finish() []*Run {
+	s.flushEvents()
+	s.abandonSplit()
+	if s.folded.kind != "" {
+		s.damaged("the last " + s.folded.kind + " record is cut short")
+	}
+	s.abandonRun()
+	suffixes := map[*draft]string{}
+	for _, group := range s.suffixGroups {
+		suffix := sharedSuffix(group)
+		for _, d := range group {
+			suffixes[d] = suffix
+		}
+	}
+	runs := make([]*Run, len(s.drafts))
+	for i, d := range s.drafts {
+		runs[i] = d.finish(suffixes[d], s.names)
+		if s.headless && runs[i].Format == 0 {
+			runs[i].Partial = true
+		}
+	}
+	return runs
+}

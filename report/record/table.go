@@ -1,0 +1,134 @@
+package record
+
+import "strings"
+
+// A table collects one run's rows in the order of their first appearance.
+type table struct {
+	byPackage map[string]map[string]*benchmark
+	ordered   []*benchmark
+}
+
+type benchmark struct {
+	name, pkg string
+	metrics   []metric
+	outcome   *outcomeRecord
+}
+
+type metric struct {
+	unit    string
+	samples []float64
+}
+
+// lookup does not allocate for a name that it has seen.
+func (t *table) lookup(pkg string, name []byte, names interner) *benchmark {
+	byName := t.byPackage[pkg]
+	if b := byName[string(name)]; b != nil {
+		return b
+	}
+	if byName == nil {
+		if t.byPackage == nil {
+			t.byPackage = map[string]map[string]*benchmark{}
+		}
+		byName = map[string]*benchmark{}
+		t.byPackage[pkg] = byName
+	}
+	b := &benchmark{name: names.intern(name), pkg: pkg}
+	byName[b.name] = b
+	t.ordered = append(t.ordered, b)
+	return b
+}
+
+func (b *benchmark) add(unit string, value float64) {
+	for i := range b.metrics {
+		if m := &b.metrics[i]; m.unit == unit {
+			m.samples = append(m.samples, value)
+			return
+		}
+	}
+	b.metrics = append(b.metrics, metric{unit, []float64{value}})
+}
+
+// end keeps the first fault, which is the cause of any later one, over a refusal.
+func (b *benchmark) end(o outcomeRecord) {
+	if b.outcome == nil || o.Outcome.Bad() && !b.outcome.Outcome.Bad() {
+		b.outcome = &o
+	}
+}
+
+// results turns the table into rows, without the suffix on their names.
+func (t *table) results(facts unitFacts, suffix string) []Result {
+	count := 0
+	for _, b := range t.ordered {
+		if b.outcome != nil && len(b.metrics) == 0 {
+			b.metrics = []metric{{unit: Seconds}}
+		}
+		count += len(b.metrics)
+	}
+	if count == 0 {
+		return nil
+	}
+	rows := make([]Result, 0, count)
+	for _, b := range t.ordered {
+		name := strings.TrimSuffix(b.name, suffix)
+		if name == "" {
+			name = resultPrefix // all that "func Benchmark" is called
+		}
+		for _, m := range b.metrics {
+			row := Result{
+				Name: name, Package: b.pkg, Unit: m.unit, Outcome: OK,
+				HigherIsBetter: facts.higherIsBetter(m.unit), Exact: facts.exact(m.unit),
+			}
+			if o := b.outcome; o != nil {
+				row.Outcome, row.Reason, row.Log = o.Outcome, o.Reason, o.Log
+			} else {
+				row.Samples = m.samples[:len(m.samples):len(m.samples)]
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// An interner lets the thousands of runs of a fleet share one copy of each name.
+type interner map[string]string
+
+// maxInterned stops names that never repeat from being indexed twice over.
+const maxInterned = 1 << 16
+
+func (in interner) intern(text []byte) string {
+	s, ok := in[string(text)]
+	if !ok {
+		s = string(text)
+		if len(in) < maxInterned {
+			in[s] = s
+		}
+	}
+	return s
+}
+
+// procsSuffix returns the "-8" of "Open-8", or "".
+func procsSuffix(name string) string {
+	stem := strings.TrimRight(name, "0123456789")
+	if len(stem) == len(name) || !strings.HasSuffix(stem, "-") || name[len(stem)] == '0' {
+		return ""
+	}
+	return name[len(stem)-1:]
+}
+
+// sharedSuffix returns the GOMAXPROCS suffix if every measured name has the same one.
+func sharedSuffix(drafts []*draft) string {
+	shared := ""
+	for _, d := range drafts {
+		for _, b := range d.ordered {
+			if len(b.metrics) == 0 {
+				continue
+			}
+			suffix := procsSuffix(b.name)
+			if suffix == "" || shared != "" && suffix != shared {
+				return ""
+			}
+			shared = suffix
+		}
+	}
+	return shared
+}
