@@ -1,0 +1,144 @@
+// Package bits says how the binary outputs of two runs of a workload differ.
+package bits
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	mathbits "math/bits"
+
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A Kind is the first respect in which two lists of objects disagree.
+type Kind string
+
+// The kinds of difference, in the order they are checked.
+const (
+	Count Kind = "count"
+	Name  Kind = "name"
+	Size  Kind = "size"
+	Bytes Kind = "bytes"
+)
+
+// A Difference describes the first object that differs.
+type Difference struct {
+	Kind Kind
+	// Object is the object's name on the first side; empty for Count.
+	Object string
+	// A and B are the two counts, names or sizes; empty for Bytes.
+	A, B string
+
+	// The rest is set for Bytes, when both sides kept the object's data.
+
+	// Offset is that of the first byte that differs.
+	Offset int
+	// Differing counts the elements whose bits differ, out of Elements.
+	Differing, Elements int
+	// MaxULP is the largest distance between two elements.
+	MaxULP uint64
+	// Histogram[k] counts the differing elements whose distance has k binary
+	// digits: 0, 1, 2–3, 4–7 and so on. It ends at the last bin in use.
+	Histogram []int
+}
+
+// Compare returns nil when a and b agree in count, names, sizes and bytes, and
+// otherwise the first disagreement in that order. An object without data is
+// judged by its digest.
+func Compare(a, b []record.Object) *Difference {
+	if len(a) != len(b) {
+		return &Difference{Kind: Count, A: fmt.Sprint(len(a)), B: fmt.Sprint(len(b))}
+	}
+	for i := range a {
+		if a[i].Name != b[i].Name {
+			return &Difference{Kind: Name, Object: a[i].Name, A: a[i].Name, B: b[i].Name}
+		}
+	}
+	for i := range a {
+		if a[i].Size != b[i].Size {
+			return &Difference{Kind: Size, Object: a[i].Name, A: fmt.Sprint(a[i].Size), B: fmt.Sprint(b[i].Size)}
+		}
+	}
+	for i := range a {
+		switch kept := hasData(a[i]) && hasData(b[i]); {
+		case kept && !bytes.Equal(a[i].Data, b[i].Data):
+			return compareData(a[i], b[i])
+		case !kept && a[i].SHA256 != b[i].SHA256:
+			return &Difference{Kind: Bytes, Object: a[i].Name}
+		}
+	}
+	return nil
+}
+
+func hasData(o record.Object) bool { return len(o.Data) == o.Size }
+
+func compareData(a, b record.Object) *Difference {
+	d := &Difference{Kind: Bytes, Object: a.Name}
+	for a.Data[d.Offset] == b.Data[d.Offset] {
+		d.Offset++
+	}
+	width, ulp := element(a)
+	if a.Element != b.Element {
+		width, ulp = 1, nil
+	}
+	d.Elements = a.Size / width
+	for at := 0; at < a.Size; at += width {
+		x, y := a.Data[at:at+width], b.Data[at:at+width]
+		if bytes.Equal(x, y) {
+			continue
+		}
+		d.Differing++
+		if ulp != nil {
+			d.add(ulp(x, y))
+		}
+	}
+	return d
+}
+
+// element returns the width of o's elements and their distance. What is not a
+// whole number of floats is taken as bytes, which have no distance.
+func element(o record.Object) (width int, ulp func(x, y []byte) uint64) {
+	order := binary.LittleEndian
+	switch {
+	case o.Element == "float32" && o.Size%4 == 0:
+		return 4, func(x, y []byte) uint64 {
+			return ULP32(math.Float32frombits(order.Uint32(x)), math.Float32frombits(order.Uint32(y)))
+		}
+	case o.Element == "float64" && o.Size%8 == 0:
+		return 8, func(x, y []byte) uint64 {
+			return ULP64(math.Float64frombits(order.Uint64(x)), math.Float64frombits(order.Uint64(y)))
+		}
+	}
+	return 1, nil
+}
+
+func (d *Difference) add(ulp uint64) {
+	d.MaxULP = max(d.MaxULP, ulp)
+	bin := mathbits.Len64(ulp)
+	for len(d.Histogram) <= bin {
+		d.Histogram = append(d.Histogram, 0)
+	}
+	d.Histogram[bin]++
+}
+
+func (d *Difference) String() string {
+	switch {
+	case d.Kind == Count:
+		return fmt.Sprintf("%s objects against %s", d.A, d.B)
+	case d.Kind == Name:
+		return fmt.Sprintf("object %q against %q", d.A, d.B)
+	case d.Kind == Size:
+		return fmt.Sprintf("object %q has %s bytes against %s", d.Object, d.A, d.B)
+	case d.Differing == 0:
+		return fmt.Sprintf("object %q has another digest", d.Object)
+	}
+	text := fmt.Sprintf("object %q differs from offset %d in %d of %d elements", d.Object, d.Offset, d.Differing, d.Elements)
+	switch {
+	case d.Histogram == nil:
+		return text
+	case d.MaxULP == Unordered:
+		return text + ", with a NaN against a number"
+	}
+	return fmt.Sprintf("%s, by at most %d ULP", text, d.MaxULP)
+}

@@ -1,0 +1,94 @@
+package infer
+
+import (
+	"math"
+	"slices"
+)
+
+// A bet stakes a share of its wealth on each difference lying above a centre.
+// It wins or loses the whole stake when the difference is scale or more away,
+// so a wild round counts for no more than a clear one.
+type bet struct{ stake, scale float64 }
+
+// bets share the starting wealth equally. Bold ones decide quiet rows in few
+// rounds; careful ones keep growing on noisy rows.
+var bets = [...]bet{
+	{0.95, 0.001}, {0.95, 0.02}, {0.8, 0.005}, {0.8, 0.04},
+	{0.85, 0.12}, {0.5, 0.01}, {0.6, 0.2}, {0.2, 0.03},
+}
+
+// widestScale is beyond the scale of every bet.
+const widestScale = 1
+
+// A Sequence holds paired differences in the order measured.
+//
+// If they are independent and symmetric about a centre, every bet on them is
+// fair, and by Ville's inequality the chance that the bettor's wealth ever
+// multiplies by 1/alpha is at most alpha. So these tests may be repeated after
+// every new difference, and sampling may stop whenever it suits.
+type Sequence []float64
+
+// play bets that the differences lie on one side (1 or -1) of centre. It returns
+// after how many the wealth first reached 1/alpha, or 0, and whether it ends there.
+func (s Sequence) play(side int, centre, alpha float64) (first int, ahead bool) {
+	var wealth [len(bets)]float64
+	for k := range wealth {
+		wealth[k] = 1
+	}
+	for i, d := range s {
+		lead, total := float64(side)*(d-centre), 0.0
+		for k, b := range bets {
+			// Giving up wealth keeps the test valid, and the product finite.
+			wealth[k] = min(wealth[k]*(1+b.stake*max(-1, min(1, lead/b.scale))), 1e300)
+			total += wealth[k]
+		}
+		ahead = total*alpha >= float64(len(bets))
+		if ahead && first == 0 {
+			first = i + 1
+		}
+	}
+	return first, ahead
+}
+
+// Beyond reports whether the differences lie above centre (side 1) or below it
+// (side -1), with a one-sided error rate of alpha over all looks.
+func (s Sequence) Beyond(side int, centre, alpha float64) bool {
+	_, ahead := s.play(side, centre, alpha)
+	return ahead
+}
+
+// Since returns the differences measured after Beyond first held.
+func (s Sequence) Since(side int, centre, alpha float64) Sequence {
+	if first, _ := s.play(side, centre, alpha); first > 0 {
+		return s[first:]
+	}
+	return nil
+}
+
+// Interval returns the centres that Beyond does not reject on either side. With
+// probability 1-alpha it covers the true centre at every length at once. With
+// too few differences it is infinite.
+func (s Sequence) Interval(alpha float64) (low, high float64) {
+	return s.bound(1, alpha/2), s.bound(-1, alpha/2)
+}
+
+func (s Sequence) bound(side int, alpha float64) float64 {
+	if len(s) == 0 {
+		return math.Inf(-side)
+	}
+	rejected, kept := slices.Min(s)-widestScale, slices.Max(s)+widestScale
+	if side < 0 {
+		rejected, kept = kept, rejected
+	}
+	if !s.Beyond(side, rejected, alpha) {
+		return math.Inf(-side)
+	}
+	for math.Abs(kept-rejected) > 1e-6 {
+		if middle := (rejected + kept) / 2; s.Beyond(side, middle, alpha) {
+			rejected = middle
+		} else {
+			kept = middle
+		}
+	}
+	return rejected
+}

@@ -1,0 +1,104 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/accelbench/accelbench/internal/bits"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// matchFindings lines up the findings of both sides.
+func (c *comparer) matchFindings() []*Finding {
+	var findings []*Finding
+	index := map[Subject]*Finding{}
+	for i, run := range slices.Concat(c.old, c.new) {
+		for _, found := range run.Findings {
+			if isHarness(found.Name) {
+				continue
+			}
+			subject := c.apart.subject(run, found.Name, "")
+			f := index[subject]
+			if f == nil {
+				f = &Finding{Subject: subject}
+				index[subject] = f
+				findings = append(findings, f)
+			}
+			if i < len(c.old) {
+				f.Old.merge(Answer{found, run})
+			} else {
+				f.New.merge(Answer{found, run})
+			}
+		}
+	}
+	return findings
+}
+
+// merge adds another run's answer. A failure outweighs an answer, which outweighs
+// none; runs of one side that answer differently show that the value varies.
+func (a *Answer) merge(other Answer) {
+	switch {
+	case other.weight() > a.weight():
+		*a = other
+	case other.weight() == a.weight() && a.answered():
+		a.Varies = a.Varies || other.Varies || a.Value != other.Value || bits.Compare(a.Objects, other.Objects) != nil
+	}
+}
+
+func (a *Answer) weight() int {
+	switch {
+	case a.Status == record.Fail:
+		return 4
+	case a.answered():
+		return 3
+	case a.Inconclusive:
+		return 2
+	case a.Run != nil:
+		return 1
+	}
+	return 0
+}
+
+func (a *Answer) answered() bool  { return a.Run != nil && a.Status != record.NotChecked }
+func (a *Answer) supported() bool { return a.answered() || a.Inconclusive }
+
+func (c *comparer) judgeFinding(f *Finding) {
+	f.Verdict, f.Reason = c.judgeAnswers(f)
+	if f.Verdict != Same && f.Verdict != New {
+		if reason := c.versionChange(f.Name, f.Old.Run, f.New.Run); reason != "" {
+			f.Verdict, f.Reason = Undecided, reason
+		}
+	}
+	c.settle(&f.Judgement, f.Name)
+}
+
+func (c *comparer) judgeAnswers(f *Finding) (Verdict, string) {
+	old, new := &f.Old, &f.New
+	switch {
+	case new.Inconclusive:
+		return Undecided, "the new run could not check it: " + new.Detail
+	case old.Inconclusive:
+		return Undecided, "the old run could not check it: " + old.Detail
+	case old.Run == nil && c.old.partial(), new.Run == nil && c.new.partial():
+		return Undecided, endedEarly
+	case !old.answered():
+		return New, new.Detail
+	case !new.answered() && old.Status == record.Fail:
+		return Undecided, "it failed, and is no longer checked"
+	case !new.answered():
+		return Missing, new.Detail
+	case new.Status == record.Fail && old.Status != record.Fail:
+		return Broke, new.Detail
+	case old.Status == record.Fail && new.Status != record.Fail:
+		return Fixed, ""
+	case old.Varies || new.Varies:
+		return Same, ""
+	}
+	if difference := bits.Compare(old.Objects, new.Objects); difference != nil {
+		f.ULPs = difference.Histogram
+		return Changed, difference.String()
+	}
+	if old.Value != new.Value {
+		return Changed, ""
+	}
+	return Same, ""
+}

@@ -1,0 +1,121 @@
+package verdict
+
+import (
+	"math"
+	"slices"
+
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A match is a row while it is being judged.
+type match struct {
+	Row
+	// old and new hold the samples run by run.
+	old, new []part
+	// unusable is set when a sample is negative or not finite, and so has no ratio.
+	unusable bool
+}
+
+type part struct {
+	run     *record.Run
+	samples []float64
+}
+
+type rowKey struct {
+	Subject
+	unit string
+}
+
+// matchRows lines up the results of both sides.
+func (c *comparer) matchRows() []*match {
+	var matches []*match
+	index := map[rowKey]*match{}
+	measured := map[Subject]bool{}
+	find := func(subject Subject, r *record.Result) *match {
+		m := index[rowKey{subject, r.Unit}]
+		if m == nil {
+			m = &match{Row: Row{Subject: subject, Unit: r.Unit, Exact: true}}
+			index[rowKey{subject, r.Unit}] = m
+			matches = append(matches, m)
+		}
+		return m
+	}
+	// A benchmark that did not work has no units of its own, so its outcome
+	// stands for every unit that it has anywhere else.
+	var oldFaults, newFaults faults
+	for i, s := range []side{c.old, c.new} {
+		sideFaults := faults{}
+		for _, run := range s {
+			for j := range run.Results {
+				r := &run.Results[j]
+				subject := c.apart.subject(run, r.Name, r.Package)
+				if r.Outcome == record.OK {
+					measured[subject] = true
+					find(subject, r).add(i == 0, run, r)
+				} else if !sideFaults[subject].Outcome.Bad() || sideFaults[subject].Run == nil {
+					sideFaults[subject] = Measurement{Run: run, Outcome: r.Outcome, Reason: r.Reason}
+				}
+			}
+		}
+		oldFaults, newFaults = newFaults, sideFaults
+	}
+	for _, run := range slices.Concat(c.old, c.new) {
+		for j := range run.Results {
+			if r := &run.Results[j]; r.Outcome != record.OK {
+				if subject := c.apart.subject(run, r.Name, r.Package); !measured[subject] {
+					measured[subject] = true
+					find(subject, r).Exact = false
+				}
+			}
+		}
+	}
+	for _, m := range matches {
+		m.Old, m.New = pool(m.old, oldFaults[m.Subject]), pool(m.new, newFaults[m.Subject])
+		m.Ratio, m.Low, m.High = math.NaN(), math.NaN(), math.NaN()
+		if m.comparable() {
+			m.Ratio = ratio(m.Old.Median, m.New.Median)
+		}
+	}
+	return matches
+}
+
+// faults holds the worst outcome of each benchmark of a side that did not work.
+type faults map[Subject]Measurement
+
+func (m *match) add(isOld bool, run *record.Run, r *record.Result) {
+	m.HigherIsBetter = m.HigherIsBetter || r.HigherIsBetter
+	m.Exact = m.Exact && r.Exact
+	m.unusable = m.unusable || slices.ContainsFunc(r.Samples, func(v float64) bool { return !(v >= 0 && v <= math.MaxFloat64) })
+	if isOld {
+		m.old = append(m.old, part{run, r.Samples})
+	} else {
+		m.new = append(m.new, part{run, r.Samples})
+	}
+}
+
+// pool sums up one side of a row. A fault in any run outweighs the others' samples.
+func pool(parts []part, fault Measurement) Measurement {
+	if len(parts) == 0 || faulty(fault) {
+		fault.Median = math.NaN()
+		return fault
+	}
+	samples := slices.Clip(parts[0].samples)
+	for _, p := range parts[1:] {
+		samples = append(samples, p.samples...)
+	}
+	return Measurement{Run: parts[0].run, Outcome: record.OK, Median: median(samples), Samples: samples}
+}
+
+func faulty(m Measurement) bool    { return m.Run != nil && m.Outcome.Bad() }
+func attempted(m Measurement) bool { return m.Run != nil && m.Outcome != record.Unsupported }
+
+// comparable reports whether both sides have samples with a ratio.
+func (m *match) comparable() bool {
+	return len(m.Old.Samples) > 0 && len(m.New.Samples) > 0 && !m.unusable
+}
+
+// constant reports whether all the samples of both sides are equal.
+func (m *match) constant() bool {
+	differs := func(v float64) bool { return v != m.Old.Samples[0] }
+	return !slices.ContainsFunc(m.Old.Samples, differs) && !slices.ContainsFunc(m.New.Samples, differs)
+}

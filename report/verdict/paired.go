@@ -1,0 +1,67 @@
+package verdict
+
+import (
+	"math"
+
+	"github.com/accelbench/accelbench/report/internal/infer"
+)
+
+// confirmAlpha is the chance that fresh rounds confirm a regression that is not there.
+const confirmAlpha = 0.1
+
+// sequence returns the change in each round that both sides finished.
+func (m *match) sequence() infer.Sequence {
+	var changes infer.Sequence
+	for _, old := range m.old {
+		for _, new := range m.new {
+			if old.run.Pair != new.run.Pair {
+				continue
+			}
+			for i := range min(len(old.samples), len(new.samples)) {
+				changes = append(changes, logOf(new.samples[i])-logOf(old.samples[i]))
+			}
+		}
+	}
+	return changes
+}
+
+func (c *comparer) judgePaired(m *match) (Verdict, string) {
+	changes := m.sequence()
+	m.Ratio = math.Exp(median(changes))
+	m.setInterval(changes.Interval(alpha))
+	verdict, unconfirmed := c.judgeSequence(m, changes)
+	switch {
+	case verdict != Undecided:
+		return verdict, ""
+	case unconfirmed:
+		return Undecided, "looks slower, but fresh rounds have not confirmed it; a larger --budget would settle it"
+	case math.IsNaN(m.Low):
+		return Undecided, "too few rounds; a larger --budget would settle it"
+	}
+	return Undecided, tooWide(m, len(changes))
+}
+
+// judgeSequence depends on nothing but the rounds so far, and is valid after any
+// number of them. So the verdict at which sampling stops is the one that the
+// saved files give.
+func (c *comparer) judgeSequence(m *match, changes infer.Sequence) (verdict Verdict, unconfirmed bool) {
+	change, limit := median(changes), m.limit()
+	if math.Abs(change) <= limit {
+		if changes.Beyond(1, -limit, alpha/2) && changes.Beyond(-1, limit, alpha/2) {
+			return Same, false
+		}
+		return Undecided, false
+	}
+	direction := sign(change)
+	if !changes.Beyond(direction, 0, c.corrected/2) {
+		return Undecided, false
+	}
+	if m.moved(direction) == Faster {
+		return Faster, false
+	}
+	fresh := changes.Since(direction, 0, c.corrected/2)
+	if fresh.Beyond(direction, 0, confirmAlpha) && float64(direction)*median(fresh) > limit {
+		return Slower, false
+	}
+	return Undecided, true
+}

@@ -1,0 +1,156 @@
+// Package verdict decides what changed between two sets of runs. It does no I/O.
+// docs/verdicts.md describes the method.
+package verdict
+
+import (
+	"errors"
+	"time"
+
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// DefaultThreshold is the smallest change that matters unless the user says otherwise.
+const DefaultThreshold = 0.05
+
+// ErrNothingInCommon is returned for two sides that share no row and no finding.
+var ErrNothingInCommon = errors.New("the two sides have no benchmark or finding in common")
+
+// Options are a gate's policy.
+type Options struct {
+	// Threshold is the smallest change that matters, as a fraction: ratios
+	// from 1/(1+Threshold) to 1+Threshold are the same. Zero means zero.
+	Threshold float64
+	// Strict withholds a pass while anything is undecided.
+	Strict bool
+	// FailOnChanged fails the gate on a finding whose value or bits changed.
+	FailOnChanged bool
+	// Rules set thresholds by pattern and waive known changes.
+	Rules Rules
+	// Now is the time against which waivers expire; zero means the present.
+	Now time.Time
+}
+
+// A Verdict says what became of one row or finding.
+type Verdict string
+
+// The verdicts. Slower and Faster are for rows, and Changed is for findings.
+const (
+	Broke     Verdict = "broke"
+	Missing   Verdict = "missing"
+	Slower    Verdict = "slower" // worse, whatever the unit
+	Changed   Verdict = "changed"
+	Fixed     Verdict = "fixed"
+	Faster    Verdict = "faster"
+	New       Verdict = "new"
+	Undecided Verdict = "undecided"
+	Same      Verdict = "same"
+)
+
+// A Gate is the answer for a whole comparison.
+type Gate string
+
+// The answers of a gate.
+const (
+	Pass         Gate = "pass"
+	Fail         Gate = "fail"
+	Inconclusive Gate = "undecided"
+)
+
+// A Method is how a comparison allowed for the machine's own changes.
+type Method string
+
+// The methods, from the strongest down.
+const (
+	Paired      Method = "paired"   // both sides ran in lock-step
+	ByControls  Method = "controls" // drift is read from the control rows
+	ByRows      Method = "rows"     // drift is read from the ratios of all rows
+	SamplesOnly Method = "samples"  // drift is unknown
+)
+
+// A Comparison is all that differs between two sides.
+type Comparison struct {
+	Verdict Gate
+	// Reason says why Verdict is Inconclusive.
+	Reason    string
+	Threshold float64
+	Method    Method
+	// Drift is how far the machine itself moved, as a fraction.
+	Drift float64
+	// Vouched is set when under half of the rows were decided: it is the smallest
+	// whole percentage, as a fraction, at which half would be. Zero if there is none.
+	Vouched float64
+	// Rows and Findings are in the order of the files. They leave out the
+	// Harness family, and what neither side supports.
+	Rows     []Row
+	Findings []Finding
+	// Unsupported counts the rows and findings that neither side supports.
+	Unsupported int
+	// Controls are the Harness rows of both sides. They have no verdict.
+	Controls []Row
+	// Differences list what else differs, which may be the real cause of a change.
+	Differences []Difference
+	// SameLibraries is set when both sides loaded the very same driver libraries.
+	SameLibraries bool
+	Warnings      []string
+}
+
+// A Subject names what is compared. Driver and Device are set only where a side
+// holds several, which are then compared like with like.
+type Subject struct {
+	Name, Package, Driver, Device string
+}
+
+// A Judgement is a verdict and its standing at the gate.
+type Judgement struct {
+	Verdict Verdict
+	// Reason explains the verdict; for Undecided, it says what would settle it.
+	Reason string
+	// Fails is set when this fails the gate.
+	Fails bool
+	// Waiver is the reason of the rule that keeps this from failing the gate.
+	Waiver string
+}
+
+// A Row compares one benchmark in one unit.
+type Row struct {
+	Subject
+	Unit           string
+	HigherIsBetter bool
+	Exact          bool
+	Judgement
+	// Ratio is new over old, and Low and High are its 95% interval, widened by
+	// drift. Each is NaN where there is none, and +Inf for a rise from zero.
+	Ratio, Low, High float64
+	// Threshold is the one that applied to this row.
+	Threshold float64
+	Old, New  Measurement
+}
+
+// A Measurement is one side of a row.
+type Measurement struct {
+	// Run is the first run that holds the row; nil when the side lacks it.
+	Run *record.Run
+	// Outcome is the worst among the side's runs; empty when the side lacks the row.
+	Outcome record.Outcome
+	Reason  string
+	// Median is NaN without samples.
+	Median float64
+	// Samples are those of all the side's runs. They may share memory with the runs.
+	Samples []float64
+}
+
+// A Finding compares one fact about behaviour.
+type Finding struct {
+	Subject
+	Judgement
+	Old, New Answer
+	// ULPs is the histogram of the first changed object, when both sides kept it: ULPs[k]
+	// counts the differing elements whose distance in ULP has k binary digits.
+	ULPs []int
+}
+
+// An Answer is one side of a finding. It is zero when the side lacks the finding.
+type Answer struct {
+	record.Finding
+	Run *record.Run
+}
