@@ -1,4 +1,5 @@
-package trend
+// Package natural orders versions, file names and node names as people do.
+package natural
 
 import (
 	"cmp"
@@ -11,9 +12,8 @@ var (
 	preRelease  = regexp.MustCompile(`(?i)^(~|[-._ ]?(alpha|beta|rc|pre|dev|devel)[-._ ]?)$`)
 )
 
-// compareVersions orders versions and file names as people do: runs of digits
-// by value, and a release candidate before its release.
-func compareVersions(a, b string) int {
+// Compare orders runs of digits by value, and a release candidate before its release.
+func Compare(a, b string) int {
 	left, right := versionParts(a), versionParts(b)
 	for i := range max(len(left), len(right)) {
 		if order := compareParts(partAt(left, i), partAt(right, i)); order != 0 {

@@ -1,4 +1,4 @@
-package trend
+package natural
 
 import (
 	"cmp"
@@ -14,8 +14,8 @@ func TestVersionOrder(t *testing.T) {
 	}
 	for i, a := range ascending {
 		for j, b := range ascending {
-			if got := compareVersions(a, b); got != cmp.Compare(i, j) {
-				t.Errorf("compareVersions(%q, %q) = %d", a, b, got)
+			if got := Compare(a, b); got != cmp.Compare(i, j) {
+				t.Errorf("Compare(%q, %q) = %d", a, b, got)
 			}
 		}
 	}

@@ -1,0 +1,103 @@
+package fleet
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/accelbench/accelbench/report/internal/robust"
+)
+
+const (
+	// fewestPeers is the smallest group in which one node can be the odd one.
+	fewestPeers = 3
+	// fewestOfADriver is the smallest group of one driver version that is judged apart from the rest.
+	fewestOfADriver = 5
+	// falseOutlierRate is the chance that a healthy fleet, however large, has an outlier.
+	falseOutlierRate = 0.002
+	// scatterOfOne, divided by the size of a group, is the least scatter believed
+	// of it: three nodes that agree closely may do so by luck.
+	scatterOfOne = 0.1
+)
+
+// An Outlier is a node that stands out from its like on one row.
+type Outlier struct {
+	Node Node
+	Row  Row
+	// Ratio is the node's value, or its change, over the median of its like.
+	Ratio float64
+}
+
+// Worse reports whether the node is on the bad side of its like.
+func (o Outlier) Worse() bool { return (o.Ratio > 1) != o.Row.HigherIsBetter }
+
+// Standings say how each node stands among its like.
+type Standings struct {
+	Nodes []Node
+	// Ratios is indexed by row and then by node. It holds the node's value over
+	// the median of its like, or NaN where there is no value or too few are alike.
+	Ratios [][]float64
+	// Outliers are ordered by node, with its largest deviation first.
+	Outliers []Outlier
+}
+
+// A reading is a node's value of one row, as a logarithm, with its standard error.
+type reading struct {
+	node          int
+	value, stderr float64
+	// group is shared by the nodes that the driver should treat alike.
+	group string
+}
+
+// stand compares nodes with their like. read returns a NaN value where a node has none.
+func stand(rows []Row, nodes []Node, threshold float64, read func(row, node int) reading) Standings {
+	s := Standings{Nodes: nodes, Ratios: make([][]float64, len(rows))}
+	critical := robust.Critical(falseOutlierRate/float64(max(1, len(rows)*len(nodes))), math.Inf(1))
+	for row := range rows {
+		s.Ratios[row] = slices.Repeat([]float64{math.NaN()}, len(nodes))
+		readings := make([]reading, 0, len(nodes))
+		for node := range nodes {
+			if r := read(row, node); !math.IsNaN(r.value) {
+				r.node = node
+				readings = append(readings, r)
+			}
+		}
+		if len(readings) < fewestPeers {
+			continue
+		}
+		groups := groupBy(readings, func(r reading) string { return r.group })
+		for _, group := range groups {
+			peers := group
+			if len(group) < fewestOfADriver && 2*len(group) <= len(readings) || len(group) < fewestPeers {
+				peers = readings
+			}
+			centre, scatter := norm(peers)
+			for _, r := range group {
+				ratio, distance := math.Exp(r.value-centre), math.Abs(r.value-centre)
+				s.Ratios[row][r.node] = ratio
+				if distance > math.Log1p(threshold) && distance > critical*max(scatter, r.stderr) {
+					s.Outliers = append(s.Outliers, Outlier{nodes[r.node], rows[row], ratio})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(s.Outliers, func(a, b Outlier) int {
+		if a.Node != b.Node {
+			return compareNodes(a.Node, b.Node)
+		}
+		return cmp.Compare(math.Abs(math.Log(b.Ratio)), math.Abs(math.Log(a.Ratio)))
+	})
+	return s
+}
+
+// norm returns the middle of a group, and a cautious estimate of how far its healthy nodes scatter.
+func norm(peers []reading) (centre, scatter float64) {
+	values, stderrs := make([]float64, len(peers)), make([]float64, len(peers))
+	for i, r := range peers {
+		values[i], stderrs[i] = r.value, r.stderr
+	}
+	n := float64(len(peers))
+	// The estimate itself is off by about 1.17/√n of its size.
+	scatter = max(robust.Spread(values), robust.Median(stderrs)) * (1 + 3*1.17/math.Sqrt(n))
+	return robust.Median(values), max(scatter, scatterOfOne/n)
+}

@@ -1,0 +1,102 @@
+package fleet
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A Survey describes a fleet at one time.
+type Survey struct {
+	Rows []Row
+	Standings
+	// Medians is indexed as Ratios, and holds NaN where a node has no samples.
+	Medians     [][]float64
+	Differences []Difference
+	// Drivers counts the nodes that have each set of driver versions.
+	Drivers map[string]int
+	// Unfinished nodes have a run that was cut short.
+	Unfinished []Node
+	// Unjudged nodes have too few of their like to stand out from on any row.
+	Unjudged []Node
+	Warnings []string
+}
+
+// Inspect finds the nodes that stand out from their like by more than chance
+// and by more than threshold, a fraction. Several runs of one node are pooled.
+func Inspect(runs []*record.Run, threshold float64) *Survey {
+	rows, sides := gather(runs)
+	return survey(rows, sides[0], threshold)
+}
+
+func survey(rows []Row, members []*member, threshold float64) *Survey {
+	s := &Survey{Rows: rows, Drivers: map[string]int{}, Differences: differences(members)}
+	nodes := make([]Node, len(members))
+	for i, m := range members {
+		nodes[i] = m.Node
+	}
+	s.Standings = stand(rows, nodes, threshold, func(row, node int) reading {
+		l := members[node].levels[row]
+		return reading{value: l.log(), stderr: l.relativeError, group: members[node].drivers}
+	})
+	for row := range rows {
+		medians := slices.Repeat([]float64{math.NaN()}, len(members))
+		for i, m := range members {
+			if m.levels[row].measured {
+				medians[i] = m.levels[row].median
+			}
+		}
+		s.Medians = append(s.Medians, medians)
+	}
+	for i, m := range members {
+		s.Drivers[m.drivers]++
+		if m.unfinished() {
+			s.Unfinished = append(s.Unfinished, m.Node)
+		}
+		if !slices.ContainsFunc(s.Ratios, func(ratios []float64) bool { return !math.IsNaN(ratios[i]) }) {
+			s.Unjudged = append(s.Unjudged, m.Node)
+		}
+		if a, b := m.clash(); a != nil {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("%s and %s are runs of %s with different drivers, and were pooled; keep a folder for each driver", a.Source, b.Source, m))
+		}
+	}
+	return s
+}
+
+// clash returns two of the member's runs that gave one backend different drivers, or nil.
+func (m *member) clash() (a, b *record.Run) {
+	first := m.runs[0]
+	for _, run := range m.runs[1:] {
+		if driverChanged(first, run) {
+			return first, run
+		}
+	}
+	return nil, nil
+}
+
+// driverChanged reports whether a backend of both runs has another driver, version or build in b.
+func driverChanged(a, b *record.Run) bool {
+	if len(a.Devices) == 0 || len(b.Devices) == 0 {
+		return a.Config["driver"] != b.Config["driver"]
+	}
+	for _, before := range a.Devices {
+		for _, after := range b.Devices {
+			if before.Backend == after.Backend && (before.Driver != after.Driver || before.Version != after.Version ||
+				!slices.Equal(buildsOf(before), buildsOf(after))) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func buildsOf(device record.Device) []string {
+	var builds []string
+	for _, library := range device.Libraries {
+		builds = append(builds, library.Build)
+	}
+	slices.Sort(builds)
+	return builds
+}
