@@ -81,21 +81,36 @@ func All() []*Program {
 // Entry is the kernel's name in every language but GLSL, where it is main.
 func (p *Program) Entry() string { return "ab_" + p.Name }
 
+// UsesAtomics reports whether the program needs atomics of either width.
+func (p *Program) UsesAtomics() bool {
+	return slices.Contains(p.Needs, Atomics32) || slices.Contains(p.Needs, Atomics64)
+}
+
 // Source returns the program as one self-contained text.
 func (p *Program) Source(language Language) string {
 	var text strings.Builder
 	if language == GLSL {
 		text.WriteString("#version 450\n")
 	}
+	text.WriteString(p.Preamble())
+	text.WriteString(source("prelude_" + string(language) + ".h"))
+	text.WriteString(source(p.File))
+	return text.String()
+}
+
+// Preamble returns the #define lines that come before the prelude.
+func (p *Program) Preamble() string {
+	var text strings.Builder
 	fmt.Fprintf(&text, "#define AB_ENTRY %s\n#define AB_GROUP_SIZE %d\n", p.Entry(), p.GroupSize)
+	if p.FastMath {
+		text.WriteString("#define AB_FAST_MATH 1\n")
+	}
 	if p.NoContraction {
 		text.WriteString("#define AB_NO_CONTRACTION 1\n")
 	}
 	for _, d := range p.Defines {
 		fmt.Fprintf(&text, "#define %s\n", strings.Replace(d, "=", " ", 1))
 	}
-	text.WriteString(source("prelude_" + string(language) + ".h"))
-	text.WriteString(source(p.File))
 	return text.String()
 }
 

@@ -1,0 +1,12 @@
+// Conversions and views of the buffer, for a prelude whose language has C's casts and which defines AB_ELEMENT.
+#define U8(x) ((u8)(x))
+#define U16(x) ((u16)(x))
+#define U32(x) ((u32)(x))
+#define U64(x) ((u64)(x))
+#define F32(x) ((f32)(x))
+#define F64(x) ((f64)(x))
+#define W8(i) AB_ELEMENT(u8, i)
+#define W32(i) AB_ELEMENT(u32, i)
+#define W64(i) AB_ELEMENT(u64, i)
+#define R32(i) AB_ELEMENT(f32, i)
+#define R64(i) AB_ELEMENT(f64, i)

@@ -1,0 +1,94 @@
+// The kernel vocabulary in C11 with GNU atomics, for the host backend and the test doubles.
+#include "launch_c.h"
+
+// cgo refuses the equivalent flags.
+#if defined(AB_FAST_MATH) && defined(__clang__)
+#pragma float_control(precise, off)
+#elif defined(AB_FAST_MATH)
+#pragma GCC optimize("fast-math")
+#endif
+#if defined(AB_NO_CONTRACTION) && defined(__clang__)
+#pragma STDC FP_CONTRACT OFF
+#elif defined(AB_NO_CONTRACTION)
+#pragma GCC optimize("fp-contract=off")
+#endif
+
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef float f32;
+typedef double f64;
+
+#define AB_ELEMENT(type, i) (((struct __attribute__((may_alias)) { type value; } *)ab_mem)[i].value)
+#define AB_MEM __attribute__((unused)) void *ab_mem
+#define AB_FN static inline
+#define AB_PRECISE
+#include "casts.h"
+
+#define AB_ATOMICS_IN_C(n)                                                                                         \
+	AB_FN u##n ab_swap_if##n(u##n *at, u##n expected, u##n desired) {                                              \
+		__atomic_compare_exchange_n(at, &expected, desired, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);                \
+		return expected;                                                                                           \
+	}                                                                                                              \
+	AB_FN u##n ab_extreme##n(u##n *at, u##n v, int greatest) {                                                     \
+		u##n old = __atomic_load_n(at, __ATOMIC_RELAXED);                                                          \
+		while (!__atomic_compare_exchange_n(at, &old, (v > old) == greatest ? v : old, 1, __ATOMIC_ACQ_REL,        \
+		                                    __ATOMIC_RELAXED)) {                                                   \
+		}                                                                                                          \
+		return old;                                                                                                \
+	}
+AB_ATOMICS_IN_C(32)
+AB_ATOMICS_IN_C(64)
+
+#define AB_AT(n, i) ((u##n *)ab_mem + (i))
+#define AB_LOAD(n, i) __atomic_load_n(AB_AT(n, i), __ATOMIC_ACQUIRE)
+#define AB_STORE(n, i, v) __atomic_store_n(AB_AT(n, i), v, __ATOMIC_RELEASE)
+#define AB_PEEK(n, i) __atomic_load_n(AB_AT(n, i), __ATOMIC_RELAXED)
+#define AB_POKE(n, i, v) __atomic_store_n(AB_AT(n, i), v, __ATOMIC_RELAXED)
+#define AB_FETCH(op, n, i, v) __atomic_fetch_##op(AB_AT(n, i), v, __ATOMIC_ACQ_REL)
+#define AB_EXCHANGE(n, i, v) __atomic_exchange_n(AB_AT(n, i), v, __ATOMIC_ACQ_REL)
+#define AB_MIN(n, i, v) ab_extreme##n(AB_AT(n, i), v, 0)
+#define AB_MAX(n, i, v) ab_extreme##n(AB_AT(n, i), v, 1)
+#define AB_CAS(n, i, expected, desired) ab_swap_if##n(AB_AT(n, i), expected, desired)
+#include "atomic_names.h"
+
+#define AB_REINTERPRET(from, to, x) (((union { from in; to out; }){.in = (x)}).out)
+#define ab_bits32(f) AB_REINTERPRET(f32, u32, f)
+#define ab_bits64(f) AB_REINTERPRET(f64, u64, f)
+#define ab_float32(u) AB_REINTERPRET(u32, f32, u)
+#define ab_float64(u) AB_REINTERPRET(u64, f64, u)
+
+#define AB_MATH(name, x) _Generic((x), f32: __builtin_##name##f, f64: __builtin_##name)
+#define sin(x) AB_MATH(sin, x)(x)
+#define exp(x) AB_MATH(exp, x)(x)
+#define log(x) AB_MATH(log, x)(x)
+#define tanh(x) AB_MATH(tanh, x)(x)
+#define sqrt(x) AB_MATH(sqrt, x)(x)
+#define pow(x, y) AB_MATH(pow, x)(x, y)
+#define fma(x, y, z) AB_MATH(fma, x)(x, y, z)
+
+// Nothing is compiled at build time, so a constant is looked up in the launch.
+static _Thread_local const ab_launch *ab_running;
+#define AB_CONSTANT(type, name, id_, fallback)                                                                     \
+	AB_FN type ab_constant_##name(void) {                                                                          \
+		for (u32 i = 0; i < ab_running->constant_count; i++)                                                       \
+			if (ab_running->constants[i].id == (id_))                                                              \
+				return AB_REINTERPRET(u64, type, ab_running->constants[i].bits);                                   \
+		return (type)(fallback);                                                                                   \
+	}
+#define AB_READ(name) ab_constant_##name()
+
+#define AB_WORD(name) __attribute__((unused)) u32 name
+#define AB_WORK_ITEM \
+	static inline void ab_work_item(AB_MEM, AB_WORD(AB_ID), AB_WORD(AB_COUNT), AB_WORD(a0), AB_WORD(a1), AB_WORD(a2), AB_WORD(a3))
+#define AB_KERNEL                                                                                                  \
+	AB_WORK_ITEM;                                                                                                  \
+	void AB_ENTRY(const ab_launch *launch, u32 group) {                                                            \
+		const u32 *a = launch->args;                                                                               \
+		ab_running = launch;                                                                                       \
+		for (u32 item = 0; item < AB_GROUP_SIZE; item++)                                                           \
+			ab_work_item(launch->memory, group * AB_GROUP_SIZE + item, launch->groups * AB_GROUP_SIZE, a[0], a[1], \
+			             a[2], a[3]);                                                                              \
+	}                                                                                                              \
+	AB_WORK_ITEM

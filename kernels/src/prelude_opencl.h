@@ -1,0 +1,72 @@
+// The kernel vocabulary in OpenCL C. The builder defines AB_SCOPE, a memory scope, for a
+// program that uses atomics, and AB_SPIRV when it compiles to SPIR-V.
+#ifdef AB_NO_CONTRACTION
+#pragma OPENCL FP_CONTRACT OFF
+#endif
+
+typedef uchar u8;
+typedef ushort u16;
+typedef uint u32;
+typedef ulong u64;
+typedef float f32;
+#if defined(cl_khr_fp64) || defined(__opencl_c_fp64)
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double f64;
+#endif
+
+#define AB_ELEMENT(type, i) (((__global type *)ab_mem)[i])
+#define AB_MEM __global u32 *ab_mem
+#define AB_FN static inline
+#define AB_PRECISE
+#include "casts.h"
+
+#ifdef AB_SCOPE
+#define AB_ATOMIC_32 atomic_uint
+#define AB_ATOMIC_64 atomic_ulong
+#define AB_AT(n, i) ((volatile __global AB_ATOMIC_##n *)ab_mem + (i))
+#define AB_SWAP_IF(n)                                                                                      \
+	AB_FN u##n ab_swap_if##n(volatile __global AB_ATOMIC_##n *at, u##n expected, u##n desired) {           \
+		atomic_compare_exchange_strong_explicit(at, &expected, desired, memory_order_acq_rel,              \
+		                                        memory_order_acquire, AB_SCOPE);                           \
+		return expected;                                                                                   \
+	}
+AB_SWAP_IF(32)
+#if defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics)
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+AB_SWAP_IF(64)
+#endif
+
+#define AB_LOAD(n, i) atomic_load_explicit(AB_AT(n, i), memory_order_acquire, AB_SCOPE)
+#define AB_STORE(n, i, v) atomic_store_explicit(AB_AT(n, i), U##n(v), memory_order_release, AB_SCOPE)
+#define AB_PEEK(n, i) atomic_load_explicit(AB_AT(n, i), memory_order_relaxed, AB_SCOPE)
+#define AB_POKE(n, i, v) atomic_store_explicit(AB_AT(n, i), U##n(v), memory_order_relaxed, AB_SCOPE)
+#define AB_FETCH(op, n, i, v) atomic_fetch_##op##_explicit(AB_AT(n, i), U##n(v), memory_order_acq_rel, AB_SCOPE)
+#define AB_EXCHANGE(n, i, v) atomic_exchange_explicit(AB_AT(n, i), U##n(v), memory_order_acq_rel, AB_SCOPE)
+#define AB_MIN(n, i, v) AB_FETCH(min, n, i, v)
+#define AB_MAX(n, i, v) AB_FETCH(max, n, i, v)
+#define AB_CAS(n, i, expected, desired) ab_swap_if##n(AB_AT(n, i), expected, desired)
+#include "atomic_names.h"
+#endif
+
+#define ab_bits32(f) as_uint(F32(f))
+#define ab_bits64(f) as_ulong(F64(f))
+#define ab_float32(u) as_float(U32(u))
+#define ab_float64(u) as_double(U64(u))
+
+// Each call of __spirv_SpecConstant declares a constant of its own, so there is one, in a
+// function that is left for the driver to inline.
+#ifdef AB_SPIRV
+#define AB_CONSTANT(type, name, id, fallback)                           \
+	type __attribute__((overloadable)) __spirv_SpecConstant(int, type); \
+	AB_FN __attribute__((always_inline)) type ab_constant_##name(void) { return __spirv_SpecConstant((int)(id), (type)(fallback)); }
+#else
+#define AB_CONSTANT(type, name, id, fallback) \
+	AB_FN type ab_constant_##name(void) { return (type)(fallback); }
+#endif
+#define AB_READ(name) ab_constant_##name()
+
+#define AB_ID U32(get_global_id(0))
+#define AB_COUNT U32(get_global_size(0))
+#define AB_KERNEL \
+	__kernel __attribute__((reqd_work_group_size(AB_GROUP_SIZE, 1, 1))) void AB_ENTRY(AB_MEM, u32 a0, u32 a1, u32 a2, u32 a3)
