@@ -95,6 +95,9 @@ type Metric struct {
 // ErrWrong marks a result that did not check out.
 var ErrWrong = errors.New("wrong result")
 
+// ErrCrashed marks the error of a Peer whose process ended unasked.
+var ErrCrashed = errors.New("crashed")
+
 func wrong(what string) error { return fmt.Errorf("%w: %s", ErrWrong, what) }
 
 // An Env is a point's view of its worker.

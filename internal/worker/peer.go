@@ -1,0 +1,94 @@
+//go:build linux && cgo
+
+package worker
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/accelbench/accelbench/bench"
+)
+
+// inherited is the environment as it was before any driver could change it.
+var inherited = os.Environ()
+
+// A peer is a worker started by a worker. It has no time limit of its own: the
+// parent's covers it, and ends both.
+type peer struct {
+	child *process // nil once ended
+	// shared peers outlive a point.
+	shared bool
+	// point is the point that it is serving, or nil.
+	point *pointEnv
+}
+
+func startPeer(session Session, env []string) (*peer, error) {
+	child, err := spawn(roleWorker, slices.Concat(inherited, env), os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL})
+	if err != nil {
+		return nil, err
+	}
+	p := &peer{child: child}
+	if _, err := p.do(request{Op: opOpen, Session: &session}); err != nil {
+		p.stop()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *peer) do(req request) (reply, error) {
+	if p.child == nil {
+		return reply{}, errors.New("the peer has ended")
+	}
+	rep, err := p.child.exchange(req)
+	if err != nil {
+		rep.Fault = lost("second process", err, p.child.kill())
+		p.child = nil
+	}
+	if rep.Fault != nil {
+		return reply{}, rep.Fault
+	}
+	return rep, nil
+}
+
+func (p *peer) begin(point *pointEnv) error {
+	if p.point == point {
+		return nil
+	}
+	p.point = point
+	point.Cleanup(p.Close)
+	_, err := p.do(request{Op: opBeginPeer, Point: point.name})
+	return err
+}
+
+func (p *peer) Call(m bench.Message) (bench.Message, error) {
+	rep, err := p.do(request{Op: opCall, Message: &m})
+	if err != nil {
+		return bench.Message{}, err
+	}
+	if rep.Message == nil {
+		return bench.Message{}, errors.New("the peer's reply holds no message")
+	}
+	p.point.adopt(rep.Message.Handle)
+	return *rep.Message, nil
+}
+
+func (p *peer) Close() error {
+	if p.child == nil || p.point == nil {
+		return nil
+	}
+	p.point = nil
+	_, err := p.do(request{Op: opEnd})
+	if !p.shared {
+		p.stop()
+	}
+	return err
+}
+
+func (p *peer) stop() {
+	if p.child != nil {
+		p.child.dismiss()
+		p.child = nil
+	}
+}

@@ -1,0 +1,137 @@
+//go:build linux && cgo
+
+package worker
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// roleVariable tells a child what it is. Its socket is descriptor 3.
+const (
+	roleVariable = "ACCELBENCH_ROLE"
+	roleWorker   = "worker"
+	roleJanitor  = "janitor"
+	childSocket  = 3
+)
+
+// patience is how long a child gets to leave by itself, and then to die once killed.
+const patience = 2 * time.Second
+
+// A process is a child and the wire to it.
+type process struct {
+	wire
+	cmd *exec.Cmd
+}
+
+// spawn starts this binary again in the given role.
+func spawn(role string, env []string, output io.Writer, attr *syscall.SysProcAttr) (*process, error) {
+	self, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("start a %s: %w", role, err)
+	}
+	theirs := os.NewFile(uintptr(fds[1]), "socket")
+	defer theirs.Close()
+
+	cmd := exec.Command(self)
+	// A dump of goroutines would push a driver's last words out of the log's end.
+	// Later entries win, so the user can still ask for one.
+	cmd.Env = append(append([]string{"GOTRACEBACK=none"}, env...), roleVariable+"="+role)
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.ExtraFiles = []*os.File{theirs}
+	cmd.SysProcAttr = attr
+	cmd.WaitDelay = patience / 4
+	started := make(chan error)
+	spawner() <- func() { started <- cmd.Start() }
+	if err := <-started; err != nil {
+		unix.Close(fds[0])
+		return nil, fmt.Errorf("start a %s: %w", role, err)
+	}
+	return &process{wire: wire{fd: fds[0]}, cmd: cmd}, nil
+}
+
+var executable = sync.OnceValues(os.Executable)
+
+// spawner runs functions on a thread that never exits: the parent-death signal
+// fires when the thread that forked ends, not the process.
+var spawner = sync.OnceValue(func() chan<- func() {
+	jobs := make(chan func())
+	go func() {
+		runtime.LockOSThread()
+		for job := range jobs {
+			job()
+		}
+	}()
+	return jobs
+})
+
+// dismiss lets the child close its device and leave, and then makes sure that it has.
+func (p *process) dismiss() {
+	unix.Shutdown(p.fd, unix.SHUT_WR)
+	p.deadline = time.Now().Add(patience)
+	p.await(unix.POLLIN)
+	p.kill()
+}
+
+// kill ends the child, and its group if it leads one, and says how it ended.
+func (p *process) kill() string {
+	// The child is not yet reaped, so its id cannot belong to anyone else.
+	pid := p.cmd.Process.Pid
+	if p.cmd.SysProcAttr.Setpgid {
+		pid = -pid
+	}
+	sendKill(pid)
+	unix.Close(p.fd)
+	ended := make(chan string, 1)
+	go func() {
+		p.cmd.Wait()
+		ended <- p.cmd.ProcessState.String()
+	}()
+	select {
+	case how := <-ended:
+		return how
+	case <-time.After(patience):
+		// A process stuck in a kernel driver ignores SIGKILL.
+		return fmt.Sprintf("process %d cannot be killed and was left behind", p.cmd.Process.Pid)
+	}
+}
+
+// sendKill is a variable so that a test can meet a child that does not die.
+var sendKill = func(pid int) { unix.Kill(pid, unix.SIGKILL) }
+
+const logLimit = 2048
+
+// A tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text = append(t.text, p...)
+	if extra := len(t.text) - logLimit; extra > 0 {
+		t.text = append(t.text[:0], t.text[extra:]...)
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.TrimSpace(strings.ToValidUTF8(string(t.text), ""))
+}

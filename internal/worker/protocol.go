@@ -1,0 +1,101 @@
+//go:build linux && cgo
+
+// Package worker runs drivers in child processes, so that a crash or a hang
+// costs one benchmark and no driver state leaks between cases. A child is the
+// running binary started again; see ServeIfChild.
+package worker
+
+import (
+	"errors"
+	"time"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A Session says which device a worker opens and which points it knows.
+type Session struct {
+	Backend string
+	Options driver.Options
+	Index   int
+	Plan    bench.Plan
+	Scratch string
+}
+
+type op string
+
+const (
+	opDevices   op = "devices"
+	opOpen      op = "open"
+	opLibraries op = "libraries"
+	opBegin     op = "begin" // set up a timed point
+	opBatch     op = "batch"
+	opCount     op = "count"
+	opCheck     op = "check"
+	opBeginPeer op = "begin-peer"
+	opCall      op = "call"
+	opEnd       op = "end" // run the point's clean-up steps
+)
+
+type request struct {
+	Op      op
+	Session *Session       `json:",omitempty"`
+	Point   string         `json:",omitempty"`
+	N       int            `json:",omitempty"`
+	CPU     *int           `json:",omitempty"`
+	Message *bench.Message `json:",omitempty"`
+}
+
+type reply struct {
+	Fault     *Fault           `json:",omitempty"`
+	Devices   []driver.Info    `json:",omitempty"`
+	Libraries []record.Library `json:",omitempty"`
+	Batch     Batch            `json:",omitzero"`
+	Finding   record.Finding   `json:",omitzero"`
+	Message   *bench.Message   `json:",omitempty"`
+}
+
+// A Batch adds to a case's measurement how long the whole call took.
+type Batch struct {
+	bench.Batch
+	Wall time.Duration
+}
+
+// A Fault is why a request gave no result.
+type Fault struct {
+	Outcome record.Outcome
+	Reason  string
+	// Log is the end of what the worker printed.
+	Log string
+}
+
+func (f *Fault) Error() string { return f.Reason }
+
+// Is keeps an error's kind across processes.
+func (f *Fault) Is(target error) bool {
+	switch f.Outcome {
+	case record.Unsupported:
+		return target == errors.ErrUnsupported
+	case record.Wrong:
+		return target == bench.ErrWrong
+	case record.Crashed:
+		return target == bench.ErrCrashed
+	}
+	return false
+}
+
+// FaultOf classifies an error.
+func FaultOf(err error) *Fault {
+	fault := &Fault{Outcome: record.Failed, Reason: err.Error()}
+	var inner *Fault
+	switch {
+	case errors.Is(err, bench.ErrWrong):
+		fault.Outcome = record.Wrong
+	case errors.As(err, &inner):
+		fault.Outcome, fault.Log = inner.Outcome, inner.Log
+	case errors.Is(err, errors.ErrUnsupported):
+		fault.Outcome = record.Unsupported
+	}
+	return fault
+}

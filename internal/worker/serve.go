@@ -1,0 +1,252 @@
+//go:build linux && cgo
+
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/accelbench/accelbench/backends"
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+// ServeIfChild never returns in a process that this package started. Call it
+// first in main or TestMain, once every case and backend is registered.
+func ServeIfChild() {
+	role := os.Getenv(roleVariable)
+	if role == "" {
+		return
+	}
+	os.Unsetenv(roleVariable)
+	// A compiler that the driver starts must not keep the socket open after a crash.
+	unix.CloseOnExec(childSocket)
+	parent := &wire{fd: childSocket}
+	var err error
+	if role == roleJanitor {
+		err = keepScratch(parent)
+	} else {
+		err = serve(parent)
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "accelbench %s: %v\n", role, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// A server is a worker's state.
+type server struct {
+	session  Session
+	device   driver.Device
+	memories map[string]*driver.Memory
+	kernels  map[*kernels.Program]driver.Kernel
+	// companion is the peer that points share.
+	companion *peer
+	// current is the point that has begun, or nil.
+	current *pointEnv
+}
+
+func serve(parent *wire) error {
+	runtime.LockOSThread() // driver contexts belong to a thread
+	s := &server{}
+	for {
+		var req request
+		if err := parent.receive(&req); errors.Is(err, io.EOF) {
+			return s.close()
+		} else if err != nil {
+			return err
+		}
+		rep, err := s.answer(req)
+		if err != nil {
+			// What went wrong first is the news; clean-up errors follow from it.
+			s.end()
+			rep = reply{Fault: FaultOf(err)}
+		}
+		if err := parent.send(&rep); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *server) answer(req request) (rep reply, err error) {
+	switch req.Op {
+	case opDevices, opOpen:
+		return s.load(req)
+	case opLibraries:
+		rep.Libraries, err = loadedLibraries()
+	case opBegin, opCount, opCheck, opBeginPeer:
+		return s.begin(req)
+	case opBatch:
+		rep.Batch, err = s.batch(req)
+	case opCall:
+		return s.call(req)
+	case opEnd:
+		err = s.end()
+	default:
+		err = fmt.Errorf("unknown request %q", req.Op)
+	}
+	return rep, err
+}
+
+func (s *server) load(req request) (rep reply, err error) {
+	if req.Session == nil || s.device != nil {
+		return rep, fmt.Errorf("%s needs a session and no open device", req.Op)
+	}
+	backend, err := backends.Named(req.Session.Backend)
+	if err != nil {
+		return rep, err
+	}
+	if req.Op == opDevices {
+		rep.Devices, err = backend.Devices(req.Session.Options)
+		return rep, err
+	}
+	device, err := backend.Open(req.Session.Index, req.Session.Options)
+	if err != nil {
+		return rep, err
+	}
+	s.session, s.device = *req.Session, device
+	s.memories = map[string]*driver.Memory{}
+	s.kernels = map[*kernels.Program]driver.Kernel{}
+	return rep, nil
+}
+
+func (s *server) begin(req request) (rep reply, err error) {
+	if s.device == nil || s.current != nil {
+		return rep, fmt.Errorf("%s needs an open device and no point begun", req.Op)
+	}
+	point, err := s.find(req.Point)
+	if err != nil {
+		return rep, err
+	}
+	env := &pointEnv{server: s, name: req.Point}
+	if env.memory, err = s.memoryNamed(point.Memory); err != nil {
+		return rep, err
+	}
+	s.current = env
+	switch {
+	case req.Op == opBegin && point.Time != nil:
+		env.loop, err = point.Time(env)
+		return rep, err
+	case req.Op == opBeginPeer && point.Peer != nil:
+		env.handler, err = point.Peer(env)
+		return rep, err
+	case req.Op == opCount && point.Count != nil:
+		rep.Batch.Metrics, err = point.Count(env)
+	case req.Op == opCheck && point.Check != nil:
+		rep.Finding, err = point.Check(env)
+		rep.Finding.Name = req.Point
+	default:
+		err = fmt.Errorf("%s cannot %s", req.Point, req.Op)
+	}
+	if err != nil {
+		return rep, err
+	}
+	return rep, s.end()
+}
+
+func (s *server) find(name string) (bench.Point, error) {
+	for _, c := range bench.Cases() {
+		if !strings.HasPrefix(name, c.Name+"/") {
+			continue
+		}
+		for _, p := range c.Points(s.session.Plan) {
+			if c.PointName(s.session.Backend, p) == name {
+				return p, nil
+			}
+		}
+	}
+	return bench.Point{}, fmt.Errorf("no benchmark is named %q", name)
+}
+
+func (s *server) memoryNamed(name string) (*driver.Memory, error) {
+	if name == "" || s.memories[name] != nil {
+		return s.memories[name], nil
+	}
+	memory, err := s.device.Memory(name)
+	if err == nil {
+		s.memories[name] = memory
+	}
+	return memory, err
+}
+
+func (s *server) batch(req request) (Batch, error) {
+	if s.current == nil || s.current.loop == nil || req.N < 1 {
+		return Batch{}, errors.New("a batch needs a begun benchmark and a count")
+	}
+	if req.CPU != nil {
+		moveTo(*req.CPU)
+	}
+	start := time.Now()
+	batch, err := s.current.loop(req.N)
+	wall := time.Since(start)
+	if err != nil {
+		return Batch{}, err
+	}
+	if batch.Ops < 1 || batch.Elapsed < 0 {
+		return Batch{}, fmt.Errorf("the case reported %d operations in %v", batch.Ops, batch.Elapsed)
+	}
+	for _, m := range batch.Metrics {
+		if math.IsNaN(m.Value) || math.IsInf(m.Value, 0) {
+			return Batch{}, fmt.Errorf("the case reported %v %s", m.Value, m.Unit)
+		}
+	}
+	return Batch{batch, wall}, nil
+}
+
+// moveTo puts this thread on a CPU without binding it there: threads that the
+// driver starts would inherit a binding. Failing costs only some precision.
+func moveTo(cpu int) {
+	var allowed, one unix.CPUSet
+	if unix.SchedGetaffinity(0, &allowed) != nil || cpu < 0 || !allowed.IsSet(cpu) {
+		return
+	}
+	one.Set(cpu)
+	unix.SchedSetaffinity(0, &one)
+	unix.SchedSetaffinity(0, &allowed)
+}
+
+func (s *server) call(req request) (reply, error) {
+	if s.current == nil || s.current.handler == nil || req.Message == nil {
+		return reply{}, errors.New("a call needs a begun peer and a message")
+	}
+	s.current.adopt(req.Message.Handle)
+	answer, err := s.current.handler(*req.Message)
+	if err != nil {
+		// The point stays begun: a check may expect this error and go on.
+		return reply{Fault: FaultOf(err)}, nil
+	}
+	return reply{Message: &answer}, nil
+}
+
+func (s *server) end() error {
+	if s.current == nil {
+		return nil
+	}
+	env := s.current
+	s.current = nil
+	return env.cleanUp()
+}
+
+func (s *server) close() error {
+	err := s.end()
+	if s.companion != nil {
+		s.companion.stop()
+	}
+	for _, kernel := range s.kernels {
+		err = errors.Join(err, kernel.Close())
+	}
+	if s.device != nil {
+		err = errors.Join(err, s.device.Close())
+	}
+	return err
+}
