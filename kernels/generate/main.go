@@ -31,6 +31,7 @@ const embedded = "kernels/generated"
 var formats = []format{
 	{"backends/host/internal/programs", ".gen.c", hostC},
 	{embedded, string(kernels.OpenCLSPIRV), openCLSPIRV},
+	{embedded, string(kernels.VulkanSPIRV), vulkanSPIRV},
 }
 
 func main() {
