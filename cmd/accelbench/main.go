@@ -13,7 +13,9 @@ import (
 )
 
 // commands are in the order that help shows them.
-var commands = []command{}
+var commands = []command{
+	compareCommand,
+}
 
 // A command is one subcommand.
 type command struct {

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"image/color"
 	"io"
 
 	"gonum.org/v1/plot/vg"
@@ -19,7 +20,9 @@ type DotGroup struct {
 	X     Axis
 	// References are marked by dashed lines.
 	References []float64
-	Rows       []DotRow
+	// Band, unless it is empty, is a range to shade.
+	Band [2]float64
+	Rows []DotRow
 }
 
 // A DotRow has a line for each of its dots.
@@ -33,6 +36,8 @@ type DotRow struct {
 type Dot struct {
 	Style            Style
 	Value, Low, High float64
+	// Samples are drawn as faint ticks behind the dot.
+	Samples []float64
 	// Text stands to the right of the plot.
 	Text string
 }
@@ -102,11 +107,14 @@ func (g DotGroup) draw(c draw.Canvas, area vg.Rectangle, labels []string) {
 		write(c, labelText, c.Min.X+4, top-row.height()/2, labels[i])
 		top -= row.height()
 		for _, dot := range row.Dots {
-			values = append(values, dot.Value, dot.Low, dot.High)
+			values = append(append(values, dot.Samples...), dot.Value, dot.Low, dot.High)
 		}
 	}
 	x := g.X.fit(values, int(area.Size().X/55))
 	place := func(v float64) vg.Length { return x.place(v, area.Min.X, area.Max.X) }
+	if g.Band[0] < g.Band[1] {
+		fillRect(c, Style{Color: Muted}.band(), place(g.Band[0]), area.Min.Y, place(g.Band[1]), area.Max.Y)
+	}
 	for _, tick := range x.ticks {
 		c.StrokeLine2(gridLine, place(tick.Value), area.Min.Y-3, place(tick.Value), area.Max.Y)
 		write(c, aligned(labelText, draw.XCenter), place(tick.Value), area.Min.Y-10, tick.Label)
@@ -130,9 +138,19 @@ func (d Dot) draw(c draw.Canvas, area vg.Rectangle, y vg.Length, place func(floa
 		write(c, noteText, area.Min.X+4, y, fit(noteText, d.Text, c.Max.X-area.Min.X-8))
 		return
 	}
+	for _, v := range d.Samples {
+		c.StrokeLine2(draw.LineStyle{Color: d.Style.faded(), Width: 1.2}, place(v), y-5, place(v), y+5)
+	}
 	if finite(d.Low) && finite(d.High) {
 		c.StrokeLine2(draw.LineStyle{Color: d.Style.ink(), Width: 1.8}, place(d.Low), y, place(d.High), y)
 	}
 	c.DrawGlyphNoClip(d.Style.glyph(), vg.Point{X: place(d.Value), Y: y})
 	write(c, aligned(noteText, draw.XRight), c.Max.X-4, y, fit(noteText, d.Text, c.Max.X-area.Max.X-15))
+}
+
+// faded is see-through, so that samples darken where they crowd.
+func (s Style) faded() color.Color {
+	c := color.NRGBAModel.Convert(s.ink()).(color.NRGBA)
+	c.A = 0x80
+	return c
 }

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/accelbench/accelbench/report"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
+	"github.com/spf13/pflag"
+)
+
+// gateHelp ends the help of every gate.
+const gateHelp = `
+Exit status: 0 when nothing regressed; 1 when something is slower, broke or is missing;
+2 for bad input; 3 when under half of the rows were decided or a side is partial.
+`
+
+// A gate holds the flags of the commands that judge new results against old.
+type gate struct {
+	*output
+	// options are complete once prepare has succeeded.
+	options              verdict.Options
+	threshold, rulesFile string
+}
+
+func defineGate(flags *pflag.FlagSet) *gate {
+	g := &gate{}
+	flags.StringVar(&g.threshold, "threshold", fmt.Sprint(100*verdict.DefaultThreshold), "the smallest change that matters, in `PERCENT`")
+	flags.BoolVar(&g.options.Strict, "strict", false, "exit with 3 if anything is undecided")
+	flags.StringVar(&g.rulesFile, "rules", "", "read thresholds by pattern, and waivers, from `FILE`")
+	flags.BoolVar(&g.options.FailOnChanged, "fail-on-changed", false, "fail when a finding's value or bits changed")
+	g.output = defineOutput(flags, gateFormats)
+	return g
+}
+
+// prepare checks the flags, the rules and the output folder. Call it before long work.
+func (g *gate) prepare() (err error) {
+	if g.options.Threshold, err = verdict.ParseThreshold(g.threshold); err != nil {
+		return fmt.Errorf("--threshold: %w", err)
+	}
+	if g.rulesFile != "" {
+		text, err := os.ReadFile(g.rulesFile)
+		if err != nil {
+			return fmt.Errorf("--rules: %w", err)
+		}
+		if g.options.Rules, err = verdict.ParseRules(g.rulesFile, string(text)); err != nil {
+			return err
+		}
+	}
+	return g.output.prepare()
+}
+
+// judge compares the sides, prints and saves the report, and returns the exit status.
+func (g *gate) judge(std streams, old, new []*record.Run) error {
+	comparison, err := verdict.Compare(old, new, g.options)
+	if err != nil {
+		return err
+	}
+	for _, warning := range comparison.Warnings {
+		std.warn(warning)
+	}
+	if err := g.emit(std, report.Compare(comparison, old, new)); err != nil {
+		return err
+	}
+	return gateStatus(comparison.Verdict)
+}
+
+func gateStatus(answer verdict.Gate) error {
+	switch answer {
+	case verdict.Pass:
+		return nil
+	case verdict.Fail:
+		return exitFailed
+	}
+	return exitUndecided
+}

@@ -1,0 +1,62 @@
+package report
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/accelbench/accelbench/internal/pattern"
+	"github.com/accelbench/accelbench/report/verdict"
+)
+
+// reproduction gives the command that measures each regression again.
+func (v *comparisonView) reproduction() []block {
+	var commands []string
+	seen := map[string]bool{"": true}
+	for _, f := range v.failures() {
+		if command := shellLine(v.reproduce(f)); !seen[command] {
+			seen[command] = true
+			commands = append(commands, command)
+		}
+	}
+	blocks := []block{code(strings.Join(commands, "\n"))}
+	if len(commands) > 0 && v.Method != verdict.Paired {
+		blocks = append(blocks, paragraph("These measure the new side. Repeat them on the old side, and compare the two."))
+	}
+	return blocks
+}
+
+// reproduce returns nothing for the results of a tool whose command is unknown.
+func (v *comparisonView) reproduce(f failure) []string {
+	old, new := cmp.Or(f.old, v.old[0]), cmp.Or(f.new, v.new[0])
+	var command []string
+	switch {
+	case new.Format == 0 && f.Package != "":
+		return []string{"go", "test", "-run", "^$", "-bench", pattern.Exactly("Benchmark" + f.Name), "-count", "10", f.Package}
+	case new.Format == 0:
+		return nil
+	case v.Method == verdict.Paired:
+		command = []string{"accelbench", "ab", cmp.Or(old.Driver, "system"), cmp.Or(new.Driver, "system")}
+		if !slices.Equal(old.Flags, new.Flags) {
+			command = append(command, old.Flags...)
+		}
+	default:
+		command = []string{"accelbench", "run", "--driver", cmp.Or(new.Driver, "system")}
+	}
+	return slices.Concat(command, new.Flags, []string{"--bench", pattern.Exactly(f.Name)})
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:=,+@%-]+$`)
+
+// shellLine quotes words for a POSIX shell, since they come from files that others wrote.
+func shellLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if !plainWord.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(oneLine(word), "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
