@@ -52,10 +52,17 @@ type level struct {
 	measured, exact       bool
 }
 
+// logOfZero is finite, so that zero against zero is no change, and so low that
+// zero against anything else is a ratio of 0 or +Inf.
+const logOfZero = -2000
+
 // log returns the logarithm of the median, or NaN.
 func (l level) log() float64 {
-	if !l.measured || l.median <= 0 {
+	switch {
+	case !l.measured:
 		return math.NaN()
+	case l.median == 0:
+		return logOfZero
 	}
 	return math.Log(l.median)
 }
@@ -126,8 +133,8 @@ func (m *member) summarise(index map[Row]int) {
 
 // nameOf falls back on the file's name, which is all that an anonymized run has.
 func nameOf(run *record.Run) string {
-	if name := cmp.Or(run.Node, run.Config["node"]); name != "" {
-		return name
+	if run.Node != "" {
+		return run.Node
 	}
 	name := strings.TrimSuffix(filepath.Base(run.Source), ".gz")
 	name = strings.TrimSuffix(name, filepath.Ext(name))
@@ -161,7 +168,7 @@ func nodesWithSeveralDevices(sides [][]*record.Run) map[string]bool {
 	return several
 }
 
-func cpuOf(run *record.Run) string { return cmp.Or(run.Machine["cpu"], run.Config["cpu"]) }
+func cpuOf(run *record.Run) string { return run.Machine["cpu"] }
 
 // kindOf names the hardware behind a row. The CPU counts beside a GPU too, since it runs the driver.
 func kindOf(run *record.Run, device *record.Device) string {
@@ -194,7 +201,7 @@ func (m *member) unfinished() bool {
 }
 
 // groupBy splits items by key, and keeps their order.
-func groupBy[T any](items []T, key func(T) string) map[string][]T {
+func groupBy[T reading | *member](items []T, key func(T) string) map[string][]T {
 	groups := map[string][]T{}
 	for _, item := range items {
 		k := key(item)

@@ -1,11 +1,11 @@
 package fleet
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/accelbench/accelbench/report/internal/robust"
+	"github.com/accelbench/accelbench/report/verdict"
 )
 
 const (
@@ -49,8 +49,18 @@ type reading struct {
 	group string
 }
 
-// stand compares nodes with their like. read returns a NaN value where a node has none.
-func stand(rows []Row, nodes []Node, threshold float64, read func(row, node int) reading) Standings {
+// A jury judges nodes against their like.
+type jury struct {
+	rows    []Row
+	options verdict.Options
+	// ownDriverOnly keeps the few nodes of a rare driver from being judged against
+	// all the others. After an upgrade, their difference is the driver's doing.
+	ownDriverOnly bool
+}
+
+// stand ranks the nodes. read returns a NaN value where a node has none.
+func (j jury) stand(nodes []Node, read func(row, node int) reading) Standings {
+	rows := j.rows
 	s := Standings{Nodes: nodes, Ratios: make([][]float64, len(rows))}
 	critical := robust.Critical(falseOutlierRate/float64(max(1, len(rows)*len(nodes))), math.Inf(1))
 	for row := range rows {
@@ -62,31 +72,28 @@ func stand(rows []Row, nodes []Node, threshold float64, read func(row, node int)
 				readings = append(readings, r)
 			}
 		}
-		if len(readings) < fewestPeers {
-			continue
-		}
+		limit := math.Log1p(j.options.ThresholdOf(rows[row].Name))
 		groups := groupBy(readings, func(r reading) string { return r.group })
 		for _, group := range groups {
 			peers := group
-			if len(group) < fewestOfADriver && 2*len(group) <= len(readings) || len(group) < fewestPeers {
+			rare := len(group) < fewestPeers || len(group) < fewestOfADriver && 2*len(group) <= len(readings)
+			if rare && !j.ownDriverOnly {
 				peers = readings
+			}
+			if len(peers) < fewestPeers {
+				continue
 			}
 			centre, scatter := norm(peers)
 			for _, r := range group {
 				ratio, distance := math.Exp(r.value-centre), math.Abs(r.value-centre)
 				s.Ratios[row][r.node] = ratio
-				if distance > math.Log1p(threshold) && distance > critical*max(scatter, r.stderr) {
+				if distance > limit && distance > critical*max(scatter, r.stderr) {
 					s.Outliers = append(s.Outliers, Outlier{nodes[r.node], rows[row], ratio})
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(s.Outliers, func(a, b Outlier) int {
-		if a.Node != b.Node {
-			return compareNodes(a.Node, b.Node)
-		}
-		return cmp.Compare(math.Abs(math.Log(b.Ratio)), math.Abs(math.Log(a.Ratio)))
-	})
+	slices.SortStableFunc(s.Outliers, compareOutliers)
 	return s
 }
 

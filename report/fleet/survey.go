@@ -3,9 +3,11 @@ package fleet
 import (
 	"fmt"
 	"math"
+	"path"
 	"slices"
 
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
 )
 
 // A Survey describes a fleet at one time.
@@ -25,21 +27,22 @@ type Survey struct {
 }
 
 // Inspect finds the nodes that stand out from their like by more than chance
-// and by more than threshold, a fraction. Several runs of one node are pooled.
-func Inspect(runs []*record.Run, threshold float64) *Survey {
+// and by more than the options' threshold. Several runs of one node are pooled.
+func Inspect(runs []*record.Run, options verdict.Options) *Survey {
 	rows, sides := gather(runs)
-	return survey(rows, sides[0], threshold)
+	return jury{rows: rows, options: options}.survey(sides[0])
 }
 
-func survey(rows []Row, members []*member, threshold float64) *Survey {
+func (j jury) survey(members []*member) *Survey {
+	rows := j.rows
 	s := &Survey{Rows: rows, Drivers: map[string]int{}, Differences: differences(members)}
 	nodes := make([]Node, len(members))
 	for i, m := range members {
 		nodes[i] = m.Node
 	}
-	s.Standings = stand(rows, nodes, threshold, func(row, node int) reading {
+	s.Standings = j.stand(nodes, func(row, node int) reading {
 		l := members[node].levels[row]
-		return reading{value: l.log(), stderr: l.relativeError, group: members[node].drivers}
+		return reading{value: l.standing(), stderr: l.relativeError, group: members[node].drivers}
 	})
 	for row := range rows {
 		medians := slices.Repeat([]float64{math.NaN()}, len(members))
@@ -65,6 +68,15 @@ func survey(rows []Row, members []*member, threshold float64) *Survey {
 	return s
 }
 
+// standing is the level's logarithm as nodes are ranked by it. A noisy count
+// that happens to be zero is not infinitely far from its like.
+func (l level) standing() float64 {
+	if l.median == 0 && !l.exact {
+		return math.NaN()
+	}
+	return l.log()
+}
+
 // clash returns two of the member's runs that gave one backend different drivers, or nil.
 func (m *member) clash() (a, b *record.Run) {
 	first := m.runs[0]
@@ -84,7 +96,7 @@ func driverChanged(a, b *record.Run) bool {
 	for _, before := range a.Devices {
 		for _, after := range b.Devices {
 			if before.Backend == after.Backend && (before.Driver != after.Driver || before.Version != after.Version ||
-				!slices.Equal(buildsOf(before), buildsOf(after))) {
+				rebuilt(before.Libraries, after.Libraries)) {
 				return true
 			}
 		}
@@ -92,11 +104,14 @@ func driverChanged(a, b *record.Run) bool {
 	return false
 }
 
-func buildsOf(device record.Device) []string {
-	var builds []string
-	for _, library := range device.Libraries {
-		builds = append(builds, library.Build)
+// rebuilt reports whether a library that both loaded is another build.
+func rebuilt(before, after []record.Library) bool {
+	for _, a := range before {
+		for _, b := range after {
+			if path.Base(a.Path) == path.Base(b.Path) && a.Build != b.Build {
+				return true
+			}
+		}
 	}
-	slices.Sort(builds)
-	return builds
+	return false
 }

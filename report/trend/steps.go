@@ -19,25 +19,19 @@ const (
 	leastNoise = 1e-6
 )
 
-// A step is a move between two levels of a series.
-type step struct {
-	index         int // of the first point at the new level
-	before, after float64
-}
-
-// steps is what findSteps makes of a series.
+// steps is what detect makes of a series.
 type steps struct {
-	confirmed []step
+	confirmed []Change
 	// newest is set when the last point alone has left the level.
-	newest *step
+	newest *Change
 	// overall goes from the first level to the last, if there are several.
-	overall *step
+	overall *Change
 }
 
-// findSteps cuts values into levels and returns the moves beyond threshold, a
+// detect cuts values into levels and returns the moves beyond threshold, a
 // fraction. Smaller moves still end a level, so that creep never adds up to a
 // step. runNoise is the relative error of one value, as far as its own run can tell.
-func findSteps(values []float64, runNoise, threshold float64) steps {
+func detect(values []float64, runNoise, threshold float64) steps {
 	var found steps
 	if len(values) < 2 {
 		return found
@@ -53,18 +47,18 @@ func findSteps(values []float64, runNoise, threshold float64) steps {
 	median := func(i int) float64 { return robust.Median(pick(values, level(i))) }
 	last := len(edges) - 2
 	for i := 1; i <= last; i++ {
-		if move := (step{level(i)[0], median(i - 1), median(i)}); move.exceeds(threshold) {
+		if move := (Change{Index: level(i)[0], Before: median(i - 1), After: median(i)}); move.exceeds(threshold) {
 			found.confirmed = append(found.confirmed, move)
 		}
 	}
 	if last > 0 {
-		found.overall = &step{level(last)[0], median(0), median(last)}
+		found.overall = &Change{Index: kept[len(kept)-1], Before: median(0), After: median(last)}
 	}
 
 	newest := len(values) - 1
 	earlier := slices.DeleteFunc(slices.Clone(level(last)), func(i int) bool { return i == newest })
 	if len(earlier) > 0 {
-		move := step{newest, robust.Median(pick(values, earlier)), values[newest]}
+		move := Change{Index: newest, Before: robust.Median(pick(values, earlier)), After: values[newest]}
 		distance := math.Abs(scaled[newest] - robust.Median(pick(scaled, earlier)))
 		if move.exceeds(threshold) && distance > spikeHeight*noise*math.Sqrt(1+1/float64(len(earlier))) {
 			found.newest = &move
@@ -73,8 +67,8 @@ func findSteps(values []float64, runNoise, threshold float64) steps {
 	return found
 }
 
-func (s step) exceeds(threshold float64) bool {
-	return math.Abs(s.after-s.before) > threshold*min(math.Abs(s.before), math.Abs(s.after))
+func (c Change) exceeds(threshold float64) bool {
+	return math.Abs(c.After-c.Before) > threshold*min(math.Abs(c.Before), math.Abs(c.After))
 }
 
 // rescale makes distances relative: by logarithm, or by the largest value where a count reaches zero.

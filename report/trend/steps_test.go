@@ -21,10 +21,10 @@ func scale(values []float64, factor float64) {
 	}
 }
 
-func indexes(found []step) []int {
+func indexes(found []Change) []int {
 	var at []int
 	for _, s := range found {
-		at = append(at, s.index)
+		at = append(at, s.Index)
 	}
 	return at
 }
@@ -39,7 +39,7 @@ func TestFlatSeriesRarelyGetAStep(t *testing.T) {
 				for range trials {
 					values := noisy(random, n, noise)
 					scale(values[random.IntN(n):][:spikes], 3)
-					if len(findSteps(values, 0, 0.05).confirmed) > 0 {
+					if len(detect(values, 0, 0.05).confirmed) > 0 {
 						alarms++
 					}
 				}
@@ -60,7 +60,7 @@ func TestStepsArePlacedWithinOnePoint(t *testing.T) {
 		for trial := range trials {
 			values, at := noisy(random, n, 0.02), n/4+random.IntN(n/2+1)
 			scale(values[at:], []float64{1.1, 0.9}[trial%2])
-			if found := findSteps(values, 0, 0.05).confirmed; len(found) == 1 && max(found[0].index-at, at-found[0].index) <= 1 {
+			if found := detect(values, 0, 0.05).confirmed; len(found) == 1 && max(found[0].Index-at, at-found[0].Index) <= 1 {
 				placed++
 			}
 		}
@@ -90,7 +90,7 @@ func TestShapes(t *testing.T) {
 		"step, then newest": {values: []float64{100, 101, 99, 130, 131, 129, 100}, steps: []int{3}, newest: true},
 		"under threshold":   {values: []float64{100, 100, 100, 103, 103, 103}},
 	} {
-		found := findSteps(test.values, 0, 0.05)
+		found := detect(test.values, 0, 0.05)
 		if got := indexes(found.confirmed); !slices.Equal(got, test.steps) || (found.newest != nil) != test.newest {
 			t.Errorf("%s: steps at %v, newest %v; want %v, %v", name, got, found.newest, test.steps, test.newest)
 		}
@@ -102,7 +102,7 @@ func TestCreepIsNoStep(t *testing.T) {
 	for i := range values {
 		scale(values[i:], 1.002)
 	}
-	found := findSteps(values, 0, 0.05)
+	found := detect(values, 0, 0.05)
 	if len(found.confirmed) > 0 || found.overall == nil || !found.overall.exceeds(0.15) {
 		t.Errorf("steps %v and overall %v; want none, and about 20%%", found.confirmed, found.overall)
 	}

@@ -1,0 +1,185 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
+)
+
+// A Rollout is what changed across a fleet, with each node paired with itself.
+type Rollout struct {
+	// Comparison is the gate. Its samples are the medians of the upgraded nodes, one each.
+	*verdict.Comparison
+	Old, New *Survey
+	// Upgraded nodes changed their driver, and the controls Kept theirs. If none
+	// changed, NoUpgrade is set and all count as upgraded.
+	Upgraded, Kept []Node
+	NoUpgrade      bool
+	// Missing nodes are only on the old side, and Added ones only on the new.
+	Missing, Added []Node
+	// Changes say how each paired node's change stands among its like's.
+	Changes Standings
+	// Suspects are the outliers of Old, New and Changes, once for each node and row.
+	Suspects []Suspect
+	// Circumstances are what else changed on the upgraded nodes, the most widespread first.
+	Circumstances []Circumstance
+}
+
+// A Suspect is a node that stands out on a row on either side, or in its change.
+type Suspect struct {
+	Outlier
+	When When
+}
+
+// When says at what time a node stood out.
+type When string
+
+// The times at which a node may stand out. Only the last two may be the upgrade's doing.
+const (
+	AllAlong When = "all along"
+	Before   When = "before"
+	After    When = "after"
+	InChange When = "in its change"
+)
+
+// A Circumstance is a setting that changed in the same way on some nodes.
+type Circumstance struct {
+	verdict.Difference
+	Nodes []Node
+}
+
+// A pair is one node on both sides.
+type pair struct {
+	old, new *member
+	upgraded bool
+	// upgrade names the drivers before and after; it is empty for a control.
+	upgrade string
+}
+
+// change returns the logarithm of new over old, or NaN, and its standard error.
+func (p pair) change(row int) (change, stderr float64) {
+	old, new := p.old.levels[row], p.new.levels[row]
+	return new.log() - old.log(), math.Hypot(old.relativeError, new.relativeError)
+}
+
+// Compare judges a driver's effect on a fleet. The node is the sample, and
+// nodes that kept their driver show how far the fleet moved by itself.
+func Compare(old, new []*record.Run, options verdict.Options) (*Rollout, error) {
+	rows, sides := gather(old, new)
+	r := &Rollout{Comparison: &verdict.Comparison{Threshold: options.Threshold, Method: verdict.Paired}}
+	pairs := r.pairUp(sides[0], sides[1])
+	if len(pairs) == 0 {
+		return nil, errors.New("the two sides have no node in common; a run that names no node is paired by its file's name")
+	}
+	conduct := observe(pairs)
+	if !conduct.common {
+		return nil, verdict.ErrNothingInCommon
+	}
+	r.Findings, r.Circumstances, r.Unsupported = conduct.findings(), conduct.circumstances(), conduct.unsupported
+	r.judgeRows(rows, pairs, conduct, options)
+
+	sameDriver := jury{rows, options, !r.NoUpgrade}
+	r.Old, r.New = jury{rows: rows, options: options}.survey(sides[0]), sameDriver.survey(sides[1])
+	nodes := make([]Node, len(pairs))
+	for i, p := range pairs {
+		nodes[i] = p.new.Node
+	}
+	r.Changes = sameDriver.stand(nodes, func(row, node int) reading {
+		p := pairs[node]
+		_, stderr := p.change(row)
+		change := p.new.levels[row].standing() - p.old.levels[row].standing()
+		return reading{value: change, stderr: stderr, group: p.upgrade}
+	})
+	r.findSuspects()
+
+	r.Warnings = slices.Concat(r.Warnings, r.Old.Warnings, r.New.Warnings)
+	r.Conclude(old, new, options)
+	if r.Verdict == verdict.Pass && len(r.Missing) > 0 {
+		r.Verdict = verdict.Inconclusive
+		r.Reason = fmt.Sprintf("the new side lacks %d of %d nodes", len(r.Missing), len(sides[0]))
+	}
+	return r, nil
+}
+
+func (r *Rollout) pairUp(old, new []*member) []pair {
+	var pairs []pair
+	for _, m := range old {
+		if at, found := find(new, m.Node); found {
+			pairs = append(pairs, pair{old: m, new: new[at], upgraded: upgraded(m, new[at])})
+		} else {
+			r.Missing = append(r.Missing, m.Node)
+		}
+	}
+	for _, m := range new {
+		if _, found := find(old, m.Node); !found {
+			r.Added = append(r.Added, m.Node)
+		}
+	}
+	r.NoUpgrade = !slices.ContainsFunc(pairs, func(p pair) bool { return p.upgraded })
+	for i := range pairs {
+		p := &pairs[i]
+		if p.upgraded = p.upgraded || r.NoUpgrade; p.upgraded {
+			p.upgrade = p.old.drivers + " to " + p.new.drivers
+			r.Upgraded = append(r.Upgraded, p.new.Node)
+		} else {
+			r.Kept = append(r.Controls, p.new.Node)
+		}
+	}
+	return pairs
+}
+
+func find(members []*member, node Node) (int, bool) {
+	return slices.BinarySearchFunc(members, node, func(m *member, node Node) int { return compareNodes(m.Node, node) })
+}
+
+func upgraded(old, new *member) bool {
+	return slices.ContainsFunc(old.runs, func(before *record.Run) bool {
+		return slices.ContainsFunc(new.runs, func(after *record.Run) bool { return driverChanged(before, after) })
+	})
+}
+
+// findSuspects lists each node and row once. A node that stood out on one side
+// was so all along if it was at least half as far out on the other.
+func (r *Rollout) findSuspects() {
+	index := map[Row]int{}
+	for i, row := range r.Old.Rows {
+		index[row] = i
+	}
+	listed := map[Outlier]bool{}
+	for _, source := range []struct {
+		outliers []Outlier
+		when     When
+		other    *Survey
+	}{{r.New.Outliers, After, r.Old}, {r.Old.Outliers, Before, r.New}, {r.Changes.Outliers, InChange, nil}} {
+		for _, o := range source.outliers {
+			key, when := Outlier{Node: o.Node, Row: o.Row}, source.when
+			if source.other != nil && math.Log(source.other.ratio(index[o.Row], o.Node))/math.Log(o.Ratio) >= 0.5 {
+				when = AllAlong
+			}
+			if !listed[key] {
+				listed[key] = true
+				r.Suspects = append(r.Suspects, Suspect{o, when})
+			}
+		}
+	}
+	slices.SortStableFunc(r.Suspects, func(a, b Suspect) int { return compareOutliers(a.Outlier, b.Outlier) })
+}
+
+func compareOutliers(a, b Outlier) int {
+	if a.Node != b.Node {
+		return compareNodes(a.Node, b.Node)
+	}
+	return cmp.Compare(math.Abs(math.Log(b.Ratio)), math.Abs(math.Log(a.Ratio)))
+}
+
+func (s *Standings) ratio(row int, node Node) float64 {
+	if at, found := slices.BinarySearchFunc(s.Nodes, node, compareNodes); found {
+		return s.Ratios[row][at]
+	}
+	return math.NaN()
+}

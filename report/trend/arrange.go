@@ -1,0 +1,205 @@
+package trend
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/accelbench/accelbench/report/internal/natural"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A share is the part of a run that one backend measured.
+type share struct {
+	*record.Run
+	// device is zero for another tool's run.
+	device record.Device
+}
+
+// split gives each backend a run of its own, with the controls, since each has its own driver.
+func split(run *record.Run) []share {
+	if len(run.Devices) == 0 {
+		return []share{{Run: run}}
+	}
+	var shares []share
+	for _, device := range append(slices.Clip(run.Devices), record.Device{}) {
+		foreign := func(name string) bool {
+			if owner := run.Device(name); owner != nil {
+				return owner.Backend != device.Backend
+			}
+			return device.Backend != ""
+		}
+		part := *run
+		part.Devices = slices.DeleteFunc(slices.Clone(run.Devices), func(d record.Device) bool { return d.Backend != device.Backend })
+		part.Results = slices.DeleteFunc(slices.Clone(run.Results), func(r record.Result) bool { return foreign(r.Name) && !isControl(r.Name) })
+		part.Findings = slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool { return foreign(f.Name) })
+		// A backend that found no device has nothing but refusals to show.
+		hasResults := slices.ContainsFunc(part.Results, func(r record.Result) bool {
+			return !strings.HasPrefix(r.Name, "Harness/") && (device.Backend != "" || r.Outcome != record.Unsupported)
+		})
+		hasFindings := slices.ContainsFunc(part.Findings, func(f record.Finding) bool { return device.Backend != "" || f.Status != record.NotChecked })
+		if hasResults || hasFindings {
+			shares = append(shares, share{&part, device})
+		}
+	}
+	return shares
+}
+
+// namedVersion matches "pocl 7.1" and "pocl-7.1", but not "580.9" or a commit's hash.
+var namedVersion = regexp.MustCompile(`^(\D+?)[ _-]v?\d`)
+
+func (s share) driver() (name, version string) {
+	if s.device.Backend != "" {
+		return s.device.Driver, s.device.Version
+	}
+	version = s.Config["driver"]
+	if match := namedVersion.FindStringSubmatch(version); match != nil {
+		name = match[1]
+	}
+	return name, version
+}
+
+type trackKey struct{ machine, backend, device, driver string }
+
+func (s share) track(options Options) trackKey {
+	key := trackKey{backend: s.device.Backend}
+	if options.By != "label" {
+		key.driver, _ = s.driver()
+	}
+	if options.Merge || options.By == "node" || options.By == "cpu" {
+		return key
+	}
+	switch d := s.device; {
+	case d.Backend == "host":
+	case d.Software:
+		key.device = "software on " + d.ID
+	default:
+		key.device = strings.TrimSpace(d.Type + " " + d.ID)
+	}
+	key.machine = s.Machine["cpu"]
+	if s.device.Backend == "host" {
+		key.machine = cmp.Or(key.machine, s.device.ID)
+	}
+	if s.Node != "" {
+		key.machine = strings.TrimSuffix(s.Node+", "+key.machine, ", ")
+	}
+	return key
+}
+
+// position returns what places the share in the order, or "" if it has none.
+func (s share) position(by string) string {
+	switch by {
+	case ByDriver:
+		_, version := s.driver()
+		return version
+	case ByTime:
+		if s.Date.IsZero() {
+			return ""
+		}
+		return s.Date.UTC().Format("2006-01-02 15:04:05.000000000")
+	case ByFile:
+		return cmp.Or(s.Source, "-")
+	}
+	header := map[string]string{"label": s.Label, "node": s.Node}
+	return cmp.Or(s.Config[by], s.Machine[by], s.Env[by], s.device.Details[by], header[by])
+}
+
+// arrange sorts the runs' shares into tracks and points. unplaced names the runs with a share that has no position.
+func arrange(runs []*record.Run, options Options) (tracks []*Track, unplaced []string) {
+	byKey := map[trackKey]*Track{}
+	for _, run := range runs {
+		for _, s := range split(run) {
+			position, key := s.position(options.By), s.track(options)
+			if position == "" {
+				unplaced = append(unplaced, run.Source)
+				continue
+			}
+			t := byKey[key]
+			if t == nil {
+				t = &Track{Machine: key.machine, Backend: key.backend, Device: key.device, Driver: key.driver}
+				byKey[key], tracks = t, append(tracks, t)
+			}
+			t.Points = append(t.Points, Point{Label: position, Runs: []*record.Run{s.Run}})
+		}
+	}
+	for _, t := range tracks {
+		slices.SortStableFunc(t.Points, func(a, b Point) int { return natural.Compare(a.Label, b.Label) })
+		switch options.By {
+		case ByTime:
+			t.shorten(dateOnly, toTheMinute, toTheSecond)
+		case ByFile:
+			t.shorten(filepath.Base, filepath.ToSlash)
+		default:
+			t.poolEqualPoints()
+		}
+	}
+	slices.SortStableFunc(tracks, func(a, b *Track) int {
+		return cmp.Or(natural.Compare(a.Machine, b.Machine), strings.Compare(a.Backend, b.Backend), strings.Compare(a.Driver, b.Driver))
+	})
+	return tracks, slices.Compact(unplaced)
+}
+
+func dateOnly(position string) string    { return position[:len(time.DateOnly)] }
+func toTheMinute(position string) string { return position[:len("2006-01-02 15:04")] }
+func toTheSecond(position string) string { return position[:len(time.DateTime)] }
+
+// shorten relabels the points with the first form that confuses no two of them, or else the last.
+func (t *Track) shorten(forms ...func(string) string) {
+	form := forms[len(forms)-1]
+	for _, candidate := range slices.Backward(forms) {
+		long, short := map[string]bool{}, map[string]bool{}
+		for _, p := range t.Points {
+			long[p.Label], short[candidate(p.Label)] = true, true
+		}
+		if len(short) == len(long) {
+			form = candidate
+		}
+	}
+	for i := range t.Points {
+		t.Points[i].Label = form(t.Points[i].Label)
+	}
+}
+
+func (t *Track) poolEqualPoints() {
+	var pooled []Point
+	for _, p := range t.Points {
+		if last := len(pooled) - 1; last >= 0 && pooled[last].Label == p.Label {
+			pooled[last].Runs = append(pooled[last].Runs, p.Runs...)
+		} else {
+			pooled = append(pooled, p)
+		}
+	}
+	t.Points = pooled
+}
+
+func naturalOrder(runs []*record.Run, merge bool) string {
+	tracks, _ := arrange(runs, Options{By: ByDriver, Merge: merge})
+	switch {
+	case slices.ContainsFunc(tracks, func(t *Track) bool { return len(t.Points) > 1 }):
+		return ByDriver
+	case slices.ContainsFunc(runs, func(run *record.Run) bool { return run.Date.IsZero() }):
+		return ByFile
+	}
+	return ByTime
+}
+
+// usableOrders lists the orders and keys that at least one run has.
+func usableOrders(runs []*record.Run) []string {
+	orders := map[string]bool{}
+	for _, run := range runs {
+		candidates := slices.Concat([]string{ByDriver, ByTime, ByFile, "label", "node"},
+			slices.Collect(maps.Keys(run.Config)), slices.Collect(maps.Keys(run.Machine)), slices.Collect(maps.Keys(run.Env)))
+		for _, s := range split(run) {
+			for _, by := range candidates {
+				if s.position(by) != "" {
+					orders[by] = true
+				}
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(orders))
+}

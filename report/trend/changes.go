@@ -1,0 +1,186 @@
+package trend
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/accelbench/accelbench/report/internal/robust"
+	"github.com/accelbench/accelbench/report/internal/untimed"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
+)
+
+// compareNeighbours finds changes as verdict.Compare does, and returns its warnings.
+func (t *Track) compareNeighbours(threshold float64) (warnings []string) {
+	options := verdict.Options{Threshold: threshold}
+	series := t.index()
+	last := len(t.Points) - 1
+	for i := 1; i <= last; i++ {
+		comparison, err := verdict.Compare(t.Points[i-1].Runs, t.Points[i].Runs, options)
+		if err != nil {
+			warnings = append(warnings, t.incomparable(i, err))
+			continue
+		}
+		warnings = append(warnings, comparison.Warnings...)
+		t.Points[i].noteConduct(comparison)
+		for _, row := range comparison.Rows {
+			change := Change{i, row.Old.Median, row.New.Median, row.Reason}
+			switch s := series.of(row); {
+			case s == nil:
+			case moved(row):
+				s.Changes = append(s.Changes, change)
+			case row.Verdict == verdict.Undecided && change.exceeds(threshold):
+				s.Unconfirmed = append(s.Unconfirmed, change)
+			}
+		}
+	}
+	if last < 2 {
+		return warnings
+	}
+	if overall, err := verdict.Compare(t.Points[0].Runs, t.Points[last].Runs, options); err == nil {
+		for _, row := range overall.Rows {
+			if s := series.of(row); s != nil && moved(row) {
+				s.noteCreep(Change{Index: last, Before: row.Old.Median, After: row.New.Median}, threshold)
+			}
+		}
+	}
+	return warnings
+}
+
+func moved(row verdict.Row) bool {
+	return row.Verdict == verdict.Slower || row.Verdict == verdict.Faster
+}
+
+func (t *Track) incomparable(i int, err error) string {
+	return fmt.Sprintf("%s and %s: %v", t.Points[i-1].Label, t.Points[i].Label, err)
+}
+
+type seriesIndex map[seriesKey]*Series
+
+// index also lists each series without its package, which a comparison drops when a side names none.
+func (t *Track) index() seriesIndex {
+	index := seriesIndex{}
+	for _, s := range t.Series {
+		index[seriesKey{s.Name, "", s.Unit}] = s
+	}
+	for _, s := range t.Series {
+		index[seriesKey{s.Name, s.Package, s.Unit}] = s
+	}
+	return index
+}
+
+func (index seriesIndex) of(row verdict.Row) *Series {
+	return index[seriesKey{row.Name, row.Package, row.Unit}]
+}
+
+// noteConduct keeps what a comparison with the point before says, times aside.
+func (p *Point) noteConduct(comparison *verdict.Comparison) {
+	listed := map[verdict.Subject]bool{}
+	for _, row := range comparison.Rows {
+		if row.Old.Outcome == record.OK && row.New.Outcome == record.OK {
+			p.Compared++
+			if row.Verdict == verdict.Undecided {
+				p.Undecided++
+			}
+		} else if row.Verdict != verdict.Undecided && !listed[row.Subject] {
+			listed[row.Subject] = true
+			p.Outcomes = append(p.Outcomes, row)
+		}
+	}
+	p.Findings = slices.DeleteFunc(comparison.Findings, func(f verdict.Finding) bool { return f.Verdict == verdict.Same })
+	p.Differences = comparison.Differences
+}
+
+// noteCreep keeps an overall change that the series' steps do not add up to.
+func (s *Series) noteCreep(overall Change, threshold float64) {
+	rest := overall
+	for _, c := range s.Changes {
+		rest.Before *= c.Ratio()
+	}
+	if overall.exceeds(threshold) && rest.exceeds(threshold) && s.Worse(rest) == s.Worse(overall) {
+		s.Creep = &overall
+	}
+}
+
+// findSteps finds changes by change-point detection, and returns warnings.
+func (t *Track) findSteps(controls []*Series, threshold float64) (warnings []string) {
+	series := t.index()
+	// redefined says why a series' values at a point do not compare with those before it.
+	redefined := map[*Series]map[int]string{}
+	for i := 1; i < len(t.Points); i++ {
+		comparison, err := untimed.Compare(t.Points[i-1].Runs, t.Points[i].Runs)
+		if err != nil {
+			warnings = append(warnings, t.incomparable(i, err))
+			continue
+		}
+		t.Points[i].noteConduct(comparison)
+		for _, row := range comparison.Rows {
+			if s := series.of(row); s != nil && row.Verdict == verdict.Undecided && row.Ratio == 1 {
+				if redefined[s] == nil {
+					redefined[s] = map[int]string{}
+				}
+				redefined[s][i] = row.Reason
+			}
+		}
+	}
+	var machine []Change
+	for _, control := range controls {
+		// Ping-pong follows the placing of cores, which says nothing of other rows.
+		if control.Unit == record.Seconds && record.Key(control.Name, "work") != "pingpong" {
+			machine = append(machine, control.steps(threshold).confirmed...)
+		}
+	}
+	for _, s := range t.Series {
+		found := s.steps(threshold)
+		for _, c := range found.confirmed {
+			if c.Reason = cmp.Or(redefined[s][c.Index], s.blameMachine(c, machine)); c.Reason == "" {
+				s.Changes = append(s.Changes, c)
+			} else {
+				s.Unconfirmed = append(s.Unconfirmed, c)
+			}
+		}
+		if found.overall != nil && len(s.Unconfirmed) == 0 {
+			s.noteCreep(*found.overall, threshold)
+		}
+		if c := found.newest; c != nil {
+			c.Reason = cmp.Or(redefined[s][c.Index], "only the newest run shows it")
+			s.Unconfirmed = append(s.Unconfirmed, *c)
+		}
+	}
+	return warnings
+}
+
+// steps looks at the points that have samples.
+func (s *Series) steps(threshold float64) steps {
+	var points []int
+	var noise []float64
+	for i, samples := range s.Samples {
+		if len(samples) > 0 {
+			_, relativeError := robust.Level(samples)
+			points, noise = append(points, i), append(noise, relativeError)
+		}
+	}
+	found := detect(pick(s.Medians, points), robust.Median(noise), threshold)
+	for i := range found.confirmed {
+		found.confirmed[i].Index = points[found.confirmed[i].Index]
+	}
+	for _, c := range []*Change{found.newest, found.overall} {
+		if c != nil {
+			c.Index = points[c.Index]
+		}
+	}
+	return found
+}
+
+// blameMachine returns a reason if a control stepped beside c, the same way and at least half as far.
+func (s *Series) blameMachine(c Change, machine []Change) string {
+	for _, m := range machine {
+		beside := max(m.Index-c.Index, c.Index-m.Index) <= 1
+		if beside && s.Worse(c) == (m.Ratio() > 1) && 2*math.Abs(math.Log(m.Ratio())) >= math.Abs(math.Log(c.Ratio())) {
+			return fmt.Sprintf("a control moved by %+.0f%% too, so the machine may have changed", 100*(m.Ratio()-1))
+		}
+	}
+	return ""
+}

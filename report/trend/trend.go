@@ -1,0 +1,194 @@
+// Package trend follows benchmarks and findings through a sequence of runs, and
+// says where they changed. It does no I/O. docs/history.md describes the method.
+package trend
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/accelbench/accelbench/report/internal/robust"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
+)
+
+// The orders that are not a key of the runs' configuration.
+const (
+	ByDriver = "driver"
+	ByTime   = "time"
+	ByFile   = "file"
+)
+
+// Options say how to line runs up.
+type Options struct {
+	// By is an order or a key. Left empty it is ByDriver if a driver has
+	// several versions, else ByTime if every run has a date, else ByFile.
+	By string
+	// Merge joins the series of different machines and devices.
+	Merge bool
+	// Threshold is the smallest change that matters, as a fraction.
+	Threshold float64
+}
+
+// A History is every track of some runs.
+type History struct {
+	Options
+	Tracks   []*Track
+	Warnings []string
+}
+
+// A Track is the history of one driver on one device of one machine. Fields
+// that the runs do not give, or that were merged, are empty.
+type Track struct {
+	Machine, Backend, Device, Driver string
+	// Stepwise is set when changes were found in the series as a whole, and
+	// not by comparing neighbours.
+	Stepwise bool
+	Points   []Point
+	// Series leave out the Harness family.
+	Series []*Series
+}
+
+// A Point is one version, time, file or value of the key.
+type Point struct {
+	Label string
+	// Runs hold only what belongs to the track, and the controls.
+	Runs []*record.Run
+	// The other fields say what differs from the point before, times aside.
+
+	// Outcomes are the benchmarks that broke, were fixed, went missing or are new, once each.
+	Outcomes []verdict.Row
+	// Findings are those that are not the same.
+	Findings    []verdict.Finding
+	Differences []verdict.Difference
+	// Compared counts the rows that both points measured, and Undecided those of them without a verdict.
+	Compared, Undecided int
+}
+
+// A Series is one benchmark in one unit.
+type Series struct {
+	Name, Package, Unit string
+	HigherIsBetter      bool
+	// Samples, Medians and Outcomes are indexed as the track's points. Where there are no
+	// samples the median is NaN, and where the benchmark is absent the outcome is empty.
+	Samples  [][]float64
+	Medians  []float64
+	Outcomes []record.Outcome
+	Changes  []Change
+	// Unconfirmed changes are beyond the threshold, but may be noise or not the driver's.
+	Unconfirmed []Change
+	// Creep goes from the first point to the last, when Changes do not account for that.
+	Creep *Change
+}
+
+// A Change is a move of a series.
+type Change struct {
+	// Index is that of the first point after the change.
+	Index         int
+	Before, After float64
+	// Reason says why a change is unconfirmed, or what qualifies it.
+	Reason string
+}
+
+// Ratio is after over before.
+func (c Change) Ratio() float64 { return c.After / c.Before }
+
+// Worse reports whether c is a change for the worse in this series.
+func (s *Series) Worse(c Change) bool { return (c.After > c.Before) != s.HigherIsBetter }
+
+// longSeries is the number of a key's values from which they are taken for a
+// time series, such as commits, and not for versions.
+const longSeries = 8
+
+// Follow lines runs up and finds their changes. It does not modify them.
+func Follow(runs []*record.Run, options Options) (*History, error) {
+	if len(runs) == 0 {
+		return nil, errors.New("there are no runs")
+	}
+	if options.By == "" {
+		options.By = naturalOrder(runs, options.Merge)
+	}
+	h := &History{Options: options}
+	var unplaced []string
+	h.Tracks, unplaced = arrange(runs, options)
+	if len(h.Tracks) == 0 {
+		return nil, fmt.Errorf("no run has %s; order by %s", describeKey(options.By), strings.Join(usableOrders(runs), ", "))
+	}
+	for _, source := range unplaced {
+		h.Warnings = append(h.Warnings, fmt.Sprintf("%s: results without %s are left out", source, describeKey(options.By)))
+	}
+	for _, t := range h.Tracks {
+		t.Stepwise = options.By == ByTime || options.By == ByFile || options.By != ByDriver && len(t.Points) >= longSeries
+		controls := t.collect()
+		var warnings []string
+		if t.Stepwise {
+			warnings = t.findSteps(controls, options.Threshold)
+		} else {
+			warnings = t.compareNeighbours(options.Threshold)
+		}
+		for _, warning := range warnings {
+			if !slices.Contains(h.Warnings, warning) {
+				h.Warnings = append(h.Warnings, warning)
+			}
+		}
+	}
+	return h, nil
+}
+
+func describeKey(by string) string {
+	switch by {
+	case ByDriver:
+		return "a driver version"
+	case ByTime:
+		return "a date"
+	}
+	return fmt.Sprintf("the key %q", by)
+}
+
+type seriesKey struct{ name, pkg, unit string }
+
+// collect fills in the series, and returns those of the controls.
+func (t *Track) collect() (controls []*Series) {
+	index := map[seriesKey]*Series{}
+	faults := make([]map[seriesKey]record.Outcome, len(t.Points))
+	for i, point := range t.Points {
+		faults[i] = map[seriesKey]record.Outcome{}
+		for _, run := range point.Runs {
+			for _, r := range run.Results {
+				if key := (seriesKey{name: r.Name, pkg: r.Package}); r.Outcome != record.OK {
+					if faults[i][key] == "" || r.Outcome.Bad() {
+						faults[i][key] = r.Outcome
+					}
+					continue
+				}
+				s := index[seriesKey{r.Name, r.Package, r.Unit}]
+				if s == nil {
+					s = &Series{Name: r.Name, Package: r.Package, Unit: r.Unit, HigherIsBetter: r.HigherIsBetter, Samples: make([][]float64, len(t.Points))}
+					index[seriesKey{r.Name, r.Package, r.Unit}] = s
+					if isControl(r.Name) {
+						controls = append(controls, s)
+					} else if !strings.HasPrefix(r.Name, "Harness/") {
+						t.Series = append(t.Series, s)
+					}
+				}
+				s.Samples[i] = append(s.Samples[i], r.Samples...)
+			}
+		}
+	}
+	for _, s := range index {
+		for i := range t.Points {
+			outcome, median := faults[i][seriesKey{name: s.Name, pkg: s.Package}], math.NaN()
+			if outcome != "" && outcome.Bad() {
+				s.Samples[i] = nil
+			} else if len(s.Samples[i]) > 0 {
+				outcome, median = record.OK, robust.Median(s.Samples[i])
+			}
+			s.Outcomes, s.Medians = append(s.Outcomes, outcome), append(s.Medians, median)
+		}
+	}
+	return controls
+}
+
+func isControl(name string) bool { return record.CaseOf(name) == "Harness/control" }
