@@ -127,7 +127,7 @@ func (r *Rollout) pairUp(old, new []*member) []pair {
 			p.upgrade = p.old.drivers + " to " + p.new.drivers
 			r.Upgraded = append(r.Upgraded, p.new.Node)
 		} else {
-			r.Kept = append(r.Controls, p.new.Node)
+			r.Kept = append(r.Kept, p.new.Node)
 		}
 	}
 	return pairs
