@@ -14,6 +14,7 @@ import (
 
 // commands are in the order that help shows them.
 var commands = []command{
+	reportCommand,
 	compareCommand,
 }
 

@@ -34,12 +34,16 @@ type DotRow struct {
 // A Dot is a value with its interval. Low and High are NaN where there is
 // none. With a NaN Value only Text is shown, to say why.
 type Dot struct {
+	// Label names the dot's series, in a column between the row's label and the plot.
+	Label            string
 	Style            Style
 	Value, Low, High float64
 	// Samples are drawn as faint ticks behind the dot.
 	Samples []float64
 	// Text stands to the right of the plot.
 	Text string
+	// Alarm shows Text in the colour of a fault.
+	Alarm bool
 }
 
 const (
@@ -61,7 +65,7 @@ func (g DotGroup) rowsHeight() vg.Length {
 
 // PNG implements Chart.
 func (d Dots) PNG(w io.Writer) error {
-	var labels, texts []string
+	var labels, series, texts []string
 	var height vg.Length
 	for _, g := range d.Groups {
 		height += g.rowsHeight() + axisHeight
@@ -71,13 +75,18 @@ func (d Dots) PNG(w io.Writer) error {
 		for _, row := range g.Rows {
 			labels = append(labels, row.Label)
 			for _, dot := range row.Dots {
+				series = append(series, dot.Label)
 				if finite(dot.Value) {
 					texts = append(texts, dot.Text)
 				}
 			}
 		}
 	}
-	labels, left := fitAll(labelText, labels, 0.48*bodyWidth)
+	_, middle := fitAll(noteText, series, 0.27*bodyWidth)
+	if middle > 0 {
+		middle += 12
+	}
+	labels, left := fitAll(labelText, labels, min(0.48*bodyWidth, 0.55*bodyWidth-middle))
 	_, right := fitAll(noteText, texts, 0.25*bodyWidth)
 	return d.render(w, height, func(c draw.Canvas) {
 		top := c.Max.Y
@@ -87,17 +96,17 @@ func (d Dots) PNG(w io.Writer) error {
 				top -= titleHeight
 			}
 			area := vg.Rectangle{
-				Min: vg.Point{X: c.Min.X + left + 14, Y: top - g.rowsHeight()},
+				Min: vg.Point{X: c.Min.X + left + middle + 14, Y: top - g.rowsHeight()},
 				Max: vg.Point{X: c.Max.X - right - 16, Y: top},
 			}
-			g.draw(c, area, labels[:len(g.Rows)])
+			g.draw(c, area, labels[:len(g.Rows)], middle)
 			top, labels = area.Min.Y-axisHeight, labels[len(g.Rows):]
 		}
 	})
 }
 
-// draw plots the group in area, with the labels to its left and the texts to its right.
-func (g DotGroup) draw(c draw.Canvas, area vg.Rectangle, labels []string) {
+// draw plots the group in area, with the rows' and series' labels to its left and the texts to its right.
+func (g DotGroup) draw(c draw.Canvas, area vg.Rectangle, labels []string, seriesWidth vg.Length) {
 	values := append([]float64(nil), g.References...)
 	top := area.Max.Y
 	for i, row := range g.Rows {
@@ -127,15 +136,21 @@ func (g DotGroup) draw(c draw.Canvas, area vg.Rectangle, labels []string) {
 	top = area.Max.Y
 	for _, row := range g.Rows {
 		for i, dot := range row.Dots {
-			dot.draw(c, area, top-rowPadding/2-dotPitch*(vg.Length(i)+0.5), place)
+			y := top - rowPadding/2 - dotPitch*(vg.Length(i)+0.5)
+			write(c, noteText, area.Min.X-seriesWidth+4, y, fit(noteText, dot.Label, seriesWidth-11))
+			dot.draw(c, area, y, place)
 		}
 		top -= row.height()
 	}
 }
 
 func (d Dot) draw(c draw.Canvas, area vg.Rectangle, y vg.Length, place func(float64) vg.Length) {
+	style := noteText
+	if d.Alarm {
+		style.Color = Worse
+	}
 	if !finite(d.Value) {
-		write(c, noteText, area.Min.X+4, y, fit(noteText, d.Text, c.Max.X-area.Min.X-8))
+		write(c, style, area.Min.X+4, y, fit(style, d.Text, c.Max.X-area.Min.X-8))
 		return
 	}
 	for _, v := range d.Samples {
@@ -145,7 +160,7 @@ func (d Dot) draw(c draw.Canvas, area vg.Rectangle, y vg.Length, place func(floa
 		c.StrokeLine2(draw.LineStyle{Color: d.Style.ink(), Width: 1.8}, place(d.Low), y, place(d.High), y)
 	}
 	c.DrawGlyphNoClip(d.Style.glyph(), vg.Point{X: place(d.Value), Y: y})
-	write(c, aligned(noteText, draw.XRight), c.Max.X-4, y, fit(noteText, d.Text, c.Max.X-area.Max.X-15))
+	write(c, aligned(style, draw.XRight), c.Max.X-4, y, fit(style, d.Text, c.Max.X-area.Max.X-15))
 }
 
 // faded is see-through, so that samples darken where they crowd.

@@ -1,0 +1,126 @@
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A Source is one driver on one kind of device. Its runs pool.
+type Source struct {
+	// Label is the user's name for the driver, extended until it tells this
+	// source from every other of its backend. It may be empty.
+	Label string
+	// Device has only its Backend and the CPU's Name where the run described none.
+	Device record.Device
+	Runs   []*record.Run
+	// Index is the source's place among all, and Sibling among those of its backend.
+	Index, Sibling int
+	traits         []trait
+}
+
+// A trait is a fact on which two runs must not disagree if they are to pool.
+// A run that lacks it, as one that never loaded some library does, agrees with any.
+type trait struct{ key, value string }
+
+// traitsOf lists first what best tells sources apart to a reader.
+func traitsOf(run *record.Run, device record.Device) []trait {
+	traits := []trait{{"driver", device.Driver}, {"version", device.Version}, {"type", device.Type}, {"device", device.ID}}
+	if run.Format == 0 {
+		traits = append(traits, trait{"cpu", run.Machine["cpu"]}, trait{"gomaxprocs", run.Machine["gomaxprocs"]})
+		for _, key := range slices.Sorted(maps.Keys(run.Config)) {
+			if !slices.Contains([]string{"date", "node", "pkg", "driver", "cpu"}, key) {
+				traits = append(traits, trait{key + ":", run.Config[key]})
+			}
+		}
+	}
+	// Ranks that shared one log are different processes' output, not repeats.
+	if strings.HasSuffix(run.Source, "(rank "+run.Rank+")") {
+		traits = append(traits, trait{"rank", run.Rank})
+	}
+	traits = append(traits, trait{"LD_PRELOAD", run.Env["LD_PRELOAD"]})
+	builds := map[string]string{}
+	for _, library := range device.Libraries {
+		builds[filepath.Base(library.Path)] += library.Build
+	}
+	for _, name := range slices.Sorted(maps.Keys(builds)) {
+		traits = append(traits, trait{name + " build", builds[name]})
+	}
+	for _, c := range run.Cases {
+		traits = append(traits, trait{c.Name + " version", fmt.Sprint(c.Version)})
+	}
+	return traits
+}
+
+func (s *Source) find(key string) int {
+	return slices.IndexFunc(s.traits, func(t trait) bool { return t.key == key })
+}
+
+// conflict returns the index of the source's trait that traits first contradict, or -1.
+func (s *Source) conflict(traits []trait) int {
+	for _, t := range traits {
+		if at := s.find(t.key); at >= 0 && s.traits[at].value != t.value {
+			return at
+		}
+	}
+	return -1
+}
+
+// sourceOf returns the source, new or known, of the named row or finding of run.
+func (s *Summary) sourceOf(run *record.Run, name string) *Source {
+	device := record.Device{Backend: record.Key(name, "backend"), Name: run.Machine["cpu"]}
+	if described := run.Device(name); described != nil {
+		device = *described
+	}
+	traits := traitsOf(run, device)
+	at := slices.IndexFunc(s.Sources, func(known *Source) bool {
+		return known.Device.Backend == device.Backend && known.Label == run.Label && known.conflict(traits) < 0
+	})
+	if at < 0 {
+		at = len(s.Sources)
+		s.Sources = append(s.Sources, &Source{Label: run.Label, Device: device, Index: at})
+	}
+	source := s.Sources[at]
+	source.Runs = append(source.Runs, run)
+	for _, t := range traits {
+		if source.find(t.key) < 0 {
+			source.traits = append(source.traits, t)
+		}
+	}
+	return source
+}
+
+// distinguish extends each label by what sets its source apart from its namesakes.
+func distinguish(sources []*Source) {
+	labels := make([]string, len(sources))
+	for i, s := range sources {
+		var differing []int
+		for j, other := range sources {
+			if i == j || other.Device.Backend != s.Device.Backend {
+				continue
+			}
+			if j < i {
+				s.Sibling++
+			}
+			if other.Label != s.Label {
+				continue
+			}
+			if at := s.conflict(other.traits); at >= 0 && !slices.Contains(differing, at) {
+				differing = append(differing, at)
+			}
+		}
+		slices.Sort(differing)
+		labels[i] = s.Label
+		for _, at := range differing {
+			labels[i] += ", " + s.traits[at].key + " " + cmp.Or(s.traits[at].value, "none")
+		}
+	}
+	for i, s := range sources {
+		s.Label = strings.TrimPrefix(labels[i], ", ")
+	}
+}

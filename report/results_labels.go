@@ -1,0 +1,173 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/accelbench/accelbench/report/internal/chart"
+	"github.com/accelbench/accelbench/report/internal/summary"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+const neverRun = "compiled, not run"
+
+// deviceCaveat says what keeps a device's figures from being a GPU's.
+func deviceCaveat(d record.Device) string {
+	switch {
+	case d.Type == "offline":
+		return neverRun
+	case d.Backend == "host":
+		return "CPU"
+	case d.Software || d.Type == "cpu":
+		return "software device"
+	}
+	return ""
+}
+
+func rowCaveat(row *summary.Row) string {
+	if row.Measured() && (row.Source.Device.Type == "offline" || record.Key(row.Name, "target") != "") {
+		return neverRun
+	}
+	return ""
+}
+
+func parenthesised(s string) string {
+	if s == "" {
+		return ""
+	}
+	return "(" + s + ")"
+}
+
+// sourceName is the backend, with the driver's label where the backend has several.
+func (v resultsView) sourceName(s *summary.Source) string {
+	several := slices.ContainsFunc(v.Sources, func(other *summary.Source) bool {
+		return other.Sibling > 0 && other.Device.Backend == s.Device.Backend
+	})
+	if several || s.Device.Backend == "" {
+		return joinWords(" ", s.Device.Backend, s.Label)
+	}
+	return s.Device.Backend
+}
+
+// sourceTitle reads "opencl, PoCL 7.1 (software device)".
+func (v resultsView) sourceTitle(s *summary.Source) string {
+	driver := joinWords(" ", s.Device.Driver, s.Device.Version)
+	return joinWords(" ", joinWords(", ", v.sourceName(s), driver), parenthesised(deviceCaveat(s.Device)))
+}
+
+// captions names the device, driver and date of each source.
+func (v resultsView) captions(sources []*summary.Source) []string {
+	var lines []string
+	for _, s := range sources {
+		var dates []time.Time
+		for _, run := range s.Runs {
+			if !run.Date.IsZero() {
+				dates = append(dates, run.Date.UTC())
+			}
+		}
+		var when, pooled, partial string
+		if len(dates) > 0 {
+			first, last := slices.MinFunc(dates, time.Time.Compare), slices.MaxFunc(dates, time.Time.Compare)
+			when = strings.Join(slices.Compact([]string{first.Format(time.DateOnly), last.Format(time.DateOnly)}), " to ")
+		}
+		if len(s.Runs) > 1 {
+			pooled = fmt.Sprint(len(s.Runs), " runs pooled")
+		}
+		if slices.ContainsFunc(s.Runs, func(r *record.Run) bool { return r.Partial }) {
+			partial = "partial"
+		}
+		what := cmp.Or(joinWords(" on ", v.sourceTitle(s), s.Device.Name), filepath.Base(s.Runs[0].Source))
+		lines = append(lines, joinWords(", ", what, when, pooled, partial))
+	}
+	return lines
+}
+
+// frame captions a picture of rows.
+func (v resultsView) frame(title, subtitle string, rows []*summary.Row) chart.Frame {
+	shown := keep(v.Sources, func(s *summary.Source) bool {
+		return slices.ContainsFunc(rows, func(r *summary.Row) bool { return r.Source == s })
+	})
+	return chart.Frame{Title: title, Subtitle: subtitle, Caption: v.captions(shown)}
+}
+
+// qualified puts the row's package before name, where equal names could otherwise be confused.
+func (v resultsView) qualified(row *summary.Row, name string) string {
+	if v.manyPackages {
+		return joinWords(": ", row.Package, name)
+	}
+	return name
+}
+
+// shortName is sourceName for pictures, which have no room for the driver but must keep the caveat.
+func (v resultsView) shortName(row *summary.Row) string {
+	caveat := cmp.Or(rowCaveat(row), strings.TrimSuffix(deviceCaveat(row.Source.Device), " device"))
+	if row.Source.Device.Backend == "host" {
+		caveat = ""
+	}
+	return joinWords(" ", v.sourceName(row.Source), parenthesised(caveat))
+}
+
+func sourceStyle(s *summary.Source) chart.Style {
+	if s.Device.Backend == "" {
+		return chart.Style{Color: chart.Color(s.Sibling), Marker: s.Sibling}
+	}
+	return chart.Style{Color: chart.BackendColor(s.Device.Backend), Marker: s.Sibling, Dash: s.Sibling}
+}
+
+// valueAxis is the axis for values in a unit.
+func valueAxis(unit string) chart.Axis {
+	label := unit
+	switch unit {
+	case record.Seconds:
+		label = "time per operation"
+	case "p99-" + record.Seconds:
+		label = "99th percentile of the time"
+	}
+	return chart.Axis{Label: label, Log: true, Binary: isBytes(unit), Format: func(v float64) string { return formatValue(v, unit) }}
+}
+
+// A parameter is one part of a name after its case: "size=4KiB", or "4096" with no key.
+type parameter struct{ key, value, text string }
+
+// caseName is "Family/case" for our own names, and for others all that precedes a key or else the first part.
+func caseName(name string) string {
+	if before := record.CaseOf(name); before != name {
+		return before
+	}
+	if parts := strings.SplitN(name, "/", 2); parts[0] != "" {
+		return parts[0]
+	}
+	return name
+}
+
+// parameters returns all that follows the case in a name, but for the backend and the omitted keys.
+func parameters(name string, omit ...string) []parameter {
+	var all []parameter
+	for i, part := range strings.Split(strings.TrimPrefix(name, caseName(name)), "/")[1:] {
+		p := parameter{fmt.Sprint("argument ", i+1), part, part}
+		if at := strings.IndexAny(part, "=:"); at > 0 {
+			p.key, p.value = part[:at], part[at+1:]
+		}
+		if p.key != "backend" && !slices.Contains(omit, p.key) {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// parameterText reads "touch=no size=4KiB".
+func parameterText(name string, omit ...string) string {
+	var texts []string
+	for _, p := range parameters(name, omit...) {
+		texts = append(texts, p.text)
+	}
+	return strings.Join(texts, " ")
+}
+
+func withoutBackend(name string) string {
+	return strings.Replace(name, "/backend="+record.Key(name, "backend"), "", 1)
+}

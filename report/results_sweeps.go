@@ -1,0 +1,214 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/accelbench/accelbench/report/internal/chart"
+	"github.com/accelbench/accelbench/report/internal/summary"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+const (
+	panelsPerPicture = 12
+	mostSweepLines   = 12
+)
+
+var quantityPattern = regexp.MustCompile(`^(\d+(?:\.\d+)?(?:e\+?\d\d?)?|2\^\d\d?)(?:([kKMGT])(i?))?(B?)$`)
+
+// parseQuantity reads "1000", "1e6", "2^20", "64B" or "4KiB". It returns NaN for what is no number.
+func parseQuantity(text string) (v float64, bytes bool) {
+	match := quantityPattern.FindStringSubmatch(text)
+	if match == nil {
+		return math.NaN(), false
+	}
+	digits, isPower := strings.CutPrefix(match[1], "2^")
+	v, _ = strconv.ParseFloat(digits, 64)
+	if isPower {
+		v = math.Exp2(v)
+	}
+	if prefix := strings.ToUpper(match[2]); prefix != "" {
+		base := 1000.0
+		if match[3] != "" {
+			base = 1024
+		}
+		v *= math.Pow(base, float64(strings.Index("KMGT", prefix)+1))
+	}
+	return v, match[4] != ""
+}
+
+func parameterValue(row *summary.Row, key string) string {
+	for _, p := range parameters(row.Name) {
+		if p.key == key {
+			return p.value
+		}
+	}
+	return ""
+}
+
+func position(row *summary.Row, key string) float64 {
+	v, _ := parseQuantity(parameterValue(row, key))
+	return v
+}
+
+// A sweep is one panel: rows of one unit, along one numeric key.
+type sweep struct {
+	key string
+	// lineKeys tell the panel's lines apart, as the source does. All other keys are the same throughout.
+	lineKeys []string
+	rows     []*summary.Row
+}
+
+func (s sweep) title(row *summary.Row) string {
+	return parameterText(row.Name, append([]string{s.key}, s.lineKeys...)...)
+}
+
+// positions returns the distinct values of the key, in order.
+func (s sweep) positions() []float64 {
+	var xs []float64
+	for _, row := range s.rows {
+		if x := position(row, s.key); finite(x) {
+			xs = append(xs, x)
+		}
+	}
+	slices.Sort(xs)
+	return slices.Compact(xs)
+}
+
+// findSweeps takes the numeric keys in turn, the one with the most values first. Each gets the
+// panels that show some row not yet shown, so that a grid is drawn once, and a cross along both arms.
+func (v resultsView) findSweeps(rows []*summary.Row) (sweeps []sweep, rest []*summary.Row) {
+	numeric, others := splitKeys(rows)
+	lineKeys := v.chooseLineKeys(rows, others)
+	shown := map[*summary.Row]bool{}
+	// Two points make a line only if no longer one takes them.
+	for _, leastPoints := range []int{3, 2} {
+		for _, key := range numeric {
+			along := sweep{key: key, lineKeys: lineKeys}
+			for _, unit := range byUnit(keep(rows, func(r *summary.Row) bool { return finite(position(r, key)) })) {
+				for _, along.rows = range groupBy(unit, along.title) {
+					isNew := slices.ContainsFunc(along.rows, func(r *summary.Row) bool { return r.Measured() && !shown[r] })
+					if !isNew || len(along.positions()) < leastPoints {
+						continue
+					}
+					sweeps = append(sweeps, along)
+					for _, row := range along.rows {
+						shown[row] = true
+					}
+				}
+			}
+		}
+	}
+	return sweeps, keep(rows, func(r *summary.Row) bool { return !shown[r] })
+}
+
+// splitKeys returns the keys that take several numbers, most first, and the others.
+func splitKeys(rows []*summary.Row) (numeric, others []string) {
+	values := map[string]int{}
+	for _, row := range rows {
+		for _, p := range parameters(row.Name) {
+			if _, seen := values[p.key]; seen {
+				continue
+			}
+			if values[p.key] = len(sweep{key: p.key, rows: rows}.positions()); values[p.key] > 1 {
+				numeric = append(numeric, p.key)
+			} else {
+				others = append(others, p.key)
+			}
+		}
+	}
+	slices.SortStableFunc(numeric, func(a, b string) int { return cmp.Compare(values[b], values[a]) })
+	return numeric, others
+}
+
+// chooseLineKeys puts as much into one panel as stays readable.
+func (v resultsView) chooseLineKeys(rows []*summary.Row, keys []string) []string {
+	if rows[0].Source.Device.Backend != "" {
+		keys = []string{"memory"}
+	}
+	if len(groupBy(rows, v.lineName(keys))) > mostSweepLines {
+		return nil
+	}
+	return keys
+}
+
+func (v resultsView) lineName(keys []string) func(*summary.Row) string {
+	return func(row *summary.Row) string {
+		words := []string{v.shortName(row)}
+		for _, p := range parameters(row.Name) {
+			if slices.Contains(keys, p.key) {
+				words = append(words, strings.TrimPrefix(p.text, "memory="))
+			}
+		}
+		return joinWords(" ", words...)
+	}
+}
+
+// lineStyles gives each line of a case one look: a backend's colour, a driver's dashes, and a marker of its own.
+func lineStyles(rows []*summary.Row, name func(*summary.Row) string) (map[string]chart.Style, []chart.Key) {
+	styles := map[string]chart.Style{}
+	var legend []chart.Key
+	perBackend := map[string]int{}
+	for _, line := range groupBy(keep(rows, (*summary.Row).Measured), name) {
+		style, backend := sourceStyle(line[0].Source), record.Key(line[0].Name, "backend")
+		style.Marker, style.Line = perBackend[backend], true
+		if backend == "" {
+			style.Color = chart.Color(style.Marker)
+		}
+		perBackend[backend]++
+		styles[name(line[0])] = style
+		if label := name(line[0]); label != "" {
+			legend = append(legend, chart.Key{Label: label, Style: style})
+		}
+	}
+	return styles, legend
+}
+
+// sweepChart draws some of the sweeps of a case, all of whose rows are given.
+func (v resultsView) sweepChart(title string, sweeps []sweep, rows []*summary.Row, notes []string) chart.Chart {
+	l := chart.Lines{Frame: v.frame(title, "A line joins medians, and its band is the 95% interval.", rows)}
+	l.Caption = append(firstLines(notes, 6), l.Caption...)
+	name := v.lineName(sweeps[0].lineKeys)
+	var styles map[string]chart.Style
+	styles, l.Legend = lineStyles(rows, name)
+	for _, s := range sweeps {
+		measured := keep(s.rows, (*summary.Row).Measured)
+		x, place := s.axis()
+		panel := chart.Panel{Title: s.title(measured[0]), X: x, Y: valueAxis(measured[0].Unit)}
+		missing := keep(s.rows, func(r *summary.Row) bool { return !r.Measured() })
+		panel.Notes = firstLines(v.outcomeNotes(missing, func(r *summary.Row) string { return parameterValue(r, s.key) }), 8)
+		for _, line := range groupBy(s.rows, name) {
+			series := chart.Series{Style: styles[name(line[0])]}
+			for _, row := range line {
+				series.Points = append(series.Points, chart.Point{X: place(position(row, s.key)), Y: row.Median, Low: row.Low, High: row.High})
+			}
+			slices.SortStableFunc(series.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
+			panel.Series = append(panel.Series, series)
+		}
+		l.Panels = append(l.Panels, panel)
+	}
+	return l
+}
+
+// axis is logarithmic, unless the values include 0 or are few and close: those stand evenly, by name.
+func (s sweep) axis() (axis chart.Axis, place func(float64) float64) {
+	xs, unit := s.positions(), ""
+	if _, bytes := parseQuantity(parameterValue(s.rows[0], s.key)); bytes {
+		unit = "B"
+	}
+	axis = valueAxis(unit)
+	axis.Label = s.key
+	if xs[0] > 0 && (xs[len(xs)-1] >= 10*xs[0] || len(xs) > 8) {
+		return axis, func(x float64) float64 { return x }
+	}
+	axis.Names = make([]string, len(xs))
+	place = func(x float64) float64 { return float64(slices.Index(xs, x)) }
+	for _, row := range s.rows {
+		axis.Names[int(place(position(row, s.key)))] = parameterValue(row, s.key)
+	}
+	return axis, place
+}

@@ -1,0 +1,159 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/accelbench/accelbench/report/internal/chart"
+	"github.com/accelbench/accelbench/report/internal/summary"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func (v resultsView) determinismPairs() []summary.Pair {
+	return keep(v.Pairs("Repro/", "order", "atomic"), func(p summary.Pair) bool { return p.Row.Unit == record.Seconds })
+}
+
+func formatMultiple(ratio float64) string { return "×" + formatNumber(ratio) }
+
+func (v resultsView) determinismBlocks() []block {
+	t := newTable("benchmark", "driver", "fixed order", "atomic", "fixed over atomic", "range")
+	for _, p := range v.determinismPairs() {
+		ratio, low, high := p.Ratio()
+		interval := absent
+		if finite(low) && finite(high) {
+			interval = formatMultiple(low) + " – " + formatMultiple(high)
+		}
+		t.add(textCell(p.Row.Name), textCell(v.sourceTitle(p.Row.Source)), valueCell(p.Row.Median, p.Row.Unit),
+			valueCell(p.Baseline.Median, p.Row.Unit), numberCell(ratio, formatMultiple(ratio)), numberCell(low, interval))
+	}
+	return []block{t.withoutBlankColumns()}
+}
+
+// launchesText gives no count that rests on a saving which may be noise.
+func launchesText(b summary.BreakEven, cost float64) string {
+	launches := b.Launches(cost)
+	switch {
+	case math.IsNaN(cost):
+		return absent
+	case !b.Clear() && finite(b.Row.Low) && finite(b.Baseline.Low):
+		return "no clear saving"
+	case !finite(launches):
+		return "never"
+	case !b.Clear():
+		return formatValue(launches, "") + " (too few samples)"
+	}
+	return formatValue(launches, "")
+}
+
+func (v resultsView) breakEvenBlocks() []block {
+	t := newTable("benchmark", "driver", "cold build", "saved per launch", "launches to repay it", "to repay the extra")
+	for _, b := range v.BreakEvens() {
+		extra := b.Build - b.GenericBuild
+		t.add(textCell(b.Row.Name), textCell(v.sourceTitle(b.Row.Source)), valueCell(b.Build, record.Seconds), valueCell(b.Saving(), record.Seconds),
+			numberCell(b.Launches(b.Build), launchesText(b, b.Build)), numberCell(b.Launches(extra), launchesText(b, extra)))
+	}
+	if t.empty() {
+		return nil
+	}
+	return []block{t.withoutBlankColumns(), paragraph(
+		"Savings are against variant=argument. Repay the whole build if that kernel is built anyway, and only the extra build time if this one replaces it.")}
+}
+
+func (v resultsView) tradeOffPictures() []block {
+	var pictures []block
+	if pairs := v.Pairs("Spec/size/", "variant", "argument"); len(pairs) > 0 {
+		pictures = append(pictures, picture{"Spec shrinkage", func() chart.Chart { return v.shrinkageChart(pairs) }})
+	}
+	if all := v.BreakEvens(); len(all) > 0 {
+		pictures = append(pictures, picture{"Spec break-even", func() chart.Chart { return v.breakEvenChart(all) }})
+	}
+	if pairs := v.determinismPairs(); len(pairs) > 0 {
+		pictures = append(pictures, picture{"Repro price of determinism", func() chart.Chart { return v.determinismChart(pairs) }})
+	}
+	return pictures
+}
+
+// ratioChart draws each pair's ratio against a line at 1. Pairs with one rowLabel stand together.
+func (v resultsView) ratioChart(title, subtitle string, x chart.Axis, pairs []summary.Pair, rowLabel, dotLabel func(*summary.Row) string) chart.Chart {
+	g := chart.DotGroup{X: x, References: []float64{1}}
+	var rows []*summary.Row
+	for _, same := range groupBy(pairs, func(p summary.Pair) string { return rowLabel(p.Row) }) {
+		line := chart.DotRow{Label: rowLabel(same[0].Row)}
+		for _, p := range same {
+			dot := chart.Dot{Label: dotLabel(p.Row), Style: sourceStyle(p.Row.Source)}
+			dot.Value, dot.Low, dot.High = p.Ratio()
+			dot.Text = fmt.Sprintf("%s / %s = %s", medianText(p.Row), medianText(p.Baseline), x.Format(dot.Value))
+			line.Dots, rows = append(line.Dots, dot), append(rows, p.Row)
+		}
+		g.Rows = append(g.Rows, line)
+	}
+	return chart.Dots{Frame: v.frame(title, subtitle, rows), Groups: []chart.DotGroup{g}}
+}
+
+// shrinkageChart shows shares, since different compilers' sizes cannot be compared.
+func (v resultsView) shrinkageChart(pairs []summary.Pair) chart.Chart {
+	x := chart.Axis{Label: "size, as a share of variant=argument's", Include: []float64{0}, Format: func(share float64) string { return formatNumber(math.Round(100*share)) + "%" }}
+	compiler := func(r *summary.Row) string {
+		whole := ""
+		if r.Unit != "text-bytes" {
+			whole = "whole binary"
+		}
+		d := r.Source.Device
+		caveat := cmp.Or(rowCaveat(r), deviceCaveat(d))
+		return joinWords(", ", v.sourceName(r.Source), joinWords(" ", d.Driver, d.Version, record.Key(r.Name, "target"), parenthesised(caveat)), whole)
+	}
+	return v.ratioChart("Spec/size: how far specializing shrinks the code",
+		"Each size is set against the same compiler's kernel that takes the type as an argument. Sizes are of .text, unless marked as the whole binary.",
+		x, pairs, compiler, func(r *summary.Row) string { return parameterText(r.Name, "target") })
+}
+
+func (v resultsView) determinismChart(pairs []summary.Pair) chart.Chart {
+	workload := func(r *summary.Row) string { return joinWords(" ", caseName(r.Name), parameterText(r.Name, "order")) }
+	return v.ratioChart("The price of determinism",
+		"Right of the dashed line, the reproducible fixed order is slower than atomics. A bar spans what the two 95% intervals allow.",
+		chart.Axis{Label: "time in fixed order over time with atomics", Log: true, Format: formatMultiple}, pairs, workload, v.shortName)
+}
+
+func (v resultsView) breakEvenChart(all []summary.BreakEven) chart.Chart {
+	// Each curve starts where the build still makes it this many times dearer, so that the crossings have room.
+	const dearest, steps = 4, 80
+	first, last := math.Inf(1), 10.0
+	for _, b := range all {
+		even := b.Build / b.Baseline.Median
+		first, last = min(first, max(1, even/dearest)), max(last, 200*even)
+		if launches := b.Launches(b.Build); b.Clear() && finite(launches) {
+			last = max(last, 10*launches)
+		}
+	}
+	nan := math.NaN()
+	x := valueAxis("")
+	x.Label = "launches"
+	panel := chart.Panel{X: x, Y: chart.Axis{Label: "total time, specialized over generic", Log: true, Format: formatMultiple}}
+	level := chart.Series{Style: chart.Style{Color: chart.Muted, Dash: 1}, Smooth: true}
+	level.Points = []chart.Point{{X: first, Y: 1, Low: nan, High: nan}, {X: last, Y: 1, Low: nan, High: nan}}
+	panel.Series = []chart.Series{level}
+	var rows []*summary.Row
+	var legend []chart.Key
+	for i, b := range all {
+		style := sourceStyle(b.Row.Source)
+		style.Marker = len(keep(all[:i], func(o summary.BreakEven) bool { return o.Row.Source.Device.Backend == b.Row.Source.Device.Backend }))
+		style.Dash, style.Line = style.Marker, true
+		curve := chart.Series{Style: style, Smooth: true}
+		for step := range steps + 1 {
+			if n := first * math.Pow(last/first, float64(step)/steps); b.Build <= dearest*n*b.Baseline.Median {
+				curve.Points = append(curve.Points, chart.Point{X: n, Y: b.Relative(n), Low: nan, High: nan})
+			}
+		}
+		panel.Series = append(panel.Series, curve)
+		if launches := b.Launches(b.Build); b.Clear() && finite(launches) {
+			panel.Series = append(panel.Series, chart.Series{Style: style, Points: []chart.Point{{X: launches, Y: 1, Low: nan, High: nan}}})
+		}
+		label := joinWords(" ", v.shortName(b.Row), parameterText(b.Row.Name)) + ", launches to break even: " + launchesText(b, b.Build)
+		legend, rows = append(legend, chart.Key{Label: label, Style: style}), append(rows, b.Row)
+	}
+	frame := v.frame("Spec: when specializing pays for its build",
+		"One cold build and all launches of the specialized kernel, over as many launches of the generic one. Below ×1 it has paid. Computed from medians.", rows)
+	frame.Legend = legend
+	return chart.Lines{Frame: frame, Panels: []chart.Panel{panel}}
+}
