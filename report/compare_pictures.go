@@ -29,7 +29,7 @@ var (
 		verdict.Undecided: {Color: chart.Undecided, Marker: 3},
 		verdict.Same:      {Color: chart.Muted},
 	}
-	oldSideStyle = chart.Style{Color: chart.Muted, Marker: 3}
+	oldSideStyle = chart.Style{Color: chart.Muted}
 )
 
 func (v *comparisonView) addPictures(r *Report) {
@@ -73,8 +73,11 @@ func rowPictures(name string, rows []*verdict.Row, total, each int, draw func([]
 }
 
 func rowLabel(row *verdict.Row) string {
-	if row.Unit == record.Seconds {
+	switch {
+	case row.Unit == record.Seconds:
 		return subjectText(row.Subject)
+	case row.HigherIsBetter:
+		return subjectText(row.Subject) + " (" + row.Unit + ", higher is better)"
 	}
 	return subjectText(row.Subject) + " (" + row.Unit + ")"
 }

@@ -1,0 +1,72 @@
+package verdict
+
+import (
+	"testing"
+
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// checked returns a run with one quiet row and the finding f, unless that is zero.
+func checked(f record.Finding) *record.Run {
+	run := runOf(steady("A", 1))
+	if f.Name = "IPC/check"; f.Status != "" {
+		run.Findings = []record.Finding{f}
+	}
+	return run
+}
+
+func digest(sum string, varies bool) record.Finding {
+	return record.Finding{Status: record.Info, Value: "stable", Varies: varies, Objects: []record.Object{{Name: "y", Size: 4, SHA256: sum}}}
+}
+
+func TestFindings(t *testing.T) {
+	var (
+		absent       record.Finding
+		pass         = record.Finding{Status: record.Pass, Value: "yes"}
+		fail         = record.Finding{Status: record.Fail, Value: "no"}
+		unsupported  = record.Finding{Status: record.NotChecked}
+		inconclusive = record.Finding{Status: record.NotChecked, Inconclusive: true}
+	)
+	for name, c := range map[string]struct {
+		old, new record.Finding
+		gate     Gate
+		verdict  string
+	}{
+		"broke":              {pass, fail, Fail, "broke"},
+		"fixed":              {fail, pass, Pass, "fixed"},
+		"fails on both":      {fail, fail, Pass, "same"},
+		"other evidence":     {pass, record.Finding{Status: record.Pass, Value: "yes", Detail: "other"}, Pass, "same"},
+		"other value":        {pass, record.Finding{Status: record.Pass, Value: "twice"}, Pass, "changed"},
+		"other bits":         {digest("a", false), digest("b", false), Pass, "changed"},
+		"bits that vary":     {digest("a", false), digest("b", true), Pass, "same"},
+		"refused now":        {pass, unsupported, Fail, "missing"},
+		"absent now":         {pass, absent, Fail, "missing"},
+		"checked now":        {unsupported, pass, Pass, "new"},
+		"inconclusive now":   {pass, inconclusive, Pass, "undecided"},
+		"inconclusive then":  {inconclusive, fail, Pass, "undecided"},
+		"failure is unasked": {fail, absent, Pass, "undecided"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			old, new := checked(c.old), checked(c.new)
+			expect(t, mustCompare(t, old, new, defaults), c.gate, "same "+c.verdict)
+			harsh := map[string]Gate{"changed": Fail, "undecided": Inconclusive}[c.verdict]
+			if harsh == "" {
+				harsh = c.gate
+			}
+			expect(t, mustCompare(t, old, new, Options{Threshold: DefaultThreshold, Strict: true, FailOnChanged: true}), harsh, "same "+c.verdict)
+		})
+	}
+}
+
+func TestFindingsOfSeveralRuns(t *testing.T) {
+	a, b, c := checked(digest("a", false)), checked(digest("b", false)), checked(digest("c", false))
+	expect(t, mustCompareSides(t, side{a, a}, side{c}, defaults), Pass, "same changed")
+	expect(t, mustCompareSides(t, side{a, b}, side{c}, defaults), Pass, "same same")
+	expect(t, mustCompareSides(t, side{a}, side{a, checked(record.Finding{Status: record.Fail}), a}, defaults), Fail, "same broke")
+}
+
+func TestPartialSideMissesNoFinding(t *testing.T) {
+	short := checked(record.Finding{})
+	short.Partial = true
+	expect(t, mustCompare(t, checked(digest("a", false)), short, defaults), Inconclusive, "same undecided")
+}

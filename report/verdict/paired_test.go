@@ -1,0 +1,139 @@
+package verdict
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func lockStep(old, new *record.Run) (*record.Run, *record.Run) {
+	old.Pair, new.Pair = "pair", "pair"
+	return old, new
+}
+
+// simulate samples as ab does, until nothing is pending or 35 rounds a row are spent.
+// The machine drifts twofold. A round's ratio has a spread of 1 to 4%, or 12% in every tenth row.
+func simulate(random *rand.Rand, rows int, ratio float64) (old, new *record.Run) {
+	old, new = lockStep(runOf(), runOf())
+	var pending []string
+	for i := range rows {
+		old.Results, new.Results = append(old.Results, timed(rowName(i))), append(new.Results, timed(rowName(i)))
+		pending = append(pending, rowName(i))
+	}
+	for budget := 35 * rows; budget >= len(pending) && len(pending) > 0; pending = Pending(old, new, defaults) {
+		budget -= len(pending)
+		machine := 1 + random.Float64()
+		for i := range rows {
+			if !slices.Contains(pending, rowName(i)) {
+				continue
+			}
+			spread := 0.01 * float64(1+i%4)
+			if i%10 == 9 {
+				spread = 0.12
+			}
+			old.Results[i].Samples = append(old.Results[i].Samples, machine*noisy(random, spread/math.Sqrt2))
+			new.Results[i].Samples = append(new.Results[i].Samples, machine*ratio*noisy(random, spread/math.Sqrt2))
+		}
+	}
+	return old, new
+}
+
+func TestSimulatedLockStep(t *testing.T) {
+	for _, c := range []struct {
+		name         string
+		rows, trials int
+		ratio        float64
+		want         Verdict
+		atLeast      float64
+	}{
+		{"unchanged", 20, 40, 1, Same, 0.9},
+		{"10% slower", 20, 10, 1.1, Slower, 0.9},
+		{"10% slower among many", 100, 3, 1.1, Slower, 0.9},
+		{"10% faster", 20, 5, 1 / 1.1, Faster, 0.9},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			random := rand.New(rand.NewPCG(3, 3))
+			var right, undecided, covered, rounds float64
+			for range c.trials {
+				old, new := simulate(random, c.rows, c.ratio)
+				result, pending := mustCompare(t, old, new, defaults), Pending(old, new, defaults)
+				right += float64(count(result, c.want))
+				undecided += float64(count(result, Undecided))
+				for _, row := range result.Rows {
+					if slices.Contains(pending, row.Name) != (row.Verdict == Undecided) {
+						t.Errorf("%s is %s, and Pending disagrees", row.Name, row.Verdict)
+					}
+					if row.Low <= c.ratio && c.ratio <= row.High {
+						covered++
+					}
+					rounds += float64(len(row.Old.Samples))
+				}
+			}
+			total := float64(c.rows * c.trials)
+			t.Logf("%.1f%% %s, %.1f%% covered, %.1f rounds a row", 100*right/total, c.want, 100*covered/total, rounds/total)
+			if right < c.atLeast*total || right+undecided != total || covered < 0.95*total {
+				t.Errorf("of %v rows, %v are %s, %v undecided and %v covered", total, right, c.want, undecided, covered)
+			}
+		})
+	}
+}
+
+func TestRegressionNeedsFreshRounds(t *testing.T) {
+	judge := func(ratios ...[]float64) Row {
+		samples := slices.Concat(ratios...)
+		old, new := lockStep(runOf(timed("A", slices.Repeat([]float64{1}, len(samples))...)), runOf(timed("A", samples...)))
+		return mustCompare(t, old, new, defaults).Rows[0]
+	}
+	slow := slices.Repeat([]float64{1.5}, 8)
+	first := judge(slow)
+	expectReason(t, first.Reason, "not confirmed")
+	confirmed, passed := judge(slow, slow), judge(slow, []float64{1.01, 1.01, 1.01, 1.01, 1.01, 1.01})
+	if first.Verdict != Undecided || confirmed.Verdict != Slower || passed.Verdict != Undecided {
+		t.Errorf("got %s at first, %s when it lasts and %s when it passes", first.Verdict, confirmed.Verdict, passed.Verdict)
+	}
+}
+
+func TestLockStepIsSymmetric(t *testing.T) {
+	old, new := simulate(rand.New(rand.NewPCG(4, 4)), 20, 1.04)
+	forward, backward := mustCompare(t, old, new, defaults), mustCompare(t, new, old, defaults)
+	for i, a := range forward.Rows {
+		b := backward.Rows[i]
+		expectMirrored(t, a, b)
+		if (a.Verdict == Same) != (b.Verdict == Same) || a.Verdict == Slower && b.Verdict != Faster {
+			t.Errorf("%s is %s one way and %s the other", a.Name, a.Verdict, b.Verdict)
+		}
+	}
+}
+
+func expectMirrored(t *testing.T, a, b Row) {
+	t.Helper()
+	for _, product := range []float64{a.Ratio * b.Ratio, a.Low * b.High, a.High * b.Low} {
+		if !(math.Abs(product-1) < 1e-9) {
+			t.Errorf("%s: %v (%v to %v) one way, %v (%v to %v) the other", a.Name, a.Ratio, a.Low, a.High, b.Ratio, b.Low, b.High)
+		}
+	}
+}
+
+func TestPendingSkipsWhatRoundsCannotSettle(t *testing.T) {
+	side := func(crash record.Result) *record.Run {
+		return runOf(timed("Few", 1), timed("Harness/control/work=memory", 1), steady("Quiet", 1), exact("Size", 1), crash)
+	}
+	old, new := lockStep(side(timed("Crash", 1)), side(ended("Crash", record.Crashed)))
+	if got := Pending(old, new, defaults); !slices.Equal(got, []string{"Few"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestOnlyPartnersArePaired(t *testing.T) {
+	old, new := lockStep(runOf(steady("A", 1)), runOf(timed("A", steady("A", 2).Samples[:17]...)))
+	if c := mustCompare(t, old, new, defaults); c.Method != Paired || c.Rows[0].Verdict != Slower || math.Abs(c.Rows[0].Ratio-2) > 1e-9 {
+		t.Errorf("partners of unequal length: %s, %+v", c.Method, c.Rows[0])
+	}
+	new.Pair = "another"
+	if c := mustCompare(t, old, new, defaults); c.Method == Paired {
+		t.Error("runs of different comparisons were paired")
+	}
+}
