@@ -56,35 +56,22 @@ layout(push_constant) uniform ab_Arguments { u32 a0, a1, a2, a3; } ab_arguments;
 #define AB_RELEASE gl_StorageSemanticsBuffer, gl_SemanticsRelease
 #define AB_ACQUIRE_RELEASE gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease
 
-#define ab_load32(i) atomicLoad(W32(i), gl_ScopeDevice, AB_ACQUIRE)
-#define ab_peek32(i) atomicLoad(W32(i), gl_ScopeDevice, AB_RELAXED)
-#define ab_store32(i, v) atomicStore(W32(i), u32(v), gl_ScopeDevice, AB_RELEASE)
-#define ab_poke32(i, v) atomicStore(W32(i), u32(v), gl_ScopeDevice, AB_RELAXED)
-#define AB_UPDATE32(operation, i, v) operation(W32(i), u32(v), gl_ScopeDevice, AB_ACQUIRE_RELEASE)
-#define ab_add32(i, v) AB_UPDATE32(atomicAdd, i, v)
-#define ab_exchange32(i, v) AB_UPDATE32(atomicExchange, i, v)
-#define ab_min32(i, v) AB_UPDATE32(atomicMin, i, v)
-#define ab_max32(i, v) AB_UPDATE32(atomicMax, i, v)
-#define ab_and32(i, v) AB_UPDATE32(atomicAnd, i, v)
-#define ab_or32(i, v) AB_UPDATE32(atomicOr, i, v)
-#define ab_xor32(i, v) AB_UPDATE32(atomicXor, i, v)
-#define ab_cas32(i, expected, desired) \
-	atomicCompSwap(W32(i), u32(expected), u32(desired), gl_ScopeDevice, AB_ACQUIRE_RELEASE, AB_ACQUIRE)
-
-#define ab_load64(i) atomicLoad(W64(i), gl_ScopeDevice, AB_ACQUIRE)
-#define ab_peek64(i) atomicLoad(W64(i), gl_ScopeDevice, AB_RELAXED)
-#define ab_store64(i, v) atomicStore(W64(i), u64(v), gl_ScopeDevice, AB_RELEASE)
-#define ab_poke64(i, v) atomicStore(W64(i), u64(v), gl_ScopeDevice, AB_RELAXED)
-#define AB_UPDATE64(operation, i, v) operation(W64(i), u64(v), gl_ScopeDevice, AB_ACQUIRE_RELEASE)
-#define ab_add64(i, v) AB_UPDATE64(atomicAdd, i, v)
-#define ab_exchange64(i, v) AB_UPDATE64(atomicExchange, i, v)
-#define ab_min64(i, v) AB_UPDATE64(atomicMin, i, v)
-#define ab_max64(i, v) AB_UPDATE64(atomicMax, i, v)
-#define ab_and64(i, v) AB_UPDATE64(atomicAnd, i, v)
-#define ab_or64(i, v) AB_UPDATE64(atomicOr, i, v)
-#define ab_xor64(i, v) AB_UPDATE64(atomicXor, i, v)
-#define ab_cas64(i, expected, desired) \
-	atomicCompSwap(W64(i), u64(expected), u64(desired), gl_ScopeDevice, AB_ACQUIRE_RELEASE, AB_ACQUIRE)
+#define AB_LOAD(n, i) atomicLoad(W##n(i), gl_ScopeDevice, AB_ACQUIRE)
+#define AB_PEEK(n, i) atomicLoad(W##n(i), gl_ScopeDevice, AB_RELAXED)
+#define AB_STORE(n, i, v) atomicStore(W##n(i), U##n(v), gl_ScopeDevice, AB_RELEASE)
+#define AB_POKE(n, i, v) atomicStore(W##n(i), U##n(v), gl_ScopeDevice, AB_RELAXED)
+#define AB_UPDATE(function, n, i, v) function(W##n(i), U##n(v), gl_ScopeDevice, AB_ACQUIRE_RELEASE)
+#define AB_ATOMIC_add atomicAdd
+#define AB_ATOMIC_and atomicAnd
+#define AB_ATOMIC_or atomicOr
+#define AB_ATOMIC_xor atomicXor
+#define AB_FETCH(op, n, i, v) AB_UPDATE(AB_ATOMIC_##op, n, i, v)
+#define AB_EXCHANGE(n, i, v) AB_UPDATE(atomicExchange, n, i, v)
+#define AB_MIN(n, i, v) AB_UPDATE(atomicMin, n, i, v)
+#define AB_MAX(n, i, v) AB_UPDATE(atomicMax, n, i, v)
+#define AB_CAS(n, i, expected, desired) \
+	atomicCompSwap(W##n(i), U##n(expected), U##n(desired), gl_ScopeDevice, AB_ACQUIRE_RELEASE, AB_ACQUIRE)
+#include "atomic_names.h"
 
 #define ab_bits32(f) floatBitsToUint(f)
 #define ab_bits64(f) doubleBitsToUint64(f)
