@@ -127,7 +127,7 @@ func valueAxis(unit string) chart.Axis {
 	case "p99-" + record.Seconds:
 		label = "99th percentile of the time"
 	}
-	return chart.Axis{Label: label, Log: true, Binary: isBytes(unit), Format: func(v float64) string { return formatValue(v, unit) }}
+	return chart.Axis{Label: label, Log: true, Span: 2, Binary: isBytes(unit), Format: func(v float64) string { return formatValue(v, unit) }}
 }
 
 // A parameter is one part of a name after its case: "size=4KiB", or "4096" with no key.

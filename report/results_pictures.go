@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/summary"
 	"github.com/accelbench/accelbench/report/record"
-	"github.com/montanaflynn/stats"
 )
 
 const (
@@ -25,7 +25,8 @@ func (v resultsView) pictures() []block {
 	if len(v.Rows) == 0 {
 		return nil
 	}
-	cases := groupBy(v.Rows, v.caseTitle)
+	family := func(r *summary.Row) string { return strings.SplitN(r.Name, "/", 2)[0] }
+	cases := groupBy(slices.Concat(groupBy(v.Rows, family)...), v.caseTitle)
 	var pictures []block
 	var small []*summary.Row
 	for _, rows := range cases {
@@ -127,7 +128,7 @@ func (v resultsView) outcomeNotes(rows []*summary.Row, where func(*summary.Row) 
 		for _, row := range same {
 			places = append(places, where(row))
 		}
-		what := joinWords(" at ", string(same[0].Outcome), joinWords(", ", firstLines(places, 4)...))
+		what := joinWords(" at ", string(same[0].Outcome), joinWords(", ", firstLines(places, 6)...))
 		notes = append(notes, joinWords(": ", v.seriesName(same[0]), what))
 	}
 	return notes
@@ -166,8 +167,9 @@ func (v resultsView) overviewDot(rows []*summary.Row, unit string) chart.Dot {
 		}
 	}
 	dot.Text = tallyOutcomes(rows)
-	if middle, err := stats.Median(dot.Samples); err == nil {
-		dot.Value = middle
+	if len(dot.Samples) > 0 {
+		slices.Sort(dot.Samples)
+		dot.Value = dot.Samples[(len(dot.Samples)-1)/2]
 	} else if at := slices.IndexFunc(rows, (*summary.Row).Measured); at >= 0 {
 		dot.Text += ", in " + rows[at].Unit
 	}

@@ -194,6 +194,15 @@ func (v resultsView) sweepChart(title string, sweeps []sweep, rows []*summary.Ro
 	return l
 }
 
+// exactText is formatValue where that rounds nothing: "4 KiB", but "4097 B".
+func exactText(x float64, unit string) string {
+	text := formatValue(x, unit)
+	if read, _ := parseQuantity(strings.ReplaceAll(text, " ", "")); read != x {
+		return joinWords(" ", strconv.FormatFloat(x, 'g', 9, 64), unit)
+	}
+	return text
+}
+
 // axis is logarithmic, unless the values include 0 or are few and close: those stand evenly, by name.
 func (s sweep) axis() (axis chart.Axis, place func(float64) float64) {
 	xs, unit := s.positions(), ""
@@ -203,6 +212,8 @@ func (s sweep) axis() (axis chart.Axis, place func(float64) float64) {
 	axis = valueAxis(unit)
 	axis.Label = s.key
 	if xs[0] > 0 && (xs[len(xs)-1] >= 10*xs[0] || len(xs) > 8) {
+		axis.Ticks = xs
+		axis.Format = func(x float64) string { return exactText(x, unit) }
 		return axis, func(x float64) float64 { return x }
 	}
 	axis.Names = make([]string, len(xs))

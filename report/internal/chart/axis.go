@@ -23,6 +23,10 @@ type Axis struct {
 	Names []string
 	// Include holds values that the range covers besides the data, such as 0 or 1.
 	Include []float64
+	// Ticks, if any, are where the ticks go, in rising order, as far as there is room.
+	Ticks []float64
+	// Span is the least ratio between a logarithmic axis's ends, which keeps small differences looking small.
+	Span float64
 }
 
 // A scale is an Axis fitted to data and to a length.
@@ -60,8 +64,12 @@ func (a Axis) fit(values []float64, mostTicks int) scale {
 		return s
 	}
 	s.log = a.Log && s.min > 1/limit
-	s.pad()
-	for _, v := range s.tickValues(a.Binary, max(mostTicks, 3)) {
+	s.pad(a.Span)
+	values = s.thin(a.Ticks, mostTicks)
+	if len(values) < 2 {
+		values = s.tickValues(a.Binary, max(mostTicks, 3))
+	}
+	for _, v := range values {
 		label := strconv.FormatFloat(v, 'g', 6, 64)
 		if a.Format != nil {
 			label = a.Format(v)
@@ -74,9 +82,9 @@ func (a Axis) fit(values []float64, mostTicks int) scale {
 }
 
 // pad keeps the data off the edges, and gives equal values a range.
-func (s *scale) pad() {
+func (s *scale) pad(span float64) {
 	if s.log {
-		factor := max(math.Pow(s.max/s.min, 0.05), 1.04)
+		factor := max(math.Pow(s.max/s.min, 0.05), math.Sqrt(span*s.min/s.max), 1.04)
 		s.min, s.max = s.min/factor, s.max*factor
 		return
 	}
@@ -85,6 +93,17 @@ func (s *scale) pad() {
 		room = 1
 	}
 	s.min, s.max = s.min-room, s.max+room
+}
+
+// thin drops the ticks that would crowd the one before.
+func (s scale) thin(ticks []float64, most int) []float64 {
+	var kept []float64
+	for _, v := range ticks {
+		if n := len(kept); n == 0 || s.Normalize(0, 0, v)-s.Normalize(0, 0, kept[n-1]) >= 0.7/float64(most) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
 }
 
 func (s scale) tickValues(binary bool, most int) []float64 {
@@ -160,9 +179,6 @@ func (s scale) applyTo(a *plot.Axis) {
 	a.Min, a.Max, a.Scale = s.min, s.max, s
 	a.Padding = 0
 	a.Color, a.Tick.Color = Muted, Muted
-	a.Label.Text = fit(labelText, s.label, 300)
-	a.Label.TextStyle.Font, a.Label.TextStyle.Color = labelText.Font, Muted
-	a.Label.Padding = 4
 	a.Tick.Label.Font, a.Tick.Label.Color = noteText.Font, Ink
 	a.Tick.Length = 4
 	a.Tick.Marker = plot.ConstantTicks(s.ticks)
@@ -192,5 +208,16 @@ func drawPlot(c draw.Canvas, x, y scale, layers ...plot.Plotter) {
 		p.X.Tick.Label.Rotation = math.Pi / 5
 		p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = draw.XRight, draw.YTop
 	}
-	p.Draw(c)
+	// gonum would leave half a vertical label's length blank above the plot, so the labels are ours.
+	var left, bottom vg.Length
+	if y.label != "" {
+		upright := aligned(noteText, draw.XCenter)
+		upright.Rotation, left = math.Pi/2, lineHeight+3
+		write(c, upright, c.Min.X+6, c.Center().Y+lineHeight, fit(upright, y.label, c.Size().Y))
+	}
+	if x.label != "" {
+		bottom = lineHeight + 3
+		write(c, aligned(noteText, draw.XCenter), c.Center().X+2*lineHeight, c.Min.Y+7, fit(noteText, x.label, c.Size().X-4*lineHeight))
+	}
+	p.Draw(draw.Crop(c, left, 0, bottom, 0))
 }

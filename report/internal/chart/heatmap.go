@@ -128,7 +128,7 @@ func (h HeatMap) PNG(w io.Writer) error {
 	}
 	rowLabels, left := chooseLabels(rows, rowPitch, 0.55*bodyWidth-vg.Length(min(len(columns), mostHeatColumns)))
 	left += 8
-	columnPitch := min((bodyWidth-left)/vg.Length(len(columns)), 220)
+	columnPitch := min((bodyWidth-left)/vg.Length(len(columns)), 300)
 	headings := layOutHeadings(columns, columnPitch)
 
 	return h.render(w, headings.height+rowPitch*vg.Length(len(rows)), func(c draw.Canvas) {

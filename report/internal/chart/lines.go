@@ -37,12 +37,11 @@ type Point struct{ X, Y, Low, High float64 }
 
 // PNG implements Chart.
 func (l Lines) PNG(w io.Writer) error {
-	columns, plotHeight := 3, vg.Length(215)
-	switch len(l.Panels) {
-	case 0, 1:
+	columns, plotHeight := 3, vg.Length(230)
+	if len(l.Panels) <= 1 {
 		columns, plotHeight = 1, 360
-	case 2, 4:
-		columns, plotHeight = 2, 260
+	} else if len(l.Panels) <= 8 {
+		columns, plotHeight = 2, 290
 	}
 	values := map[string][]float64{}
 	for _, p := range l.Panels {
@@ -150,10 +149,12 @@ func (s Series) drawLine(c draw.Canvas, at func(x, y float64) vg.Point) {
 		path := make([]vg.Point, len(run))
 		for i, p := range run {
 			path[i] = at(p.X, p.Y)
-			if !s.Smooth {
-				c.DrawGlyphNoClip(s.Style.glyph(), path[i])
-			}
 		}
 		c.StrokeLines(s.Style.line(), path)
+		if !s.Smooth {
+			for _, point := range path {
+				c.DrawGlyphNoClip(s.Style.glyph(), point)
+			}
+		}
 	}
 }

@@ -90,11 +90,34 @@ func (s Style) ink() color.Color {
 }
 
 func (s Style) glyph() draw.GlyphStyle {
-	shapes := [...]draw.GlyphDrawer{
-		draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{},
-		draw.SquareGlyph{}, draw.TriangleGlyph{}, draw.CrossGlyph{}, draw.PlusGlyph{},
+	return draw.GlyphStyle{Color: s.ink(), Radius: 3.6, Shape: markers[s.Marker%len(markers)]}
+}
+
+// A marker is a regular polygon. gonum's own hollow shapes are too thin to tell apart.
+type marker struct {
+	corners    int
+	turn, size float64
+	hollow     bool
+}
+
+var markers = [...]marker{
+	{20, 0, 0.85, false}, {4, 0.5, 1.05, false}, {3, 0, 1.15, false},
+	{20, 0, 0.9, true}, {4, 0.5, 1.15, true}, {3, 0.5, 1.2, true},
+	{4, 0, 1.1, false}, {4, 0, 1.15, true}, {3, 0.5, 1.15, false}, {3, 0, 1.2, true},
+}
+
+func (m marker) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	outline := make([]vg.Point, m.corners+1)
+	for i := range outline {
+		sin, cos := math.Sincos(2 * math.Pi * (float64(i) + m.turn) / float64(m.corners))
+		outline[i] = at.Add(vg.Point{X: vg.Length(sin * m.size), Y: vg.Length(cos * m.size)}.Scale(style.Radius))
 	}
-	return draw.GlyphStyle{Color: s.ink(), Radius: 3.6, Shape: shapes[s.Marker%len(shapes)]}
+	fill := style.Color
+	if m.hollow {
+		fill = color.White
+	}
+	c.FillPolygon(fill, outline)
+	c.StrokeLines(draw.LineStyle{Color: style.Color, Width: 1.2}, outline)
 }
 
 func (s Style) line() draw.LineStyle {

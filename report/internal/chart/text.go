@@ -2,6 +2,7 @@ package chart
 
 import (
 	"image/color"
+	"math"
 	"sort"
 	"strings"
 	"unicode"
@@ -38,8 +39,14 @@ func aligned(style text.Style, x text.XAlignment) text.Style {
 
 func write(c draw.Canvas, style text.Style, x, y vg.Length, s string) {
 	if s != "" {
-		c.FillText(style, vg.Point{X: x, Y: y}, s)
+		c.FillText(style, vg.Point{X: x, Y: y}.Add(lift(style)), s)
 	}
+}
+
+// lift centres small letters on the anchor: gonum centres the whole line, descenders and gap included.
+func lift(style text.Style) vg.Point {
+	sin, cos := math.Sincos(style.Rotation)
+	return vg.Point{X: vg.Length(-sin), Y: vg.Length(cos)}
 }
 
 // printable shows as "?" what the font lacks and would silently drop.
