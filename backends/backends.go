@@ -8,10 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/accelbench/accelbench/backends/cuda"
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/hip"
 )
 
-var all = []driver.Backend{}
+var all = []driver.Backend{
+	cuda.Backend,
+	hip.Backend,
+}
 
 // All returns the backends in the order that reports show them.
 func All() []driver.Backend { return slices.Clone(all) }

@@ -1,0 +1,90 @@
+// What CUDA and NVML have beyond the calls that HIP shares.
+#ifndef AB_CUDA_API_H
+#define AB_CUDA_API_H
+
+#include "../internal/gpu/declare.h"
+
+typedef struct {
+	char legacy_bus[16];
+	unsigned domain, bus, slot, model_and_vendor, subsystem;
+	char bus_id[32];
+} ab_pci_layout;
+typedef struct { unsigned long long total, free, used; } ab_memory_layout;
+
+AB_TYPE(ab_context, void *, CUcontext, none)
+AB_TYPE(ab_linker, void *, CUlinkState, none)
+AB_TYPE(ab_link_option, unsigned, CUjit_option, none)
+AB_TYPE(ab_link_input, unsigned, CUjitInputType, none)
+AB_TYPE(ab_pointer_attribute, unsigned, CUpointer_attribute, none)
+AB_TYPE(ab_board, void *, nvmlDevice_t, none)
+AB_TYPE(ab_clock, unsigned, nvmlClockType_t, none)
+AB_TYPE(ab_pci, ab_pci_layout, nvmlPciInfo_t, none)
+AB_TYPE(ab_board_memory, ab_memory_layout, nvmlMemory_t, none)
+
+// cuCtxCreate changed its arguments in CUDA 13. The primary context's calls never have.
+#define AB_CUDA_CALLS(X)                                                                                       \
+	X(cuInit, (unsigned flags), (flags))                                                                       \
+	X(cuGetErrorName, (ab_result result, const char **out), (result, out))                                     \
+	X(cuDevicePrimaryCtxRetain, (ab_context *out, int device), (out, device))                                  \
+	X(cuDevicePrimaryCtxRelease_v2, (int device), (device))                                                    \
+	X(cuCtxSetCurrent, (ab_context context), (context))                                                        \
+	X(cuPointerGetAttributes, (unsigned n, ab_pointer_attribute *which, void **out, unsigned long long p),     \
+	  (n, which, out, p))                                                                                      \
+	X(cuLinkCreate_v2, (unsigned n, ab_link_option *options, void **values, ab_linker *out),                   \
+	  (n, options, values, out))                                                                               \
+	X(cuLinkAddData_v2,                                                                                        \
+	  (ab_linker l, ab_link_input type, void *data, size_t size, const char *name, unsigned n,                 \
+	   ab_link_option *options, void **values),                                                                \
+	  (l, type, data, size, name, n, options, values))                                                         \
+	X(cuLinkComplete, (ab_linker l, void **out, size_t *size), (l, out, size))                                 \
+	X(cuLinkDestroy, (ab_linker l), (l))
+
+#define AB_NVML_CALLS(X)                                                                                       \
+	X(nvmlInitWithFlags, (unsigned flags), (flags))                                                            \
+	X(nvmlSystemGetDriverVersion, (char *out, unsigned n), (out, n))                                           \
+	X(nvmlDeviceGetHandleByPciBusId_v2, (const char *bus, ab_board *out), (bus, out))                          \
+	X(nvmlDeviceGetPciInfo_v3, (ab_board b, ab_pci *out), (b, out))                                            \
+	X(nvmlDeviceGetMemoryInfo, (ab_board b, ab_board_memory *out), (b, out))                                   \
+	X(nvmlDeviceGetCurrPcieLinkGeneration, (ab_board b, unsigned *out), (b, out))                              \
+	X(nvmlDeviceGetCurrPcieLinkWidth, (ab_board b, unsigned *out), (b, out))                                   \
+	X(nvmlDeviceGetMaxPcieLinkGeneration, (ab_board b, unsigned *out), (b, out))                               \
+	X(nvmlDeviceGetMaxPcieLinkWidth, (ab_board b, unsigned *out), (b, out))                                    \
+	X(nvmlDeviceGetClockInfo, (ab_board b, ab_clock which, unsigned *out), (b, which, out))
+
+// NVML renamed this call in release 535, and may drop the old name.
+#define AB_NVML_REASON_CALLS(X)                                                                                \
+	X(nvmlDeviceGetCurrentClocksEventReasons, (ab_board b, unsigned long long *out), (b, out))                 \
+	X(nvmlDeviceGetCurrentClocksThrottleReasons, (ab_board b, unsigned long long *out), (b, out))
+
+#define AB_CUDA_CONSTANTS(X)                                 \
+	X(CUDA_ERROR_STUB_LIBRARY, 34)                           \
+	X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                     \
+	X(CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 19)           \
+	X(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 20)                  \
+	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)      \
+	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)      \
+	X(CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 83)                \
+	X(CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED, 86)  \
+	X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)     \
+	X(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, 99)       \
+	X(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102) \
+	X(CU_COMPUTEMODE_EXCLUSIVE_PROCESS, 3)                   \
+	X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                          \
+	X(CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, 1)                 \
+	X(CU_LAUNCH_PARAM_END, 0)                                \
+	X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                   \
+	X(CU_JIT_INPUT_PTX, 1)                                   \
+	X(NVML_CLOCK_SM, 1)                                      \
+	X(NVML_CLOCK_MEM, 2)                                     \
+	X(nvmlClocksEventReasonApplicationsClocksSetting, 0x2)   \
+	X(nvmlClocksEventReasonSwPowerCap, 0x4)                  \
+	X(nvmlClocksThrottleReasonHwSlowdown, 0x8)               \
+	X(nvmlClocksEventReasonSyncBoost, 0x10)                  \
+	X(nvmlClocksEventReasonSwThermalSlowdown, 0x20)          \
+	X(nvmlClocksThrottleReasonHwThermalSlowdown, 0x40)       \
+	X(nvmlClocksThrottleReasonHwPowerBrakeSlowdown, 0x80)    \
+	X(nvmlClocksEventReasonDisplayClockSetting, 0x100)       \
+	X(nvmlClocksEventReasonGpuIdle, 0x1)
+enum { AB_CUDA_CONSTANTS(AB_OWN_CONSTANT) };
+
+#endif

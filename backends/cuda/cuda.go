@@ -1,0 +1,30 @@
+//go:build linux && cgo
+
+// Package cuda is the backend for NVIDIA's driver API. It needs the driver alone, since kernels come as PTX.
+package cuda
+
+import (
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/gpu"
+)
+
+// Backend is the backend named "cuda".
+var Backend driver.Backend = &gpu.Vendor{
+	API: gpu.CUDA,
+	Runtime: gpu.Search{
+		Symbol:   "cuInit",
+		Names:    []string{"libcuda.so.1"},
+		Patterns: []string{"libcuda.so*", "lib*/libcuda.so*", "lib/*-linux-gnu/libcuda.so*", "compat/libcuda.so*"},
+	},
+	Compiler: gpu.Search{
+		Symbol:   "nvrtcCreateProgram",
+		Names:    []string{"libnvrtc.so", "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"},
+		Patterns: []string{"libnvrtc.so*", "lib*/libnvrtc.so*", "lib/*-linux-gnu/libnvrtc.so*", "targets/*/lib/libnvrtc.so*"},
+		Homes:    []string{"$CUDA_HOME", "$CUDA_PATH", "/usr/local/cuda"},
+	},
+	Stubs:   []string{"lib*/stubs/libcuda.so", "targets/*/lib/stubs/libcuda.so"},
+	Advice:  "this backend needs an NVIDIA GPU and its driver, release 455 or later",
+	Targets: []string{"sm_", virtualTarget},
+	Start:   start,
+	Offline: offline,
+}

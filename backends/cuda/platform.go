@@ -1,0 +1,177 @@
+//go:build linux && cgo
+
+package cuda
+
+/*
+#cgo CFLAGS: -O2 -Wall -Wextra -Wno-unused-parameter
+#include <stdlib.h>
+#include "api.h"
+
+typedef struct { AB_CUDA_CALLS(AB_OWN_FIELD) } cuda_calls;
+#define AB_OWN_TABLE cuda_calls
+AB_CUDA_CALLS(AB_OWN_WRAPPER)
+#define CUDA_SYMBOLS AB_CUDA_CALLS(AB_OWN_SYMBOL)
+
+// Unlike the singular call, this one succeeds on a stranger's pointer, and leaves the type 0.
+static ab_result query(const void *calls, uint64_t address, int *known) {
+	ab_pointer_attribute which = ab_CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+	unsigned type = 0;
+	void *answer = &type;
+	ab_result result = ab_cuPointerGetAttributes(calls, 1, &which, &answer, address);
+	*known = type != 0;
+	return result;
+}
+static void *query_function(void) { return query; }
+*/
+import "C"
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+type platform struct {
+	*gpu.Runtime
+	calls *C.cuda_calls
+	// level is the CUDA version that the driver serves, such as "13.0".
+	level string
+	nvml  *nvml
+}
+
+const exclusive = "the GPU's compute mode admits one process at a time"
+
+func start(r *gpu.Runtime) (gpu.Platform, error) {
+	p := &platform{Runtime: r, calls: (*C.cuda_calls)(C.calloc(1, C.sizeof_cuda_calls))}
+	if err := r.Bind(unsafe.Pointer(p.calls), strings.Fields(C.CUDA_SYMBOLS)); err != nil {
+		return nil, err
+	}
+	r.ErrorName = p.errorName
+	r.Adopt(gpu.Conventions{
+		PinnedFlags:  C.ab_CU_MEMHOSTALLOC_DEVICEMAP,
+		OpenFlags:    C.ab_CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS,
+		ArgumentsEnd: C.ab_CU_LAUNCH_PARAM_END,
+		Query:        C.query_function(),
+		OwnCalls:     unsafe.Pointer(p.calls),
+		QuerySymbol:  "cuPointerGetAttributes",
+	})
+	if err := p.check("cuInit", C.ab_cuInit(p.calls, 0)); err != nil {
+		return nil, err
+	}
+	version, err := r.Version()
+	p.level = fmt.Sprintf("%d.%d", version/1000, version%1000/10)
+	p.nvml = loadNVML(r.Library)
+	return p, err
+}
+
+func (p *platform) check(symbol string, result C.ab_result) error {
+	return p.Err(symbol, uint32(result))
+}
+
+func (p *platform) errorName(result uint32) string {
+	if result == C.ab_CUDA_ERROR_STUB_LIBRARY {
+		return "CUDA_ERROR_STUB_LIBRARY" // the stub fails cuGetErrorName too
+	}
+	var name *C.char
+	C.ab_cuGetErrorName(p.calls, C.ab_result(result), &name)
+	return C.GoString(name)
+}
+
+// Describe makes no context: one takes memory from a GPU that may be another job's.
+func (p *platform) Describe(card *gpu.Card) error {
+	has := func(attribute uint32) bool { return p.Attribute(card, attribute) != 0 }
+	card.Architecture = fmt.Sprintf("sm_%d", p.capability(card))
+	card.Traits = gpu.Traits{
+		Virtual:            has(C.ab_CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED),
+		MapsHost:           has(C.ab_CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY),
+		Registers:          has(C.ab_CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED),
+		Managed:            has(C.ab_CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY),
+		RegisteredCoherent: true,
+		ManagedCoherent:    has(C.ab_CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS),
+		BlockingVariable:   "CUDA_LAUNCH_BLOCKING",
+	}
+	if !has(C.ab_CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED) {
+		card.NoHostAtomics = "read-modify-write is not atomic across this GPU's link to the host (CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED is 0)"
+	}
+	if p.isExclusive(card) {
+		card.NoIPC = exclusive
+	}
+	if p.capability(card) < ptxCapability {
+		card.Features, card.Scopes = nil, nil
+	}
+	card.Driver = "NVIDIA"
+	card.Note("runtime", "CUDA "+p.level)
+	if p.nvml != nil {
+		p.nvml.describe(card)
+	}
+	card.Version = cmp.Or(card.Version, gpu.ReadSysfs("module/nvidia/version"), "CUDA "+p.level)
+	card.ID = cmp.Or(card.ID, "10de:"+card.Architecture)
+	return nil
+}
+
+func (p *platform) capability(card *gpu.Card) int {
+	return 10*p.Attribute(card, C.ab_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+		p.Attribute(card, C.ab_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+}
+
+func (p *platform) isExclusive(card *gpu.Card) bool {
+	return p.Attribute(card, C.ab_CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == C.ab_CU_COMPUTEMODE_EXCLUSIVE_PROCESS
+}
+
+func (p *platform) Enter(card *gpu.Card) (func() error, error) {
+	var context C.ab_context
+	result := C.ab_cuDevicePrimaryCtxRetain(p.calls, &context, C.int(card.Handle))
+	if err := p.check("cuDevicePrimaryCtxRetain", result); err != nil {
+		if result == C.ab_CUDA_ERROR_DEVICE_UNAVAILABLE && p.isExclusive(card) {
+			return nil, driver.Unsupported(fmt.Sprintf("%s, and it has one: %v", exclusive, err))
+		}
+		return nil, err
+	}
+	leave := func() error {
+		return errors.Join(
+			p.check("cuCtxSetCurrent", C.ab_cuCtxSetCurrent(p.calls, nil)),
+			p.check("cuDevicePrimaryCtxRelease_v2", C.ab_cuDevicePrimaryCtxRelease_v2(p.calls, C.int(card.Handle))))
+	}
+	if err := p.check("cuCtxSetCurrent", C.ab_cuCtxSetCurrent(p.calls, context)); err != nil {
+		return nil, errors.Join(err, leave())
+	}
+	return leave, nil
+}
+
+func (p *platform) Image(card *gpu.Card, program *kernels.Program, options driver.BuildOptions) ([]byte, error) {
+	if p.capability(card) < ptxCapability {
+		return nil, driver.Unsupported(fmt.Sprintf("the kernels need sm_%d or later, and the GPU is %s", ptxCapability, card.Architecture))
+	}
+	ptx, err := program.Compiled(kernels.PTX)
+	if err != nil {
+		return nil, err
+	}
+	return specialize(ptx, options)
+}
+
+// Binary runs the driver's JIT compiler through its linker, which is the only way to see the result.
+func (p *platform) Binary(ptx []byte) (cubin []byte, err error) {
+	var linker C.ab_linker
+	if err := p.check("cuLinkCreate_v2", C.ab_cuLinkCreate_v2(p.calls, 0, nil, nil, &linker)); err != nil {
+		return nil, err
+	}
+	text := unsafe.Pointer(C.CString(string(ptx)))
+	defer C.free(text)
+	defer func() { err = errors.Join(err, p.check("cuLinkDestroy", C.ab_cuLinkDestroy(p.calls, linker))) }()
+	result := C.ab_cuLinkAddData_v2(p.calls, linker, C.ab_CU_JIT_INPUT_PTX, text, C.size_t(len(ptx)+1), nil, 0, nil, nil)
+	if err := p.check("cuLinkAddData_v2", result); err != nil {
+		return nil, err
+	}
+	var code unsafe.Pointer
+	var size C.size_t
+	if err := p.check("cuLinkComplete", C.ab_cuLinkComplete(p.calls, linker, &code, &size)); err != nil {
+		return nil, err
+	}
+	return C.GoBytes(code, C.int(size)), nil
+}

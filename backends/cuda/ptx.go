@@ -1,0 +1,79 @@
+//go:build linux && cgo
+
+package cuda
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+const (
+	// ptxCapability is the embedded PTX's target: the first with acquire and release.
+	ptxCapability = 70
+	// A target with this prefix compiles to PTX, with constants marked for specialize.
+	virtualTarget = "compute_"
+)
+
+var (
+	ptxScopes = map[string]string{"block": "cta", "device": "gpu", "system": "sys"}
+
+	systemScope  = regexp.MustCompile(`(\.(?:acquire|release|acq_rel|relaxed)\.)sys\b`)
+	constantMove = regexp.MustCompile(`(mov\.b64 %\w+, )[^;]+(; // ab_constant id=(\d+) size=(\d+))`)
+)
+
+// specialize sets constants and the atomics' scope in PTX from prelude_cuda.h, ready for the driver's JIT compiler.
+func specialize(ptx []byte, options driver.BuildOptions) (_ []byte, err error) {
+	if scope := ptxScopes[options.Scope]; scope != "sys" {
+		ptx = systemScope.ReplaceAll(ptx, []byte("${1}"+scope))
+	}
+	if len(options.Constants) == 0 {
+		return ptx, nil
+	}
+	ptx = constantMove.ReplaceAllFunc(ptx, func(move []byte) []byte {
+		parts := constantMove.FindStringSubmatch(string(move))
+		start, end, id, size := parts[1], parts[2], parts[3], parts[4]
+		at := slices.IndexFunc(options.Constants, func(c driver.Constant) bool { return fmt.Sprint(c.ID) == id })
+		if at < 0 {
+			return move
+		}
+		constant := options.Constants[at]
+		if strconv.Itoa(constant.Size) != size {
+			err = fmt.Errorf("constant %s has %s bytes, and is set with %d", id, size, constant.Size)
+		}
+		return fmt.Appendf(nil, "%s%#x%s", start, constant.Bits, end)
+	})
+	return ptx, err
+}
+
+func offline(nvrtc *gpu.Compiler, target string) (gpu.Compile, error) {
+	architecture := "--gpu-architecture=" + target
+	if _, err := nvrtc.Compile("nothing", "", gpu.PTX, architecture); err != nil {
+		return nil, driver.Unsupported(fmt.Sprintf("NVRTC %s cannot compile for %s: %v", nvrtc.Version(), target, strings.ReplaceAll(err.Error(), "\n", ": ")))
+	}
+	return func(p *kernels.Program, options driver.BuildOptions) ([]byte, error) {
+		flags := []string{architecture}
+		if p.FastMath {
+			flags = append(flags, "--use_fast_math")
+		}
+		if p.NoContraction {
+			flags = append(flags, "--fmad=false")
+		}
+		source := fmt.Sprintf("#define AB_SCOPE %q\n%s", ptxScopes[options.Scope], p.Source(kernels.CUDA))
+		if !strings.HasPrefix(target, virtualTarget) {
+			return nvrtc.Compile(p.Name, gpu.FixConstants(options.Constants)+source, gpu.ELF, flags...)
+		}
+		ptx, err := nvrtc.Compile(p.Name, source, gpu.PTX, flags...)
+		if err != nil {
+			return nil, err
+		}
+		return specialize(bytes.TrimRight(ptx, "\x00"), options)
+	}, nil
+}

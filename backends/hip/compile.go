@@ -1,0 +1,77 @@
+//go:build linux && cgo
+
+package hip
+
+/*
+#include "api.h"
+
+typedef struct { AB_COMGR_CALLS(AB_OWN_FIELD) } comgr_calls;
+#define AB_OWN_TABLE comgr_calls
+AB_COMGR_CALLS(AB_OWN_WRAPPER)
+#define COMGR_SYMBOLS AB_COMGR_CALLS(AB_OWN_SYMBOL)
+*/
+import "C"
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+var clangScopes = map[string]string{
+	"block":  "__HIP_MEMORY_SCOPE_WORKGROUP",
+	"device": "__HIP_MEMORY_SCOPE_AGENT",
+	"system": "__HIP_MEMORY_SCOPE_SYSTEM",
+}
+
+func compile(hiprtc *gpu.Compiler, target string, p *kernels.Program, options driver.BuildOptions) ([]byte, error) {
+	flags := []string{"--offload-arch=" + target, "-O3"}
+	if p.FastMath {
+		flags = append(flags, "-ffast-math")
+	}
+	if p.NoContraction {
+		flags = append(flags, "-ffp-contract=off")
+	}
+	source := fmt.Sprintf("#define AB_SCOPE %s\n%s%s", clangScopes[options.Scope], gpu.FixConstants(options.Constants), p.Source(kernels.CUDA))
+	return hiprtc.Compile(p.Name, source, gpu.ELF, flags...)
+}
+
+func offline(hiprtc *gpu.Compiler, target string) (gpu.Compile, error) {
+	// hiprtc may abort on a processor that it does not know.
+	processor, _, _ := strings.Cut(target, ":")
+	if known := processors(hiprtc); known != nil && !slices.Contains(known, processor) {
+		return nil, driver.Unsupported(fmt.Sprintf("hiprtc %s cannot compile for %s; it knows %s", hiprtc.Version(), target, strings.Join(known, " ")))
+	}
+	return func(p *kernels.Program, options driver.BuildOptions) ([]byte, error) {
+		return compile(hiprtc, target, p, options)
+	}, nil
+}
+
+var comgrSearch = gpu.Search{
+	Symbol: "amd_comgr_get_isa_count",
+	Names:  []string{"libamd_comgr.so", "libamd_comgr.so.3", "libamd_comgr.so.2"},
+}
+
+// processors asks the code object manager, which compiles for hiprtc, what it knows. It returns nil if it cannot.
+func processors(hiprtc *gpu.Compiler) (names []string) {
+	library, err := comgrSearch.Beside(hiprtc.Library)
+	calls := new(C.comgr_calls)
+	var count C.size_t
+	if err != nil || library.Bind(unsafe.Pointer(calls), strings.Fields(C.COMGR_SYMBOLS)) != nil || C.ab_amd_comgr_get_isa_count(calls, &count) != 0 {
+		return nil
+	}
+	for i := range count {
+		var name *C.char
+		if C.ab_amd_comgr_get_isa_name(calls, i, &name) != 0 {
+			return nil
+		}
+		_, processor, _ := strings.Cut(C.GoString(name), "--") // after the target triple
+		names = append(names, processor)
+	}
+	return names
+}

@@ -1,0 +1,30 @@
+//go:build linux && cgo
+
+// Package hip is the backend for AMD's HIP runtime, in ROCm 5, 6 and 7. Kernels are compiled by hiprtc.
+package hip
+
+import (
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/gpu"
+)
+
+// Backend is the backend named "hip".
+var Backend driver.Backend = &gpu.Vendor{
+	API:      gpu.HIP,
+	Runtime:  search("hipGetDeviceCount", "libamdhip64.so"),
+	Compiler: search("hiprtcCreateProgram", "libhiprtc.so"),
+	Advice:   "this backend needs an AMD GPU, access to /dev/kfd, and ROCm's HIP runtime",
+	Targets:  []string{"gfx"},
+	Start:    start,
+	Offline:  offline,
+}
+
+// search puts the plain name first, so that the release on the library path wins over a newer one of the system's.
+func search(symbol, name string) gpu.Search {
+	return gpu.Search{
+		Symbol:   symbol,
+		Names:    []string{name, name + ".7", name + ".6", name + ".5"},
+		Patterns: []string{name + "*", "lib*/" + name + "*", "lib/*-linux-gnu/" + name + "*"},
+		Homes:    []string{"$ROCM_PATH", "/opt/rocm"},
+	}
+}

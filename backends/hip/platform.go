@@ -1,0 +1,160 @@
+//go:build linux && cgo
+
+package hip
+
+/*
+#cgo CFLAGS: -O2 -Wall -Wextra -Wno-unused-parameter
+#include <stdlib.h>
+#include "api.h"
+
+typedef struct {
+	AB_HIP_CALLS(AB_OWN_FIELD)
+	const char *(*error_name)(ab_result);
+	AB_HIP_PROPERTIES_CALL(AB_OWN_FIELD)
+} hip_calls;
+#define AB_OWN_TABLE hip_calls
+AB_HIP_CALLS(AB_OWN_WRAPPER)
+AB_HIP_PROPERTIES_CALL(AB_OWN_WRAPPER)
+#define NAME(symbol) #symbol " "
+#define HIP_SYMBOLS AB_HIP_CALLS(AB_OWN_SYMBOL) AB_HIP_ERROR_NAME(NAME) AB_HIP_PROPERTIES_CALL(AB_OWN_SYMBOL)
+
+static const char *error_name(const hip_calls *calls, ab_result result) { return calls->error_name(result); }
+static unsigned open_flag(int major) { return AB_HIP_OPEN_FLAG(major); }
+
+// For a stranger's pointer ROCm 5 fails, and later releases succeed with no device pointer.
+static ab_result query(const void *calls, uint64_t address, int *known) {
+	ab_pointer_facts facts = {0};
+	ab_result result = ab_hipPointerGetAttributes(calls, &facts, (const void *)(uintptr_t)address);
+	*known = result == 0 && facts.on_device != NULL;
+	return result == ab_hipErrorInvalidValue ? 0 : result;
+}
+static void *query_function(void) { return query; }
+*/
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+type platform struct {
+	*gpu.Runtime
+	calls   *C.hip_calls
+	major   int
+	version string
+	hiprtc  *gpu.Compiler
+}
+
+func start(r *gpu.Runtime) (gpu.Platform, error) {
+	p := &platform{Runtime: r, calls: (*C.hip_calls)(C.calloc(1, C.sizeof_hip_calls))}
+	symbols := strings.Fields(C.HIP_SYMBOLS)
+	if properties := &symbols[len(symbols)-1]; r.Lookup(*properties+"R0600") != nil {
+		*properties += "R0600"
+	}
+	if err := r.Bind(unsafe.Pointer(p.calls), symbols); err != nil {
+		return nil, err
+	}
+	r.ErrorName = func(result uint32) string { return C.GoString(C.error_name(p.calls, C.ab_result(result))) }
+	version, err := r.Version()
+	if err != nil {
+		return nil, err
+	}
+	p.major = version / 10_000_000
+	p.version = fmt.Sprintf("%d.%d.%d", p.major, version/100_000%100, version%100_000)
+	if p.major < 5 {
+		return nil, fmt.Errorf("HIP %s is older than ROCm 5", p.version)
+	}
+	r.Adopt(gpu.Conventions{
+		PinnedFlags:  C.ab_hipHostMallocMapped | C.ab_hipHostMallocCoherent,
+		OpenFlags:    uint32(C.open_flag(C.int(p.major))),
+		ArgumentsEnd: C.ab_HIP_LAUNCH_PARAM_END,
+		Query:        C.query_function(),
+		OwnCalls:     unsafe.Pointer(p.calls),
+		QuerySymbol:  "hipPointerGetAttributes",
+	})
+	return p, nil
+}
+
+func (p *platform) Describe(card *gpu.Card) (err error) {
+	if card.Architecture, err = p.architecture(card); err != nil {
+		return err
+	}
+	has := func(attribute uint32) bool { return p.Attribute(card, attribute) != 0 }
+	card.Traits = gpu.Traits{
+		Virtual:          p.major >= 6 && has(C.ab_hipDeviceAttributeVirtualMemoryManagementSupported),
+		MapsHost:         has(C.ab_hipDeviceAttributeCanMapHostMemory),
+		Registers:        true,
+		Managed:          has(C.ab_hipDeviceAttributeManagedMemory),
+		ManagedCoherent:  has(C.ab_hipDeviceAttributeConcurrentManagedAccess),
+		BlockingVariable: "HIP_LAUNCH_BLOCKING",
+	}
+	// Managed pages may stay on the host, so they depend on the link too.
+	if !has(C.ab_hipDeviceAttributeHostNativeAtomicSupported) {
+		card.NoHostAtomics = "HIP does not report read-modify-write as atomic across this GPU's link to the host (hipDeviceAttributeHostNativeAtomicSupported)"
+		card.NoManagedAtomics = card.NoHostAtomics
+	}
+	processor, _, _ := strings.Cut(card.Architecture, ":")
+	card.Name = cmp.Or(card.Name, processor) // it is empty without libdrm's table of names
+	card.ID = cmp.Or(card.ID, "1002:"+processor)
+	card.Driver, card.Version = "ROCm", p.version
+	card.Note("runtime", "HIP "+p.version)
+	// Only a module built apart from the kernel has a version.
+	card.Note("kernel driver", gpu.ReadSysfs("module/amdgpu/version"))
+	if cores, ram := currentClock(card.ReadSlot("pp_dpm_sclk")), currentClock(card.ReadSlot("pp_dpm_mclk")); cores != "" && ram != "" {
+		card.Note("clocks", fmt.Sprintf("core %s MHz, memory %s MHz", cores, ram))
+	}
+	if _, err := p.Enter(card); err != nil {
+		return err
+	}
+	card.FreeMemory, err = p.FreeMemory()
+	return err
+}
+
+var (
+	architectureName = regexp.MustCompile(`gfx[0-9a-f]{3,}(:[a-z]+[+-])*`)
+	starredLevel     = regexp.MustCompile(`(?i)(\d+) ?mhz \*`)
+)
+
+// architecture finds gcnArchName in the properties, whatever their layout. No attribute gives it.
+func (p *platform) architecture(card *gpu.Card) (string, error) {
+	properties := new(C.ab_properties)
+	if err := p.Err("hipGetDeviceProperties", uint32(C.ab_hipGetDeviceProperties(p.calls, properties, C.int(card.Handle)))); err != nil {
+		return "", err
+	}
+	const nameSize = 256 // the name comes first, and may quote the processor without its features
+	name := architectureName.Find(C.GoBytes(unsafe.Pointer(properties), C.sizeof_ab_properties)[nameSize:])
+	if name == nil {
+		return "", fmt.Errorf("the properties of %q name no gfx architecture", card.Name)
+	}
+	return string(name), nil
+}
+
+// currentClock returns the MHz of the level that amdgpu's table marks, or "".
+func currentClock(levels string) string {
+	if match := starredLevel.FindStringSubmatch(levels); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+func (p *platform) Enter(card *gpu.Card) (func() error, error) {
+	return func() error { return nil }, p.Err("hipSetDevice", uint32(C.ab_hipSetDevice(p.calls, C.int(card.Handle))))
+}
+
+func (p *platform) Image(card *gpu.Card, program *kernels.Program, options driver.BuildOptions) (_ []byte, err error) {
+	if p.hiprtc == nil {
+		if p.hiprtc, err = p.LoadCompiler(); err != nil {
+			return nil, err
+		}
+	}
+	return compile(p.hiprtc, card.Architecture, program, options)
+}
+
+func (p *platform) Binary(codeObject []byte) ([]byte, error) { return codeObject, nil }

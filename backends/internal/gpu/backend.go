@@ -1,0 +1,125 @@
+//go:build linux && cgo
+
+// Package gpu is the backend that CUDA and HIP share. A Vendor supplies what differs.
+package gpu
+
+import (
+	_ "embed"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/dl"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+// The vendors' packages include declare.h. Embedding it makes an edit rebuild them.
+//
+//go:embed declare.h
+var _ string
+
+// An API chooses a column of api.h's lists. Its value is the backend's name.
+type API string
+
+const (
+	CUDA API = "cuda"
+	HIP  API = "hip"
+)
+
+// A Vendor is the driver.Backend of one API.
+type Vendor struct {
+	API API
+	// Runtime drives devices. Compiler is its run-time compiler.
+	Runtime, Compiler Search
+	// Stubs are patterns for a runtime that only linkers want, which Locate takes last.
+	Stubs []string
+	// Advice says what to install for a device.
+	Advice string
+	// Targets are the prefixes of the architectures that Compiler takes.
+	Targets []string
+	// Start initializes a loaded runtime.
+	Start func(*Runtime) (Platform, error)
+	// Offline returns a function that compiles for the target, or an unsupported error.
+	Offline func(c *Compiler, target string) (Compile, error)
+}
+
+// Compile returns a program's code.
+type Compile func(*kernels.Program, driver.BuildOptions) ([]byte, error)
+
+// A Platform is the vendor's side of a started runtime.
+type Platform interface {
+	// Describe completes the card's Info and sets its Traits.
+	Describe(*Card) error
+	// Enter makes the card current on this thread, until leave is called.
+	Enter(*Card) (leave func() error, err error)
+	// Image returns what the runtime loads as a module.
+	Image(*Card, *kernels.Program, driver.BuildOptions) ([]byte, error)
+	// Binary returns the machine code of an image, on the current card.
+	Binary(image []byte) ([]byte, error)
+}
+
+func (v *Vendor) Name() string { return string(v.API) }
+
+func (v *Vendor) Locate(path string) (driver.Selection, bool) {
+	for _, s := range []Search{v.Runtime, v.Compiler, {Symbol: v.Runtime.Symbol, Patterns: v.Stubs}} {
+		if file, ok := dl.Find(path, s.Symbol, s.Patterns...); ok {
+			// These libraries load their JIT compiler, built-ins and code object manager by name.
+			return driver.Selection{Library: file, Env: []string{"LD_LIBRARY_PATH=" + filepath.Dir(file)}}, true
+		}
+	}
+	return driver.Selection{}, false
+}
+
+func (v *Vendor) Devices(options driver.Options) ([]driver.Info, error) {
+	if options.Target != "" {
+		compiler, err := v.openOffline(options)
+		if err != nil {
+			return nil, err
+		}
+		return []driver.Info{compiler.info}, nil
+	}
+	r, err := v.start(options)
+	if err != nil {
+		return nil, err
+	}
+	infos := make([]driver.Info, r.count)
+	for index := range infos {
+		card, err := r.describe(index, options)
+		if err != nil {
+			return nil, fmt.Errorf("device %d: %w", index, err)
+		}
+		infos[index] = card.Info
+	}
+	return infos, nil
+}
+
+func (v *Vendor) Open(index int, options driver.Options) (driver.Device, error) {
+	if options.Target != "" {
+		compiler, err := v.openOffline(options)
+		if err != nil {
+			return nil, err
+		}
+		if index != 0 {
+			return nil, v.noSuchDevice(index, 1)
+		}
+		return compiler, nil
+	}
+	r, err := v.start(options)
+	if err != nil {
+		return nil, err
+	}
+	if index < 0 || index >= r.count {
+		return nil, v.noSuchDevice(index, r.count)
+	}
+	return r.open(index, options)
+}
+
+func (v *Vendor) noSuchDevice(index, count int) error {
+	return fmt.Errorf("%s has no device %d: it has %d, counted from 0", v.API, index, count)
+}
+
+func (v *Vendor) takes(target string) bool {
+	return slices.ContainsFunc(v.Targets, func(prefix string) bool { return strings.HasPrefix(target, prefix) })
+}

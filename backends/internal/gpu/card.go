@@ -1,0 +1,115 @@
+//go:build linux && cgo
+
+package gpu
+
+// #include "gpu.h"
+import "C"
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A Card is one of a runtime's devices.
+type Card struct {
+	driver.Info
+	Traits
+	// Handle is the runtime's name for the device.
+	Handle int
+	// Architecture is a compiler's target, such as "sm_90".
+	Architecture string
+
+	granule uint64
+}
+
+// Traits decide which kinds of memory a card has, and what they promise.
+type Traits struct {
+	Virtual, MapsHost, Registers, Managed bool
+	// RegisteredCoherent and ManagedCoherent say whether a running kernel and the host can share that kind.
+	RegisteredCoherent, ManagedCoherent bool
+	// NoHostAtomics and NoManagedAtomics say why read-modify-write is not atomic with the host; "" if it is.
+	NoHostAtomics, NoManagedAtomics string
+	// NoIPC says why no second process can open a handle; "" if one can.
+	NoIPC string
+	// BlockingVariable is the environment variable that makes launches wait.
+	BlockingVariable string
+}
+
+// Scopes are the memory scopes of both APIs, narrowest first.
+var Scopes = []string{"block", "device", defaultScope}
+
+const defaultScope = "system"
+
+var features = []kernels.Feature{
+	kernels.Atomics32, kernels.Atomics64, kernels.Float64, kernels.Float64Math, kernels.Constants, kernels.SmallIntegers,
+}
+
+func (r *Runtime) describe(index int, options driver.Options) (*Card, error) {
+	var handle C.int
+	if err := r.check(C.ab_gpu_device_at(r.calls, &handle, C.int(index))); err != nil {
+		return nil, err
+	}
+	var name, bus [256]C.char
+	var total C.size_t
+	if err := errors.Join(
+		r.check(C.ab_gpu_device_name(r.calls, &name[0], C.int(len(name)-1), handle)),
+		r.check(C.ab_gpu_device_bus(r.calls, &bus[0], C.int(len(bus)-1), handle)),
+		r.check(C.ab_gpu_device_memory(r.calls, &total, handle)),
+	); err != nil {
+		return nil, err
+	}
+	card := &Card{Handle: int(handle), Info: driver.Info{
+		Device: record.Device{
+			Backend: r.vendor.Name(), Name: C.GoString(&name[0]), Type: "gpu",
+			Details: map[string]string{"bus": strings.ToLower(C.GoString(&bus[0])), "scope": defaultScope},
+		},
+		Features: features, Scopes: Scopes, FreeMemory: uint64(total),
+	}}
+	card.describeSlot()
+	if err := r.platform.Describe(card); err != nil {
+		return nil, err
+	}
+	card.Note("architecture", card.Architecture)
+	var granule C.size_t
+	if card.Virtual && r.hasVirtual && C.ab_gpu_granule(r.calls, handle, &granule) == 0 {
+		card.granule = uint64(granule)
+	}
+	card.Memories = card.memories(r.vendor.API, options.Managed)
+	return card, nil
+}
+
+// Note records a detail, unless it is empty.
+func (c *Card) Note(key, value string) {
+	if value != "" {
+		c.Details[key] = value
+	}
+}
+
+// Sysfs is where the kernel describes devices and modules.
+var Sysfs = "/sys"
+
+// ReadSysfs returns the trimmed text of a file below Sysfs, or "".
+func ReadSysfs(path ...string) string {
+	data, _ := os.ReadFile(filepath.Join(Sysfs, filepath.Join(path...)))
+	return strings.TrimSpace(string(data))
+}
+
+// ReadSlot returns one of the kernel's facts about the card's PCI function, or "".
+func (c *Card) ReadSlot(file string) string {
+	return ReadSysfs("bus/pci/devices", c.Details["bus"], file)
+}
+
+func (c *Card) describeSlot() {
+	if vendor, model := c.ReadSlot("vendor"), c.ReadSlot("device"); vendor != "" && model != "" {
+		c.ID = strings.TrimPrefix(vendor, "0x") + ":" + strings.TrimPrefix(model, "0x")
+	}
+	if speed, width := c.ReadSlot("current_link_speed"), c.ReadSlot("current_link_width"); speed != "" && width != "" {
+		c.Note("link", speed+" x"+width)
+	}
+}

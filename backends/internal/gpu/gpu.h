@@ -1,0 +1,63 @@
+// An open runtime as the timed operations see it.
+#ifndef AB_GPU_H
+#define AB_GPU_H
+
+#include "../../driver/ops.h"
+#include "api.h"
+
+#define AB_SLOT(name, cuda, hip, parameters, arguments) AB_CALL_##name,
+enum { AB_GPU_CALLS(AB_SLOT) AB_GPU_VIRTUAL_CALLS(AB_SLOT) AB_CALL_query, AB_CALL_none };
+
+// A status holds the vendor's result, the call that gave it, and whether it refuses illegal arguments.
+enum { AB_STATUS_CALL_SHIFT = 32 };
+#define AB_STATUS_REFUSED ((ab_status)1 << 48)
+// These come from no call.
+#define AB_STATUS_OWN(n) ((ab_status)AB_CALL_none << AB_STATUS_CALL_SHIFT | (n))
+#define AB_TAKES_NO_ALIGNMENT AB_STATUS_OWN(1)
+#define AB_TAKES_NO_OFFSET AB_STATUS_OWN(2)
+#define AB_NO_HOST_MEMORY AB_STATUS_OWN(3)
+#define AB_EMPTY_MAPPING AB_STATUS_OWN(4)
+
+// What both vendors promise of an allocation's address.
+enum { AB_PLAIN_ALIGNMENT = 256 };
+
+typedef ab_result (*ab_query)(const void *own_calls, uint64_t address, int *known);
+
+typedef struct ab_gpu {
+	AB_GPU_CALLS(AB_FIELD)
+	AB_GPU_VIRTUAL_CALLS(AB_FIELD)
+
+	ab_query query;
+	const void *own_calls;
+	unsigned pinned_flags, open_flags;
+	uintptr_t arguments_end;
+	int rocm_handles; // they hold an offset, and have their own rule of comparison
+
+	int device;
+	size_t granule, page;
+} ab_gpu;
+
+static inline ab_status ab_status_of(int call, ab_result result) {
+	return result == 0 ? 0 : (ab_status)call << AB_STATUS_CALL_SHIFT | result;
+}
+
+#define AB_WRAPPER(name, cuda, hip, parameters, arguments)                       \
+	static inline ab_status ab_gpu_##name(const ab_gpu *gpu, AB_UNPACK parameters) { \
+		return ab_status_of(AB_CALL_##name, gpu->name arguments);                \
+	}
+AB_GPU_CALLS(AB_WRAPPER)
+AB_GPU_VIRTUAL_CALLS(AB_WRAPPER)
+
+// A buffer's own words.
+enum { AB_DEVICE_POINTER, AB_MAPPED_SIZE, AB_PHYSICAL_HANDLE };
+
+// Each fills the table of one kind of memory.
+void ab_gpu_device_ops(ab_gpu *gpu, ab_ops *out);
+void ab_gpu_virtual_ops(ab_gpu *gpu, ab_ops *out);
+void ab_gpu_pinned_ops(ab_gpu *gpu, ab_ops *out);
+void ab_gpu_registered_ops(ab_gpu *gpu, ab_ops *out);
+void ab_gpu_managed_ops(ab_gpu *gpu, ab_ops *out);
+
+ab_status ab_gpu_granule(const ab_gpu *gpu, int device, size_t *out);
+
+#endif
