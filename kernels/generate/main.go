@@ -32,6 +32,7 @@ var formats = []format{
 	{"backends/host/internal/programs", ".gen.c", hostC},
 	{embedded, string(kernels.OpenCLSPIRV), openCLSPIRV},
 	{embedded, string(kernels.VulkanSPIRV), vulkanSPIRV},
+	{embedded, string(kernels.PTX), ptx},
 }
 
 func main() {
