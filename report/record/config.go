@@ -2,22 +2,20 @@ package record
 
 import (
 	"bytes"
-	"maps"
-	"regexp"
+	"hash/maphash"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
-// Past these, "key: value" lines are a program's log and not its configuration.
+// Past these, lines are a program's log, and neither configuration nor the testing package's.
 const (
 	maxConfigKeys = 100
-	maxConfigLine = 4 << 10
+	maxShortLine  = 4 << 10
 )
 
-var configLine = regexp.MustCompile(`^(\p{Ll}[^\s\p{Lu}:]*):(?:[ \t]+(.*))?$`)
-
 // logKeys start the messages of drivers, compilers, launchers and Go itself.
-// So does a source position, as in "open_test.go:12: ", which configLine refuses.
 var logKeys = []string{
 	"warning", "warn", "error", "err", "fatal", "panic", "info", "debug", "trace", "notice", "hint", "remark",
 	"signal", "testing", "go", "runtime", "coverage", "make", "srun", "sbatch", "salloc", "slurmstepd",
@@ -29,6 +27,8 @@ var usualKeys = []string{"goos", "goarch", "pkg", "cpu", "node", "driver", "date
 // A config tracks the "key: value" lines in force.
 type config struct {
 	values map[string]string
+	// identity is a hash of values, kept up to date so that a change costs the same however many there are.
+	identity uint64
 	// changed is set when the next result may belong to another run.
 	changed bool
 	// started is set from the first result on. A key that is new after that is
@@ -44,15 +44,16 @@ type doubtedKey struct {
 	line       int
 }
 
+// parseConfig accepts a key that starts in lower case and has no capital or space.
 func parseConfig(line []byte) (key, value string, ok bool) {
-	if len(line) > maxConfigLine || bytes.IndexByte(line, ':') < 0 {
+	if first, _ := utf8.DecodeRune(line); len(line) > maxShortLine || !unicode.IsLower(first) {
 		return "", "", false
 	}
-	match := configLine.FindSubmatch(line)
-	if match == nil {
+	word, rest := nextField(line)
+	if bytes.IndexByte(word, ':') != len(word)-1 || bytes.ContainsFunc(word, unicode.IsUpper) {
 		return "", "", false
 	}
-	key, value = string(match[1]), string(bytes.TrimSpace(match[2]))
+	key, value = string(word[:len(word)-1]), string(bytes.TrimSpace(rest))
 	// "clang: warning: ..." is a message as well.
 	level, _, nested := strings.Cut(value, ":")
 	isLog := slices.Contains(logKeys, key) || nested && slices.Contains(logKeys, strings.ToLower(level))
@@ -80,6 +81,7 @@ func (c *config) set(key, value string) {
 		return
 	}
 	c.changed = true
+	c.identity ^= entryHash(key, old) ^ entryHash(key, value)
 	if c.values == nil {
 		c.values = map[string]string{}
 	}
@@ -106,11 +108,11 @@ func (c *config) reachResult() (rejected []doubtedKey) {
 	return rejected
 }
 
-// identity is equal for equal configurations.
-func (c *config) identity() string {
-	var b strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(c.values)) {
-		b.WriteString(key + ":" + c.values[key] + "\n")
+var identitySeed = maphash.MakeSeed()
+
+func entryHash(key, value string) uint64 {
+	if value == "" {
+		return 0
 	}
-	return b.String()
+	return maphash.Comparable(identitySeed, [2]string{key, value})
 }

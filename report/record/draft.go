@@ -42,7 +42,7 @@ func (d *draft) applyEndings(suffix string, names interner) {
 	explained := map[key]bool{}
 	explain := func(pkg, name string, itself bool) {
 		explained[key{pkg, name}] = explained[key{pkg, name}] || itself
-		for i := range len(name) {
+		for i := range min(len(name), maxShortLine) {
 			if name[i] == '/' {
 				explained[key{pkg, name[:i]}] = true
 			}

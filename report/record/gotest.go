@@ -11,8 +11,7 @@ import (
 
 var (
 	endingLine  = regexp.MustCompile(`^--- (FAIL|SKIP): Benchmark(\S*)`)
-	messageLine = regexp.MustCompile(`^\S+\.go:\d+: (.*)`)
-	packageLine = regexp.MustCompile(`^(ok|FAIL)\s+\S+\s+(\d[\d.]*s|\(cached\)|\[\w+ failed\])`)
+	packageLine = regexp.MustCompile(`^\w+\s+\S+\s+(\d[\d.]*s|\(cached\)|\[\w+ failed\])`)
 )
 
 // A testLog follows the testing package's own account of a package.
@@ -35,29 +34,33 @@ func (s *stream) testingLine(line []byte) bool {
 		log.concluded = true
 		return true
 	}
-	if len(text) == 0 || len(text) > maxConfigLine {
+	if len(text) == 0 || len(text) > maxShortLine {
 		return false
 	}
-	if match := endingLine.FindSubmatch(text); match != nil {
-		s.printedEnding(string(match[1]), string(match[2]))
-		return true
-	}
-	if match := packageLine.FindSubmatch(text); match != nil {
-		s.endPackage(string(text), string(match[1]) == "FAIL")
-		return true
+	switch word, _ := nextField(text); string(word) {
+	case "---":
+		if match := endingLine.FindSubmatch(text); match != nil {
+			s.printedEnding(string(match[1]), string(match[2]))
+			return true
+		}
+	case "ok", "FAIL":
+		if packageLine.Match(text) {
+			s.endPackage(string(text), string(word) == "FAIL")
+			return true
+		}
 	}
 	if !isBlank(line[0]) {
 		return false
 	}
-	match := messageLine.FindSubmatch(text)
-	switch {
-	case match == nil:
-	case unexplained != nil:
-		unexplained.endings[len(unexplained.endings)-1].Reason = string(match[1])
-	default:
-		log.message = string(match[1])
+	position, message := nextField(text)
+	if !bytes.Contains(position, []byte(".go:")) {
+		return false
 	}
-	return match != nil
+	log.message = string(bytes.TrimSpace(message))
+	if unexplained != nil {
+		unexplained.endings[len(unexplained.endings)-1].Reason, log.message = log.message, ""
+	}
+	return true
 }
 
 func (s *stream) printedEnding(word, name string) {
@@ -125,7 +128,7 @@ func (s *stream) eventText(pkg string, line []byte) {
 	if pkg != "" {
 		s.pkg = pkg
 	}
-	s.text(bytes.TrimRight(withoutColour(line), "\r\n"))
+	s.text(withoutLineEnd(withoutColour(line)))
 }
 
 func (s *stream) flushEvents() {

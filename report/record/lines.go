@@ -3,14 +3,10 @@ package record
 import (
 	"bufio"
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
 	"regexp"
-	"strings"
 )
-
-var errLongLine = fmt.Errorf("a line is longer than the limit of %d MiB", maxLine>>20)
 
 var (
 	colourCode = regexp.MustCompile("\x1b(?:\\[[0-9;:?]*[A-Za-z]|\\(B)")
@@ -45,9 +41,11 @@ func (in *input) readLines(r *bufio.Reader) []*Run {
 			line, long = long, nil
 		}
 		in.unterminated = err != nil
-		in.route(plain, bytes.TrimRight(line, "\r\n"))
+		if line = withoutLineEnd(line); len(line) > 0 {
+			in.route(plain, line)
+		}
 		if err != nil {
-			in.endLines(err)
+			in.endInput(err)
 			break
 		}
 	}
@@ -56,17 +54,6 @@ func (in *input) readLines(r *bufio.Reader) []*Run {
 		runs = append(runs, s.finish()...)
 	}
 	return runs
-}
-
-func (in *input) endLines(err error) {
-	switch {
-	case err == io.EOF:
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		in.warn(nil, in.line, "the compressed data is cut short")
-		in.truncated = true
-	default:
-		in.fail(err)
-	}
 }
 
 // route strips a line of what terminals, CI systems and launchers added, and hands it to its stream.
@@ -86,22 +73,46 @@ func (in *input) route(s *stream, line []byte) {
 	if len(line) == 0 {
 		return
 	}
-	if !startsBare(line) {
-		line = line[len(logStamp.Find(line[:min(len(line), maxPrefix)])):]
-		if match := rankLabel.FindSubmatch(line[:min(len(line), maxPrefix)]); match != nil {
-			s = in.stream(withoutLeadingZeros(string(match[1]) + string(match[2]) + string(match[3])))
-			line = line[len(match[0]):]
-		}
+	line, rank := cutRank(withoutStamp(line))
+	if rank != "" {
+		s = in.stream(rank)
 	}
 	if len(line) > 0 && !s.event(line) {
 		s.text(line)
 	}
 }
 
-// startsBare spares nearly every line of a plain file the patterns. A CI job may be called "Benchmarks", so
-// a line that starts like a result must also lack the colons of a time.
-func startsBare(line []byte) bool {
-	return line[0] == marker[0] || line[0] == '{' || bytes.HasPrefix(line, []byte(resultPrefix)) && bytes.IndexByte(line, ':') < 0
+func withoutStamp(line []byte) []byte {
+	head := line[:min(len(line), maxPrefix)]
+	// The pattern costs more than the rest of a line's reading, so look for ":mm:" first.
+	for rest := head; ; {
+		at := bytes.IndexByte(rest, ':')
+		if rest = rest[at+1:]; at < 0 || len(rest) < 3 {
+			return line
+		}
+		if isDigit(rest[0]) && rest[2] == ':' {
+			return line[len(logStamp.Find(head)):]
+		}
+	}
+}
+
+func cutRank(line []byte) (rest []byte, rank string) {
+	if text := bytes.TrimLeft(line, " "); len(text) == 0 || !isDigit(text[0]) && text[0] != '[' {
+		return line, ""
+	}
+	match := rankLabel.FindSubmatch(line[:min(len(line), maxPrefix)])
+	if match == nil {
+		return line, ""
+	}
+	number := bytes.Join(match[1:], nil)
+	return line[len(match[0]):], cmp.Or(string(bytes.TrimLeft(number, "0")), "0")
+}
+
+func withoutLineEnd(line []byte) []byte {
+	for len(line) > 0 && (line[len(line)-1] == '\n' || line[len(line)-1] == '\r') {
+		line = line[:len(line)-1]
+	}
+	return line
 }
 
 func withoutColour(line []byte) []byte {
@@ -111,14 +122,10 @@ func withoutColour(line []byte) []byte {
 	return colourCode.ReplaceAll(line, nil)
 }
 
-func withoutLeadingZeros(number string) string {
-	return strings.TrimLeft(number[:len(number)-1], "0") + number[len(number)-1:]
-}
-
 func (in *input) stream(rank string) *stream {
 	s := in.streams[rank]
 	if s == nil {
-		s = &stream{input: in, rank: rank, facts: unitFacts{}, foreign: map[string]*draft{}, suffixGroups: make([][]*draft, 1)}
+		s = &stream{input: in, rank: rank, facts: unitFacts{}, foreign: map[uint64]*draft{}, suffixGroups: make([][]*draft, 1)}
 		in.streams[rank] = s
 		if in.ordered = append(in.ordered, s); len(in.ordered) > maxRuns {
 			in.fail(fmt.Errorf("more than the limit of %d ranks", maxRuns))

@@ -106,7 +106,7 @@ func (s *stream) record(kind string, text []byte) error {
 	case kindFinding:
 		return r.addFinding(text)
 	case kindOutcome:
-		return r.addOutcome(text)
+		return s.open.addOutcome(text, s.names)
 	}
 	s.warn(s.line, fmt.Sprintf("skipped a record of the unknown kind %s; a newer accelbench may read it", excerpt(kind)))
 	return nil
@@ -121,7 +121,7 @@ func (s *stream) startRun(text []byte) error {
 		return err
 	}
 	if version.Format > formatVersion {
-		s.fail(fmt.Errorf("the file is in format %d and this accelbench reads up to format %d: upgrade accelbench", version.Format, formatVersion))
+		s.fail(errNewer("the result format", version.Format, formatVersion))
 		return nil
 	}
 	var header runRecord
@@ -129,7 +129,7 @@ func (s *stream) startRun(text []byte) error {
 		s.headless = true
 		return err
 	}
-	d := s.newDraft(header.Header, unitFacts{})
+	d := s.addDraft(header.Header, unitFacts{})
 	s.open = &openRun{draft: d, goTest: header.GoTest, deviceAt: map[string]int{}, caseAt: map[string]int{}, findingAt: map[string]int{}}
 	s.current, s.headless = d, false
 	s.config.settle()
@@ -184,17 +184,20 @@ func (r *round) addFinding(text []byte) error {
 	return nil
 }
 
-func (r *round) addOutcome(text []byte) error {
-	var o outcomeRecord
-	if err := json.Unmarshal(text, &o); err != nil {
+func (o *openRun) addOutcome(text []byte, names interner) error {
+	var ended outcomeRecord
+	if err := json.Unmarshal(text, &ended); err != nil {
 		return err
 	}
-	switch o.Outcome {
+	switch ended.Outcome {
 	case OK:
 	case Unsupported, Wrong, Failed, Crashed, Timeout:
-		r.endings = append(r.endings, ending{outcomeRecord: o})
+		o.round.endings = append(o.round.endings, ending{outcomeRecord: ended})
+		if !o.goTest {
+			o.lookup("", []byte(ended.Name), names) // keeps the row's place among those with samples
+		}
 	default:
-		return fmt.Errorf("unknown outcome %s", excerpt(string(o.Outcome)))
+		return fmt.Errorf("unknown outcome %s", excerpt(string(ended.Outcome)))
 	}
 	return nil
 }

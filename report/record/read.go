@@ -2,16 +2,11 @@ package record
 
 import (
 	"bufio"
-	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // The limits on one input, as docs/inputs.md states them.
@@ -22,7 +17,7 @@ const (
 	// Results pack 5 to 50 times, and gzip cannot pass 1,032. Refusing on the
 	// ratio, once past ratioFloor, is much quicker than unpacking to the limit.
 	maxRatio    = 500
-	ratioFloor  = 128 << 20
+	ratioFloor  = 32 << 20
 	maxRuns     = 100_000
 	maxMetrics  = 256
 	maxWarnings = 100
@@ -30,6 +25,15 @@ const (
 
 // errNoResults marks an input that is not a result file, as opposed to one that cannot be read.
 var errNoResults = errors.New("no benchmark results")
+
+var (
+	errLongLine  = fmt.Errorf("a line is longer than the limit of %d MiB", maxLine>>20)
+	errManyUnits = fmt.Errorf("a benchmark has more than the limit of %d units", maxMetrics)
+)
+
+func errNewer(format string, version, known int) error {
+	return fmt.Errorf("the file is in version %d of %s, and this accelbench reads up to version %d: upgrade accelbench", version, format, known)
+}
 
 // Read reads the runs in r, whose format it recognises by content; source names r in
 // messages. One input holds several runs when it has several ranks, several of
@@ -84,61 +88,36 @@ func (rd *reader) read(r io.Reader, source string) ([]*Run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
-	runs := in.readLines(text)
+	var runs []*Run
+	head, _ := text.Peek(text.Size()) // an error comes back when the reading gets there
+	if start := documentStart(head); start >= 0 {
+		runs = in.readDocuments(text, start)
+	} else {
+		runs = in.readLines(text)
+	}
 	if in.err != nil {
 		return nil, in.err
 	}
 	return in.conclude(runs)
 }
 
-// decode undoes gzip and UTF-16.
-func decode(r *bufio.Reader) (*bufio.Reader, error) {
-	if start, _ := r.Peek(2); string(start) == "\x1f\x8b" {
-		packed := &countingReader{Reader: r}
-		unpacked, err := gzip.NewReader(packed)
-		if err != nil {
-			return nil, fmt.Errorf("cannot unpack: %w", err)
-		}
-		r = bufio.NewReaderSize(&boundedReader{countingReader{Reader: unpacked}, packed}, r.Size())
+// endInput takes the error that ended the reading.
+func (in *input) endInput(err error) {
+	switch {
+	case err == io.EOF:
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		in.warn(nil, in.line, "the compressed data is cut short")
+		in.truncated = true
+	default:
+		in.fail(err)
 	}
-	if start, _ := r.Peek(1); len(start) > 0 && start[0] >= 0xEF {
-		r = bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), r.Size())
-	}
-	start, err := r.Peek(512)
-	if err != nil && err != io.EOF && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, err
-	}
-	if firstLine, _, _ := bytes.Cut(start, []byte("\n")); bytes.IndexByte(firstLine, 0) >= 0 {
-		return nil, fmt.Errorf("%w: it is not text in UTF-8, or in UTF-16 with a byte order mark", errNoResults)
-	}
-	return r, nil
 }
 
-type countingReader struct {
-	io.Reader
-	count int64
-}
-
-func (c *countingReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.count += int64(n)
-	return n, err
-}
-
-// A boundedReader refuses a decompression bomb.
-type boundedReader struct {
-	unpacked countingReader
-	packed   *countingReader
-}
-
-func (b *boundedReader) Read(p []byte) (int, error) {
-	switch size := b.unpacked.count; {
-	case size > maxUnpacked:
-		return 0, fmt.Errorf("it unpacks to more than the limit of %d MiB; unpack it first", maxUnpacked>>20)
-	case size > ratioFloor && size/maxRatio > b.packed.count:
-		return 0, fmt.Errorf("it unpacks to more than the limit of %d times its size; unpack it first", maxRatio)
+func (in *input) newDraft(h Header, facts unitFacts) *draft {
+	if in.runCount++; in.runCount > maxRuns {
+		in.fail(fmt.Errorf("more than the limit of %d runs", maxRuns))
 	}
-	return b.unpacked.Read(p)
+	return &draft{run: &Run{Header: h, Source: in.source}, facts: facts}
 }
 
 // position is "file:line", or the file alone for line 0.

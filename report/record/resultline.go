@@ -184,7 +184,7 @@ func (s *stream) addValues(name, line []byte) {
 			b.add(m.unit.name, m.value)
 		}
 		if len(b.metrics) > maxMetrics {
-			s.fail(fmt.Errorf("a benchmark has more than the limit of %d units", maxMetrics))
+			s.fail(errManyUnits)
 		}
 	}
 }

@@ -25,7 +25,7 @@ type stream struct {
 	// headless is set when records came without their header.
 	headless bool
 	// foreign holds the runs of other tools by their configuration.
-	foreign map[string]*draft
+	foreign map[uint64]*draft
 	// The names in one of suffixGroups lose their GOMAXPROCS suffix together, or not at all.
 	suffixGroups [][]*draft
 
@@ -109,25 +109,21 @@ func (s *stream) target() (*draft, string) {
 }
 
 func (s *stream) foreignRun() *draft {
-	identity := s.config.identity()
-	d := s.foreign[identity]
+	d := s.foreign[s.config.identity]
 	if d == nil {
-		d = s.newDraft(Header{}, s.facts)
+		d = s.addDraft(Header{}, s.facts)
 		d.run.Config = maps.Clone(s.config.values)
-		s.foreign[identity] = d
+		s.foreign[s.config.identity] = d
 		s.suffixGroups[0] = append(s.suffixGroups[0], d)
 	}
 	return d
 }
 
-func (s *stream) newDraft(h Header, facts unitFacts) *draft {
-	d := &draft{run: &Run{Header: h, Source: s.source}, facts: facts}
+func (s *stream) addDraft(h Header, facts unitFacts) *draft {
+	d := s.newDraft(h, facts)
 	if s.rank != "" {
 		d.run.Rank = cmp.Or(h.Rank, s.rank)
 		d.run.Source += " (rank " + s.rank + ")"
-	}
-	if s.runCount++; s.runCount > maxRuns {
-		s.fail(fmt.Errorf("more than the limit of %d runs", maxRuns))
 	}
 	s.drafts = append(s.drafts, d)
 	return d

@@ -3,9 +3,9 @@ package record
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -65,7 +65,7 @@ func (w *Writer) Case(c Case) {
 	writeRecord(w, kindCase, c)
 }
 
-// Finding records a check's answer. A later answer of the same name replaces it, unless it is a Fail.
+// Finding records a check's answer. It replaces an earlier answer of that name, unless that was a Fail.
 func (w *Writer) Finding(f Finding) {
 	f.Name = oneField(f.Name)
 	writeRecord(w, kindFinding, f)
@@ -126,7 +126,7 @@ func (w *Writer) Close() error {
 func (w *Writer) commit(kind string) error {
 	defer w.round.Reset()
 	if w.closed && w.err == nil {
-		w.err = fmt.Errorf("the run is already closed")
+		w.err = errors.New("the run is already closed")
 	}
 	if w.err != nil {
 		return w.err
@@ -183,7 +183,7 @@ func shiftedDecimal(v float64, shift int) string {
 		return "0"
 	}
 	if v < 0 {
-		return "-" + shiftedDecimal(math.Abs(v), shift)
+		return "-" + shiftedDecimal(-v, shift)
 	}
 	mantissa, power, _ := strings.Cut(strconv.FormatFloat(v, 'e', -1, 64), "e")
 	exponent, _ := strconv.Atoi(power)

@@ -1,0 +1,202 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+)
+
+// Google Benchmark and nvbench both write one JSON object with an array of this name.
+var benchmarksKey = regexp.MustCompile(`"benchmarks"\s*:\s*\[`)
+
+// documentStart returns where such an object starts in the first bytes of an
+// input, after whatever a driver printed first, or -1.
+func documentStart(head []byte) int {
+	offset := 0
+	for line := range bytes.Lines(head) {
+		if bytes.HasPrefix(line, []byte(resultPrefix)) || bytes.HasPrefix(line, []byte(marker)) {
+			break
+		}
+		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
+			if benchmarksKey.Match(head[offset:]) {
+				return offset
+			}
+			break
+		}
+		offset += len(line)
+	}
+	return -1
+}
+
+// A document is one such object. It is read an entry at a time, so that
+// warnings have a line and a crash loses only the entry that it cut.
+type document struct {
+	*input
+	*draft
+	google googleNotes
+}
+
+// A jsonText decodes JSON and keeps the input's line number up to date.
+type jsonText struct {
+	*json.Decoder
+	text    []byte
+	counted int
+	line    *int
+}
+
+// readDocuments reads the objects that follow one another from byte start on.
+func (in *input) readDocuments(r *bufio.Reader, start int) []*Run {
+	text, err := io.ReadAll(io.LimitReader(r, maxDocument+1))
+	if len(text) > maxDocument {
+		err = fmt.Errorf("the JSON is larger than the limit of %d MiB", maxDocument>>20)
+	}
+	if err != nil {
+		in.endInput(err)
+	}
+	in.line = 1 + bytes.Count(text[:start], []byte("\n"))
+	text = text[start:]
+	blankNonFinite(text)
+	j := &jsonText{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: &in.line}
+	var runs []*Run
+	for in.err == nil {
+		if next := j.advance(); len(next) == 0 {
+			break
+		} else if next[0] != '{' {
+			in.warn(nil, in.line, "skipped the text that follows the JSON: "+excerpt(string(next[:min(len(next), maxPrefix)])))
+			break
+		}
+		doc := &document{input: in, draft: in.newDraft(Header{}, unitFacts{})}
+		err := doc.read(j)
+		cutShort := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		switch {
+		case cutShort:
+			doc.run.Partial = true
+			in.warn(doc.run, in.line, "the JSON is cut short")
+		case err != nil:
+			in.fail(fmt.Errorf("cannot read the JSON that starts here: %w", err))
+		}
+		doc.warnOfGoogleLeftovers()
+		if runs = append(runs, doc.finish("", in.names)); cutShort {
+			break
+		}
+	}
+	return runs
+}
+
+// advance moves the line number to the next value, and returns the text from there on.
+func (j *jsonText) advance() []byte {
+	rest := bytes.TrimLeft(j.text[j.InputOffset():], ",: \t\r\n")
+	end := max(len(j.text)-len(rest), j.counted)
+	*j.line += bytes.Count(j.text[j.counted:end], []byte("\n"))
+	j.counted = end
+	return rest
+}
+
+func (doc *document) read(j *jsonText) error {
+	if _, err := j.Token(); err != nil {
+		return err
+	}
+	for j.More() {
+		key, err := j.Token()
+		if err != nil {
+			return err
+		}
+		if next := j.advance(); key == "benchmarks" && bytes.HasPrefix(next, []byte("[")) {
+			err = doc.readEntries(j)
+		} else {
+			err = doc.readSection(j, key)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := j.Token()
+	return err
+}
+
+func (doc *document) readSection(j *jsonText, key json.Token) error {
+	var section json.RawMessage
+	if err := j.Decode(&section); err != nil {
+		return err
+	}
+	switch key {
+	case "context":
+		doc.googleContext(section)
+	case "meta":
+		doc.nvbenchMeta(section)
+	case "devices":
+		doc.nvbenchDevices(section)
+	}
+	return nil
+}
+
+func (doc *document) readEntries(j *jsonText) error {
+	if _, err := j.Token(); err != nil {
+		return err
+	}
+	for j.More() {
+		j.advance()
+		var entry json.RawMessage
+		if err := j.Decode(&entry); err != nil {
+			return err
+		}
+		var fields map[string]json.RawMessage
+		err := json.Unmarshal(entry, &fields)
+		switch {
+		case err != nil:
+			err = errors.New("it is not an object")
+		case fields["states"] != nil:
+			err = doc.nvbenchEntry(entry)
+		default:
+			err = doc.googleEntry(entry, fields)
+		}
+		if err != nil {
+			doc.warn(doc.run, doc.line, "skipped an entry: "+err.Error())
+		}
+	}
+	_, err := j.Token()
+	return err
+}
+
+// addNumber adds a sample from a JSON number, or from a string that holds one.
+func (doc *document) addNumber(name, written string, number json.RawMessage) {
+	u := newUnit(written)
+	value, ok := u.parse(bytes.Trim(number, `"`))
+	if !ok || !u.admits(value) {
+		doc.warn(doc.run, doc.line, fmt.Sprintf("skipped a value of %s in %s that cannot be a measurement", excerpt(name), excerpt(written)))
+		return
+	}
+	b := doc.lookup("", []byte(name), doc.names)
+	if b.add(u.name, value); len(b.metrics) > maxMetrics {
+		doc.fail(errManyUnits)
+	}
+}
+
+func (doc *document) addOutcome(name string, o Outcome, reason string) {
+	doc.lookup("", []byte(name), doc.names).end(outcomeRecord{Outcome: o, Reason: reason})
+}
+
+// blankNonFinite turns the bare NaN and Infinity that Google Benchmark prints,
+// and JSON forbids, into empty strings that take as much room.
+func blankNonFinite(text []byte) {
+	inString := false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case c == '\\':
+			i++
+		case !inString && (c == 'N' || c == 'I' || c == '-'):
+			for _, word := range []string{"NaN", "-NaN", "Infinity", "-Infinity"} {
+				if bytes.HasPrefix(text[i:], []byte(word)) {
+					i += copy(text[i:], fmt.Sprintf("%-*s", len(word), `""`)) - 1
+					break
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package record
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// nvbenchUnits are the summaries that become rows. The rest describe the spread within one process, or the workload.
+var nvbenchUnits = map[string]string{
+	"nv/cold/time/gpu/mean":                  Seconds,
+	"nv/cold/time/cpu/mean":                  "cpu-" + Seconds,
+	"nv/batch/time/gpu/mean":                 "batch-" + Seconds,
+	"nv/cpu_only/time/cpu/mean":              Seconds,
+	"nv/cold/bw/item_rate":                   "items/s",
+	"nv/cpu_only/bw/item_rate":               "items/s",
+	"nv/cold/bw/global/bytes_per_second":     "B/s",
+	"nv/cpu_only/bw/global/bytes_per_second": "B/s",
+}
+
+// nvbench records an exception as a skip whose reason starts so.
+const nvbenchError = "Unexpected error"
+
+const nvbenchVersion = 1
+
+type nvbenchField struct {
+	Name  string
+	Value json.RawMessage
+}
+
+type nvbenchState struct {
+	Name      string
+	Axes      []nvbenchField `json:"axis_values"`
+	Skipped   bool           `json:"is_skipped"`
+	Reason    string         `json:"skip_reason"`
+	Summaries []struct {
+		Tag  string
+		Data []nvbenchField
+	}
+}
+
+func (doc *document) nvbenchMeta(section json.RawMessage) {
+	var meta struct {
+		Version struct{ JSON struct{ Major int } }
+	}
+	if json.Unmarshal(section, &meta) == nil && meta.Version.JSON.Major > nvbenchVersion {
+		doc.fail(errNewer("nvbench's JSON format", meta.Version.JSON.Major, nvbenchVersion))
+	}
+}
+
+func (doc *document) nvbenchDevices(section json.RawMessage) {
+	var devices []struct{ Name string }
+	if json.Unmarshal(section, &devices) != nil {
+		return // not nvbench's; the entries will tell
+	}
+	var names []string
+	for _, d := range devices {
+		names = append(names, d.Name)
+	}
+	doc.run.describeMachine("gpu", strings.Join(names, ", "))
+}
+
+// nvbenchEntry gives each state one sample: its mean is what one process measured.
+func (doc *document) nvbenchEntry(text json.RawMessage) error {
+	var entry struct {
+		Name   string
+		States []nvbenchState
+	}
+	if err := json.Unmarshal(text, &entry); err != nil {
+		return err
+	}
+	for _, state := range entry.States {
+		name := entry.Name + state.path()
+		switch {
+		case state.Skipped && strings.HasPrefix(state.Reason, nvbenchError):
+			doc.addOutcome(name, Failed, state.Reason)
+		case state.Skipped:
+			doc.addOutcome(name, Unsupported, state.Reason)
+		case !doc.nvbenchSummaries(name, state):
+			doc.warn(doc.run, doc.line, fmt.Sprintf("skipped %s, which has no mean time", excerpt(name)))
+		}
+	}
+	return nil
+}
+
+// path turns "Device=0 T=long long" into "/Device=0/T=long long".
+func (state nvbenchState) path() string {
+	if state.Name == "" {
+		return ""
+	}
+	path := "/" + state.Name
+	for _, axis := range state.Axes[:min(len(state.Axes), maxMetrics)] {
+		path = strings.Replace(path, " "+axis.Name+"=", "/"+axis.Name+"=", 1)
+	}
+	return path
+}
+
+func (doc *document) nvbenchSummaries(name string, state nvbenchState) (found bool) {
+	for _, summary := range state.Summaries {
+		unit := nvbenchUnits[summary.Tag]
+		at := slices.IndexFunc(summary.Data, func(f nvbenchField) bool { return f.Name == "value" })
+		if unit != "" && at >= 0 {
+			doc.addNumber(name, unit, summary.Data[at].Value)
+			found = true
+		}
+	}
+	return found
+}
