@@ -185,7 +185,7 @@ func (v resultsView) resultTable(source *summary.Source) *table {
 
 // medianText rounds no exact size, since two that differ by a few bytes do differ.
 func medianText(row *summary.Row) string {
-	if row.Exact && isBytes(row.Unit) && row.Median < 1e7 {
+	if row.Exact && isBytes(row.Unit) {
 		return strconv.FormatFloat(row.Median, 'f', -1, 64) + " B"
 	}
 	return formatValue(row.Median, row.Unit)

@@ -15,6 +15,7 @@ import (
 const (
 	// Another tool's file can hold thousands of names. Its tables are whole; its pictures stop here.
 	mostCasePictures = 80
+	mostPages        = 12
 	dotsPerPicture   = 110
 	overviewCases    = 60
 	// A case of another tool's with fewer benchmarks shares a picture with others.
@@ -33,14 +34,19 @@ func (v resultsView) pictures() []block {
 		if len(cases) > 1 && rows[0].Source.Device.Backend == "" && len(benchmarks(rows)) < leastForOwnPicture {
 			small = append(small, rows...)
 		} else {
-			pictures = append(pictures, v.casePictures(rows)...)
+			pictures = append(pictures, firstPictures(v.casePictures(rows), mostPages)...)
 		}
 	}
-	pictures = append(pictures, v.dotPictures("Benchmarks", small, func(r *summary.Row) string { return v.qualified(r, r.Name) })...)
-	if rest := len(pictures) - mostCasePictures; rest > 0 {
-		pictures = append(pictures[:mostCasePictures], paragraph(fmt.Sprintf("%d more pictures are not drawn. The tables hold every row.", rest)))
+	shared := v.dotPictures("Benchmarks", small, func(r *summary.Row) string { return v.qualified(r, r.Name) })
+	overview := picture{"Overview", func() chart.Chart { return v.overviewChart(cases) }}
+	return slices.Concat([]block{overview}, firstPictures(pictures, mostCasePictures), firstPictures(shared, mostPages), v.tradeOffPictures())
+}
+
+func firstPictures(pictures []block, most int) []block {
+	if len(pictures) <= most {
+		return pictures
 	}
-	return slices.Concat([]block{picture{"Overview", func() chart.Chart { return v.overviewChart(cases) }}}, pictures, v.tradeOffPictures())
+	return append(pictures[:most], paragraph("Further pictures of this kind are not drawn. The tables hold every row."))
 }
 
 func (v resultsView) caseTitle(row *summary.Row) string { return v.qualified(row, caseName(row.Name)) }

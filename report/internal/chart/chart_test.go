@@ -76,6 +76,9 @@ func TestHeatMapKeepsOneOutlierAmongThousands(t *testing.T) {
 }
 
 func TestFitKeepsBothEnds(t *testing.T) {
+	if got := fit(labelText, "", -1); got != "" {
+		t.Errorf("nothing became %q", got)
+	}
 	got := fit(labelText, "start\n日"+strings.Repeat("x", 500)+"end", 120)
 	if !strings.HasPrefix(got, "start ?") || !strings.HasSuffix(got, "end") || labelText.Width(got) > 120 {
 		t.Errorf("got %q", got)

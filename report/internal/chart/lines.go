@@ -65,6 +65,10 @@ func (l Lines) PNG(w io.Writer) error {
 			titles, notes := textHeights(row, width)
 			top -= titles
 			for i, p := range row {
+				width := width
+				if len(row) == 1 {
+					width = bodyWidth
+				}
 				left := c.Min.X + (width+gutter)*vg.Length(i)
 				area := vg.Rectangle{Min: vg.Point{X: left, Y: top - plotHeight}, Max: vg.Point{X: left + width, Y: top}}
 				p.draw(draw.Canvas{Canvas: c.Canvas, Rectangle: area}, values[p.Y.Label])

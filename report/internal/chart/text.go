@@ -69,7 +69,7 @@ func printable(s string) []rune {
 func fit(style text.Style, s string, width vg.Length) string {
 	runes := printable(s)
 	most := min(len(runes), int(width/2)) // no glyph is narrower than two points
-	if most == len(runes) && style.Width(string(runes)) <= width {
+	if s == "" || most == len(runes) && style.Width(string(runes)) <= width {
 		return string(runes)
 	}
 	cut := func(keep int) string { return string(runes[:keep/2]) + "…" + string(runes[len(runes)-(keep+1)/2:]) }
