@@ -258,11 +258,8 @@ func (v *comparisonView) devices() list {
 			side = "new"
 		}
 		for _, d := range run.Devices {
-			kind := d.Type
-			if d.Software {
-				kind = "software device"
-			}
-			if line := fmt.Sprintf("%s, %s: %s (%s), %s %s", side, d.Backend, d.Name, kind, d.Driver, d.Version); !slices.Contains(lines, line) {
+			line := side + ": " + joinWords(", ", d.Backend, joinWords(" ", d.Driver, d.Version), joinWords(" ", d.Name, parenthesised(deviceCaveat(d))))
+			if !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
 		}

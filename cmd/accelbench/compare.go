@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"errors"
+	"sync"
 
+	"github.com/accelbench/accelbench/report/record"
 	"github.com/spf13/pflag"
 )
 
@@ -39,13 +42,22 @@ func compare(std streams, g *gate, operands []string) error {
 	if err := g.prepare(); err != nil {
 		return err
 	}
+	// The sides load at once; the new side's warnings wait for the old side's.
+	var (
+		new      []*record.Run
+		newErr   error
+		warnings bytes.Buffer
+		loading  sync.WaitGroup
+	)
+	loading.Go(func() { new, newErr = loadRuns(streams{in: std.in, err: &warnings}, operands[1]) })
 	old, err := loadRuns(std, operands[0])
 	if err != nil {
 		return err
 	}
-	new, err := loadRuns(std, operands[1])
-	if err != nil {
-		return err
+	loading.Wait()
+	warnings.WriteTo(std.err)
+	if newErr != nil {
+		return newErr
 	}
 	return g.judge(std, old, new)
 }

@@ -28,6 +28,7 @@ type comparer struct {
 	// These serve unpaired comparisons.
 	plainTest, correctedTest *infer.RankSum
 	machine                  machine
+	oldSorter, newSorter     sorter
 }
 
 // Compare judges every row and finding of new against old. Each side is one run,

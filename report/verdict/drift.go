@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/accelbench/accelbench/report/internal/robust"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -90,7 +91,7 @@ func spreadOfRuns(parts []part) float64 {
 			medians = append(medians, median(p.samples))
 		}
 	}
-	logs := sortedLogs(medians)
+	logs := new(sorter).logs(medians)
 	trim := len(logs) / 10
 	return logs[len(logs)-1-trim] - logs[trim]
 }
@@ -110,11 +111,7 @@ func (c *comparer) observeMachine() machine {
 	}
 	if changes := c.timeChanges(); mc.method != ByControls && len(changes) >= driftRows {
 		centre := median(changes)
-		for i := range changes {
-			changes[i] = math.Abs(changes[i] - centre)
-		}
-		const deviationsPerMAD = 1.4826
-		mc.method, mc.scatter = ByRows, deviationsPerMAD*median(changes)
+		mc.method, mc.scatter = ByRows, robust.Spread(changes)
 		mc.rise, mc.fall = max(centre, 0), max(-centre, 0)
 	}
 	return mc

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/accelbench/accelbench/internal/bits"
@@ -72,12 +73,13 @@ func (c *comparer) judgeFinding(f *Finding) {
 }
 
 func (c *comparer) judgeAnswers(f *Finding) (Verdict, string) {
+	const unchecked = "a run could not check it; repeat that run"
 	old, new := &f.Old, &f.New
 	switch {
 	case new.Inconclusive:
-		return Undecided, "the new run could not check it: " + new.Detail
+		return Undecided, cmp.Or(new.Detail, unchecked)
 	case old.Inconclusive:
-		return Undecided, "the old run could not check it: " + old.Detail
+		return Undecided, cmp.Or(old.Detail, unchecked)
 	case old.Run == nil && c.old.partial(), new.Run == nil && c.new.partial():
 		return Undecided, endedEarly
 	case !old.answered():

@@ -30,47 +30,46 @@ type rowKey struct {
 func (c *comparer) matchRows() []*match {
 	var matches []*match
 	index := map[rowKey]*match{}
-	measured := map[Subject]bool{}
-	find := func(subject Subject, r *record.Result) *match {
-		m := index[rowKey{subject, r.Unit}]
+	listed := map[Subject]bool{}
+	find := func(subject Subject, unit string, exact bool) *match {
+		m := index[rowKey{subject, unit}]
 		if m == nil {
-			m = &match{Row: Row{Subject: subject, Unit: r.Unit, Exact: true}}
-			index[rowKey{subject, r.Unit}] = m
+			m = &match{Row: Row{Subject: subject, Unit: unit, Exact: exact}}
+			index[rowKey{subject, unit}], listed[subject] = m, true
 			matches = append(matches, m)
 		}
 		return m
 	}
-	// A benchmark that did not work has no units of its own, so its outcome
-	// stands for every unit that it has anywhere else.
-	var oldFaults, newFaults faults
-	for i, s := range []side{c.old, c.new} {
-		sideFaults := faults{}
-		for _, run := range s {
-			for j := range run.Results {
-				r := &run.Results[j]
-				subject := c.apart.subject(run, r.Name, r.Package)
-				if r.Outcome == record.OK {
-					measured[subject] = true
-					find(subject, r).add(i == 0, run, r)
-				} else if !sideFaults[subject].Outcome.Bad() || sideFaults[subject].Run == nil {
-					sideFaults[subject] = Measurement{Run: run, Outcome: r.Outcome, Reason: r.Reason}
-				}
+	runs := slices.Concat(c.old, c.new)
+	for i, run := range runs {
+		for j := range run.Results {
+			if r := &run.Results[j]; r.Outcome == record.OK {
+				find(c.apart.subject(run, r.Name, r.Package), r.Unit, r.Exact).add(i < len(c.old), run, r)
 			}
 		}
-		oldFaults, newFaults = newFaults, sideFaults
 	}
-	for _, run := range slices.Concat(c.old, c.new) {
+	// A benchmark that did not work has no units of its own. Its outcome stands
+	// for every unit that it has elsewhere, and makes a row only if there is none.
+	oldFaults, newFaults := faults{}, faults{}
+	for i, run := range runs {
+		sideFaults := newFaults
+		if i < len(c.old) {
+			sideFaults = oldFaults
+		}
 		for j := range run.Results {
 			if r := &run.Results[j]; r.Outcome != record.OK {
-				if subject := c.apart.subject(run, r.Name, r.Package); !measured[subject] {
-					measured[subject] = true
-					find(subject, r).Exact = false
+				subject := c.apart.subject(run, r.Name, r.Package)
+				if !faulty(sideFaults[subject]) {
+					sideFaults[subject] = Measurement{Run: run, Outcome: r.Outcome, Reason: r.Reason}
+				}
+				if !listed[subject] {
+					find(subject, r.Unit, r.Exact)
 				}
 			}
 		}
 	}
 	for _, m := range matches {
-		m.Old, m.New = pool(m.old, oldFaults[m.Subject]), pool(m.new, newFaults[m.Subject])
+		m.Old, m.New = pool(m.old, oldFaults[m.Subject], &c.oldSorter), pool(m.new, newFaults[m.Subject], &c.newSorter)
 		m.Ratio, m.Low, m.High = math.NaN(), math.NaN(), math.NaN()
 		if m.comparable() {
 			m.Ratio = ratio(m.Old.Median, m.New.Median)
@@ -94,7 +93,7 @@ func (m *match) add(isOld bool, run *record.Run, r *record.Result) {
 }
 
 // pool sums up one side of a row. A fault in any run outweighs the others' samples.
-func pool(parts []part, fault Measurement) Measurement {
+func pool(parts []part, fault Measurement, s *sorter) Measurement {
 	if len(parts) == 0 || faulty(fault) {
 		fault.Median = math.NaN()
 		return fault
@@ -103,7 +102,7 @@ func pool(parts []part, fault Measurement) Measurement {
 	for _, p := range parts[1:] {
 		samples = append(samples, p.samples...)
 	}
-	return Measurement{Run: parts[0].run, Outcome: record.OK, Median: median(samples), Samples: samples}
+	return Measurement{Run: parts[0].run, Outcome: record.OK, Median: s.median(samples), Samples: samples}
 }
 
 func faulty(m Measurement) bool    { return m.Run != nil && m.Outcome.Bad() }

@@ -29,6 +29,7 @@ func TestOneRow(t *testing.T) {
 		"throughput rose":          {rate(1), rate(2), Pass, "faster"},
 		"one sample":               {timed("A", 1), timed("A", 1), Inconclusive, "undecided"},
 		"three samples":            {timed("A", 1, 1, 1), timed("A", 9, 9, 9), Inconclusive, "undecided"},
+		"two against many":         {steady("A", 1), timed("A", 1, 1), Inconclusive, "undecided"},
 		"no samples":               {timed("A"), steady("A", 1), Inconclusive, "undecided"},
 		"all ties":                 {ten(7), ten(7), Pass, "same"},
 		"ties and unequal counts":  {timed("A", 10, 10, 10, 10, 10, 10, 11, 11, 11, 11), timed("A", 10, 11, 11, 11, 11, 11), Inconclusive, "undecided"},

@@ -27,27 +27,37 @@ func ratio(old, new float64) float64 {
 	return new / old
 }
 
-func sorted(values []float64) []float64 {
-	values = slices.Clone(values)
-	slices.Sort(values)
-	return values
+// A sorter sorts copies in one buffer, so that large inputs leave no garbage.
+// Each call overwrites the result of the last.
+type sorter []float64
+
+func (s *sorter) sorted(values []float64) []float64 {
+	*s = append((*s)[:0], values...)
+	slices.Sort(*s)
+	return *s
 }
 
-func sortedLogs(samples []float64) []float64 {
-	logs := sorted(samples)
+func (s *sorter) logs(samples []float64) []float64 {
+	logs, previous := s.sorted(samples), math.NaN()
 	for i, v := range logs {
-		logs[i] = logOf(v)
+		if v == previous {
+			logs[i] = logs[i-1]
+		} else {
+			logs[i], previous = logOf(v), v
+		}
 	}
 	return logs
 }
 
-func median(values []float64) float64 {
+func (s *sorter) median(values []float64) float64 {
 	if len(values) == 0 {
 		return math.NaN()
 	}
-	values = sorted(values)
+	values = s.sorted(values)
 	return values[(len(values)-1)/2]/2 + values[len(values)/2]/2
 }
+
+func median(values []float64) float64 { return new(sorter).median(values) }
 
 // change is the logarithm of the ratio of the medians.
 func (m *match) change() float64 { return logOf(m.New.Median) - logOf(m.Old.Median) }

@@ -6,8 +6,9 @@ import (
 )
 
 func (c *comparer) judgeUnpaired(m *match) (Verdict, string) {
-	old, new := sortedLogs(m.Old.Samples), sortedLogs(m.New.Samples)
-	if !c.plainTest.CanReject(len(old), len(new)) {
+	old, new := c.oldSorter.logs(m.Old.Samples), c.newSorter.logs(m.New.Samples)
+	// A rank test accepts one sample against many, but that says nothing of its side's noise.
+	if fewest := min(len(old), len(new)); !c.plainTest.CanReject(fewest, fewest) {
 		return Undecided, c.tooFew()
 	}
 	low, high := c.plainTest.Interval(old, new)
