@@ -1,0 +1,121 @@
+//go:build linux && cgo
+
+// Package host is the backend that needs no driver: the C library's allocators,
+// Linux shared memory, and kernels that run as C on other threads.
+package host
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/host/internal/programs"
+	"github.com/accelbench/accelbench/backends/internal/dl"
+	"github.com/accelbench/accelbench/internal/machine"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// Backend implements driver.Backend. Its driver is the allocator.
+type Backend struct{}
+
+// Name returns "host".
+func (Backend) Name() string { return "host" }
+
+// Locate accepts a library that defines posix_memalign, or a prefix with a well-known one.
+func (Backend) Locate(path string) (driver.Selection, bool) {
+	library, ok := dl.Find(path, "posix_memalign", "lib*/libjemalloc.so*", "lib*/libmimalloc.so*", "lib*/libtcmalloc_minimal.so*", "lib*/libtcmalloc.so*")
+	if !ok {
+		return driver.Selection{}, false
+	}
+	env := []string{"LD_PRELOAD=" + library}
+	if strings.Contains(library, " ") { // a space separates LD_PRELOAD's entries, but not LD_LIBRARY_PATH's
+		env = []string{"LD_PRELOAD=" + filepath.Base(library), "LD_LIBRARY_PATH=" + filepath.Dir(library)}
+	}
+	return driver.Selection{Env: env, Library: library}, true
+}
+
+// Devices lists the one device, the CPU.
+func (b Backend) Devices(options driver.Options) ([]driver.Info, error) {
+	d, err := b.Open(0, options)
+	if err != nil {
+		return nil, err
+	}
+	return []driver.Info{d.Info()}, nil
+}
+
+// Open fails if options name an allocator that does not serve this process.
+func (b Backend) Open(index int, options driver.Options) (driver.Device, error) {
+	if options.Target != "" {
+		return nil, driver.Unsupported("the host backend has no offline compiler")
+	}
+	if index != 0 {
+		return nil, fmt.Errorf("there is no host device %d; the only one is 0", index)
+	}
+	allocator := servingAllocator()
+	if options.Library != "" && !sameFile(options.Library, allocator.file) {
+		return nil, fmt.Errorf("posix_memalign comes from %s, not from %s", allocator.file, options.Library)
+	}
+	model, hugePages := machine.CPUModel(), hugePageMode()
+	d := &device{memories: memories(hugePages), info: driver.Info{
+		Device: record.Device{
+			Backend: b.Name(), Name: model, Type: "cpu", ID: model, Software: true,
+			Driver: allocator.name, Version: allocator.version, Details: map[string]string{"thp": hugePages},
+		},
+		Features:   []kernels.Feature{kernels.Atomics32, kernels.Atomics64, kernels.Float64, kernels.Float64Math, kernels.SmallIntegers},
+		FreeMemory: machine.FreeMemory(),
+	}}
+	for _, m := range d.memories {
+		d.info.Memories = append(d.info.Memories, m.MemoryInfo)
+	}
+	return d, nil
+}
+
+func sameFile(a, b string) bool {
+	first, err1 := os.Stat(a)
+	second, err2 := os.Stat(b)
+	return err1 == nil && err2 == nil && os.SameFile(first, second)
+}
+
+type device struct {
+	info     driver.Info
+	memories []*driver.Memory
+}
+
+func (d *device) Info() driver.Info { return d.info }
+func (d *device) Close() error      { return nil }
+
+func (d *device) Memory(name string) (*driver.Memory, error) {
+	for _, m := range d.memories {
+		if m.Name == name {
+			return m, nil
+		}
+	}
+	return nil, driver.NoSuchMemory(name)
+}
+
+const precompiled = "the host's kernels are compiled with accelbench, not by a driver"
+
+func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.Kernel, error) {
+	if err := d.info.CanRun(p); err != nil {
+		return nil, err
+	}
+	if len(options.Constants) > 0 || options.Module != nil || options.Scope != "" {
+		return nil, driver.Unsupported(precompiled)
+	}
+	runner, err := programs.New(p)
+	if err != nil {
+		return nil, err
+	}
+	return kernel{runner}, nil
+}
+
+type kernel struct{ *programs.Runner }
+
+func (k kernel) Launch(_ *driver.Memory, buffer *driver.Buffer, groups uint32, args [4]uint32) error {
+	return k.Start(buffer.Host, groups, args)
+}
+
+func (kernel) Binary() ([]byte, error) { return nil, driver.Unsupported(precompiled) }
