@@ -11,9 +11,11 @@ import (
 	"github.com/accelbench/accelbench/backends/cuda"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/hip"
+	"github.com/accelbench/accelbench/backends/host"
 )
 
 var all = []driver.Backend{
+	host.Backend{},
 	cuda.Backend,
 	hip.Backend,
 }
