@@ -1,0 +1,86 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"sync"
+
+	"github.com/accelbench/accelbench/internal/mtx"
+	"github.com/accelbench/accelbench/internal/workload"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+func init() {
+	registerRepro("sum", "bits, accuracy and time of a sum by a fixed tree and by atomic adds", sumWorkloads)
+	registerRepro("spmv", "bits, accuracy and time of a sparse matrix-vector product, by rows and by atomic adds", spmvWorkloads)
+	registerRepro("trsv", "bits and accuracy of a sparse triangular solve", trsvWorkloads)
+}
+
+// seededProblem adapts a problem that needs no file, and so cannot fail.
+func seededProblem(problem func(workload.Real) *workload.Problem) func(workload.Real) (*workload.Problem, error) {
+	return func(real workload.Real) (*workload.Problem, error) { return problem(real), nil }
+}
+
+func sumWorkloads(Plan) []reproWorkload {
+	timed := []workload.Real{workload.Float32, workload.Float64}
+	return []reproWorkload{
+		{keys: "order=fixed", programs: kernels.Arithmetic, problem: seededProblem(workload.TreeSum), timed: timed},
+		{keys: "order=atomic", programs: kernels.Scatter, problem: seededProblem(workload.AtomicSum), timed: timed, racy: true},
+	}
+}
+
+func spmvWorkloads(plan Plan) []reproWorkload {
+	m, timed := matrixOf(plan), []workload.Real{workload.Float32}
+	byRows, byAtomics := m.problem(plan, workload.RowProduct), m.problem(plan, workload.ScatterProduct)
+	return []reproWorkload{
+		{keys: m.key + "order=fixed", programs: kernels.Arithmetic, problem: byRows, timed: timed},
+		{keys: m.key + "order=fixed/math=fast", programs: kernels.ArithmeticFast, problem: byRows},
+		{keys: m.key + "order=atomic", programs: kernels.Scatter, problem: byAtomics, timed: timed, racy: true},
+	}
+}
+
+func trsvWorkloads(plan Plan) []reproWorkload {
+	m := matrixOf(plan)
+	return []reproWorkload{{keys: m.key + "order=fixed", programs: kernels.Arithmetic, problem: m.problem(plan, workload.Solve)}}
+}
+
+// A sparseInput is the matrix of the sparse workloads.
+type sparseInput struct {
+	// key puts a user's matrix in the name, so that two matrices never pass for a change of driver.
+	key string
+	get func() (*mtx.Matrix, error)
+}
+
+// sparseInputs spares a process from reading a large file twice.
+var sparseInputs = struct {
+	sync.Mutex
+	byPath map[string]sparseInput
+}{byPath: map[string]sparseInput{"": {get: func() (*mtx.Matrix, error) { return workload.RandomMatrix(), nil }}}}
+
+func matrixOf(plan Plan) sparseInput {
+	sparseInputs.Lock()
+	defer sparseInputs.Unlock()
+	input, ok := sparseInputs.byPath[plan.Matrix]
+	if !ok {
+		matrix, err := mtx.Load(plan.Matrix)
+		input = sparseInput{"matrix=unreadable/", func() (*mtx.Matrix, error) { return matrix, err }}
+		if err == nil {
+			input.key = "matrix=" + workload.Fingerprint(matrix) + "/"
+		}
+		sparseInputs.byPath[plan.Matrix] = input
+	}
+	return input
+}
+
+func (s sparseInput) problem(plan Plan, prepare func(workload.Real, *mtx.Matrix) *workload.Problem) func(workload.Real) (*workload.Problem, error) {
+	return func(real workload.Real) (*workload.Problem, error) {
+		matrix, err := s.get()
+		if err == nil {
+			err = roomToStage(plan.Device, workload.SparseBytes(real, matrix))
+		}
+		if err != nil {
+			return nil, err
+		}
+		return prepare(real, matrix), nil
+	}
+}

@@ -1,0 +1,275 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/bits"
+	"github.com/accelbench/accelbench/internal/workload"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+const defaultRepeats = 10
+
+// A reproWorkload is one computation whose bits and accuracy are checked.
+type reproWorkload struct {
+	// keys follow the type in the name.
+	keys     string
+	programs kernels.Reals
+	problem  func(workload.Real) (*workload.Problem, error)
+	// racy is set when the order of operations is left to the device, so that the bits may vary.
+	racy bool
+	// timed lists the types that a default run times. A full run times all.
+	timed []workload.Real
+}
+
+func registerRepro(name, summary string, workloads func(Plan) []reproWorkload) {
+	Register(Case{
+		Case:    record.Case{Name: "Repro/" + name, Version: 1},
+		Summary: summary,
+		Points: func(plan Plan) (points []Point) {
+			if plan.Target != "" {
+				return nil
+			}
+			all := workloads(plan)
+			for _, real := range []workload.Real{workload.Float32, workload.Float64} {
+				for _, w := range all {
+					points = append(points, reproPoint{w, real, plan}.points()...)
+				}
+			}
+			return points
+		},
+	})
+}
+
+// A reproPoint is a workload in one type.
+type reproPoint struct {
+	reproWorkload
+	real workload.Real
+	plan Plan
+}
+
+func (p reproPoint) program() *kernels.Program {
+	if p.real == workload.Float32 {
+		return p.programs.Float32
+	}
+	return p.programs.Float64
+}
+
+func (p reproPoint) points() (points []Point) {
+	keys, unsupported := "type="+p.real.Name+"/"+p.keys, p.plan.Device.CanRun(p.program())
+	if p.plan.Full || slices.Contains(p.timed, p.real) {
+		points = append(points, Point{Keys: keys, Unsupported: unsupported, Time: p.time})
+	}
+	return append(points,
+		Point{Keys: keys + "/check=bits", Unsupported: unsupported, Check: p.checkBits, Peer: p.serveRuns},
+		Point{Keys: keys + "/check=accuracy", Unsupported: unsupported, Check: p.checkAccuracy})
+}
+
+// A loadedProblem is a problem on the device.
+type loadedProblem struct {
+	*workload.Problem
+	stage   *stage
+	program *kernels.Program
+	kernel  driver.Kernel
+}
+
+func (p reproPoint) load(env Env) (l loadedProblem, err error) {
+	l.program = p.program()
+	if l.kernel, err = env.Kernel(l.program); err != nil {
+		return l, err
+	}
+	if l.Problem, err = p.problem(p.real); err != nil {
+		return l, err
+	}
+	l.stage, err = newStage(env, l.Image)
+	return l, err
+}
+
+func (l loadedProblem) run() (time.Duration, error) {
+	return l.stage.run(l.kernel, l.program, l.Steps, l.Outputs...)
+}
+
+// judge says how accurate the latest run was.
+func (l loadedProblem) judge() (record.Finding, error) {
+	result, err := l.stage.read(l.Outputs[0])
+	if err != nil {
+		return record.Finding{}, err
+	}
+	finding, err := l.Judge(result)
+	if err != nil {
+		return finding, wrong(err.Error())
+	}
+	return finding, nil
+}
+
+// objects runs the problem once more and returns its outputs.
+func (l loadedProblem) objects() (objects []record.Object, err error) {
+	if _, err := l.run(); err != nil {
+		return nil, err
+	}
+	for _, output := range l.Outputs {
+		data, err := l.stage.read(output)
+		if err != nil {
+			return nil, err
+		}
+		digest := sha256.Sum256(data)
+		objects = append(objects, record.Object{
+			Name: output.Name, Element: l.Real.Name, Size: len(data), SHA256: hex.EncodeToString(digest[:]), Data: data,
+		})
+	}
+	return objects, nil
+}
+
+func (p reproPoint) time(env Env) (Loop, error) {
+	l, err := p.load(env)
+	if err != nil {
+		return nil, err
+	}
+	// Some drivers generate code at the first launch.
+	_, err = l.run()
+	return repeatedRuns(l.run, func() error {
+		finding, err := l.judge()
+		if finding.Status == record.Fail {
+			return wrong(finding.Detail)
+		}
+		return err
+	}), err
+}
+
+func (p reproPoint) repeats() int { return cmp.Or(p.plan.Repeats, defaultRepeats) }
+
+func (p reproPoint) checkAccuracy(env Env) (finding record.Finding, err error) {
+	l, err := p.load(env)
+	if err != nil {
+		return finding, err
+	}
+	// An update that is lost only now and then needs several runs to show.
+	runs := 1
+	if p.racy {
+		runs = p.repeats()
+	}
+	for range runs {
+		if _, err := l.run(); err != nil {
+			return finding, err
+		}
+		if finding, err = l.judge(); err != nil || finding.Status == record.Fail {
+			break
+		}
+	}
+	return finding, err
+}
+
+func (p reproPoint) serveRuns(env Env) (Handler, error) {
+	l, err := p.load(env)
+	return func(Message) (Message, error) {
+		objects, err := l.objects()
+		if err != nil {
+			return Message{}, err
+		}
+		data, err := json.Marshal(objects)
+		return Message{Data: data}, err
+	}, err
+}
+
+func (p reproPoint) checkBits(env Env) (record.Finding, error) {
+	l, err := p.load(env)
+	if err != nil {
+		return record.Finding{}, err
+	}
+	var tally resultTally
+	for range p.repeats() {
+		objects, err := l.objects()
+		if err != nil {
+			return record.Finding{}, err
+		}
+		tally.add(objects, "in the same process")
+	}
+	// A kernel that computes nothing does so very reproducibly.
+	if _, err := l.judge(); err != nil {
+		return record.Finding{}, err
+	}
+
+	// A process costs a driver's start and a build, so only a full run has one for every repeat.
+	ask, processes := func(m Message) (Message, error) { return askNewPeer(env, m) }, 1+p.repeats()
+	if !p.plan.Full {
+		peer, err := env.Peer()
+		if err != nil {
+			return record.Finding{}, err
+		}
+		ask, processes = peer.Call, 2
+	}
+	for range p.repeats() {
+		reply, err := ask(Message{})
+		if err != nil {
+			return record.Finding{}, err
+		}
+		var objects []record.Object
+		if err := json.Unmarshal(reply.Data, &objects); err != nil {
+			return record.Finding{}, err
+		}
+		tally.add(objects, "in another process")
+	}
+	return tally.finding(processes, p.racy, p.plan.KeepObjects), nil
+}
+
+// A resultTally counts the distinct results of a workload's runs.
+type resultTally struct {
+	runs  int
+	first []record.Object
+	// distinct holds each result's digests, without its data.
+	distinct [][]record.Object
+	// difference describes the first run that differed from the first.
+	difference string
+}
+
+func (t *resultTally) add(objects []record.Object, where string) {
+	t.runs++
+	if t.runs == 1 {
+		t.first = objects
+	}
+	digests := slices.Clone(objects)
+	for i := range digests {
+		digests[i].Data = nil
+	}
+	if slices.ContainsFunc(t.distinct, func(seen []record.Object) bool { return bits.Compare(seen, digests) == nil }) {
+		return
+	}
+	if t.distinct = append(t.distinct, digests); len(t.distinct) == 2 {
+		t.difference = fmt.Sprintf("; between run 1 and run %d, %s, %v", t.runs, where, bits.Compare(t.first, objects))
+	}
+}
+
+func (t *resultTally) finding(processes int, racy, keepObjects bool) record.Finding {
+	finding := record.Finding{
+		Status:  record.Fail,
+		Value:   fmt.Sprintf("not reproducible: %d distinct results", len(t.distinct)),
+		Detail:  fmt.Sprintf("%d runs in %d processes%s", t.runs, processes, t.difference),
+		Varies:  true,
+		Objects: t.distinct[0],
+	}
+	if keepObjects {
+		finding.Objects = t.first
+	}
+	switch same := len(t.distinct) == 1; {
+	case same && racy:
+		finding.Status, finding.Value = record.Info, "reproducible this time: 1 distinct result"
+	case racy:
+		finding.Status = record.Info
+	case same:
+		finding.Status, finding.Varies = record.Pass, false
+		finding.Value = fmt.Sprintf("reproducible: 1 distinct result, %.8s", t.first[0].SHA256)
+	default:
+		finding.Detail = "the order is fixed, so one result was expected from " + finding.Detail
+	}
+	return finding
+}

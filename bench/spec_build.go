@@ -1,0 +1,118 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func init() {
+	Register(Case{
+		Case:    record.Case{Name: "Spec/build", Version: 1},
+		Summary: "time to build the sanitizer-style kernel and launch it once, with cold and warm caches",
+		Points:  specBuildPoints,
+	})
+}
+
+const buildRounds = 5
+
+func specBuildPoints(plan Plan) (points []Point) {
+	for _, cache := range []struct {
+		name  string
+		build func(shadowVariant, Env) (Message, error)
+	}{{"cold", shadowVariant.buildCold}, {"warm", shadowVariant.buildWarm}} {
+		for _, v := range timedShadowVariants {
+			points = append(points, Point{
+				Keys:        targetKey(plan) + "cache=" + cache.name + "/variant=" + v.name,
+				Unsupported: v.canCompile(plan),
+				Rounds:      buildRounds,
+				Once:        true,
+				Time: func(env Env) (Loop, error) {
+					return func(int) (Batch, error) {
+						reply, err := cache.build(v, env)
+						if err != nil {
+							return Batch{}, err
+						}
+						return Batch{Ops: 1, Elapsed: time.Duration(reply.Words[0])}, nil
+					}, nil
+				},
+				Peer: func(env Env) (Handler, error) {
+					return func(Message) (Message, error) { return v.timeBuild(env, plan) }, nil
+				},
+			})
+		}
+	}
+	return points
+}
+
+func targetKey(plan Plan) string {
+	if plan.Target == "" {
+		return ""
+	}
+	return "target=" + plan.Target + "/"
+}
+
+func (v shadowVariant) canCompile(plan Plan) error {
+	if plan.Device.Backend == "host" {
+		return driver.Unsupported("the host's kernels are compiled into accelbench")
+	}
+	return plan.Device.CanRun(v.program)
+}
+
+// timeBuild includes the first launch, because some drivers generate no code before it.
+func (v shadowVariant) timeBuild(env Env, plan Plan) (Message, error) {
+	kernel, building, err := v.build(env)
+	var launching time.Duration
+	if err == nil && plan.Target == "" {
+		launching, err = v.launchOnce(env, kernel)
+	}
+	return Message{Words: []uint64{uint64(building + launching)}}, err
+}
+
+// buildCold asks a new process whose caches are empty.
+func (shadowVariant) buildCold(env Env) (Message, error) {
+	folder, err := os.MkdirTemp(env.Scratch(), "cold-")
+	if err != nil {
+		return Message{}, err
+	}
+	reply, err := askWithCache(env, folder)
+	return reply, errors.Join(err, os.RemoveAll(folder))
+}
+
+// buildWarm asks a new process whose caches an earlier one has filled.
+func (v shadowVariant) buildWarm(env Env) (Message, error) {
+	folder := filepath.Join(env.Scratch(), "warm-"+env.Device().Info().Backend+"-"+v.name)
+	if _, err := os.Stat(folder); err != nil {
+		if _, err := askWithCache(env, folder); err != nil {
+			return Message{}, errors.Join(err, os.RemoveAll(folder))
+		}
+	}
+	return askWithCache(env, folder)
+}
+
+// cacheVariables move each driver's cache of compiled kernels.
+var cacheVariables = []string{
+	"XDG_CACHE_HOME",
+	"POCL_CACHE_DIR",
+	"MESA_SHADER_CACHE_DIR", "MESA_GLSL_CACHE_DIR",
+	"CUDA_CACHE_PATH", "__GL_SHADER_DISK_CACHE_PATH",
+	"AMD_COMGR_CACHE_DIR", "AMD_VK_PIPELINE_CACHE_PATH",
+	"NEO_CACHE_DIR", "cl_cache_dir",
+}
+
+func askWithCache(env Env, folder string) (Message, error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return Message{}, err
+	}
+	var variables []string
+	for _, name := range cacheVariables {
+		variables = append(variables, name+"="+folder)
+	}
+	return askNewPeer(env, Message{}, variables...)
+}

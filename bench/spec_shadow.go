@@ -1,0 +1,138 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"time"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/spirv"
+	"github.com/accelbench/accelbench/internal/workload"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func init() {
+	Register(Case{
+		Case:    record.Case{Name: "Spec/run", Version: 1},
+		Summary: "time per launch of a sanitizer-style kernel, with the device type as an argument, a constant or a define",
+		Points:  specRunPoints,
+	})
+}
+
+// A shadowVariant is one way to tell the sanitizer-style kernel the type of device.
+type shadowVariant struct {
+	name    string
+	program *kernels.Program
+	device  workload.DeviceType
+}
+
+func shadowVariants(device workload.DeviceType, defined *kernels.Program) []shadowVariant {
+	return []shadowVariant{
+		{"argument", kernels.ShadowArgument, device},
+		{"constant", kernels.ShadowConstant, device},
+		{"define", defined, device},
+	}
+}
+
+// timedShadowVariants are what Spec/build and Spec/run both time, since a break-even point needs the two.
+var timedShadowVariants = shadowVariants(workload.CPU, kernels.ShadowDefineCPU)
+
+func specRunPoints(plan Plan) (points []Point) {
+	if plan.Target != "" {
+		return nil
+	}
+	for _, v := range timedShadowVariants {
+		points = append(points, Point{Keys: "variant=" + v.name, Unsupported: plan.Device.CanRun(v.program), Time: v.timeLaunches})
+	}
+	return points
+}
+
+func (v shadowVariant) timeLaunches(env Env) (Loop, error) {
+	kernel, _, err := v.build(env)
+	if err != nil {
+		return nil, err
+	}
+	run, verify, err := v.prepare(env, kernel)
+	if err != nil {
+		return nil, err
+	}
+	// Some drivers generate code at the first launch, which Spec/build counts.
+	_, err = run()
+	return repeatedRuns(run, verify), err
+}
+
+// build returns the kernel and the time that the driver took over it.
+func (v shadowVariant) build(env Env) (driver.Kernel, time.Duration, error) {
+	options, err := v.options(env.Device().Info())
+	if err != nil {
+		return nil, 0, err
+	}
+	start := time.Now()
+	kernel, err := buildWith(env, v.program, options)
+	return kernel, time.Since(start), err
+}
+
+func (v shadowVariant) options(device driver.Info) (options driver.BuildOptions, err error) {
+	if v.program != kernels.ShadowConstant {
+		return options, nil
+	}
+	id := uint32(kernels.ShadowConstantID)
+	if device.SPIRV != "" {
+		if options.Module, err = v.program.Compiled(device.SPIRV); err != nil {
+			return options, err
+		}
+		if options.Module, id, err = moveToFreeID(options.Module, id); err != nil {
+			return options, err
+		}
+	}
+	options.Constants = []driver.Constant{{ID: id, Size: 4, Bits: uint64(v.device)}}
+	return options, nil
+}
+
+// moveToFreeID gives our constant an ID that nothing else in the module has, and leaves the others theirs.
+func moveToFreeID(module []byte, ours uint32) (moved []byte, id uint32, err error) {
+	if id, err = spirv.FreeID(module); err != nil {
+		return nil, 0, err
+	}
+	moved, err = spirv.Renumber(module, ours, id)
+	return moved, id, err
+}
+
+// prepare returns functions that launch the kernel and that verify its latest output.
+func (v shadowVariant) prepare(env Env, kernel driver.Kernel) (run func() (time.Duration, error), verify func() error, err error) {
+	shadow := workload.NewShadow(v.device)
+	s, err := newStage(env, shadow.Image)
+	if err != nil {
+		return nil, nil, err
+	}
+	steps := []workload.Step{{Items: workload.ShadowItems}}
+	if v.program == kernels.ShadowArgument {
+		steps[0].Args[0] = uint32(v.device)
+	}
+	run = func() (time.Duration, error) { return s.run(kernel, v.program, steps, shadow.Output) }
+	verify = func() error {
+		output, err := s.read(shadow.Output)
+		if err != nil {
+			return err
+		}
+		if err := shadow.Verify(output); err != nil {
+			return wrong(err.Error())
+		}
+		return nil
+	}
+	return run, verify, nil
+}
+
+// launchOnce verifies the kernel, and returns how long its launch took.
+func (v shadowVariant) launchOnce(env Env, kernel driver.Kernel) (time.Duration, error) {
+	run, verify, err := v.prepare(env, kernel)
+	if err != nil {
+		return 0, err
+	}
+	elapsed, err := run()
+	if err != nil {
+		return 0, err
+	}
+	return elapsed, verify()
+}
