@@ -1,4 +1,6 @@
 // The kernel vocabulary in C11 with GNU atomics, for the host backend and the test doubles.
+#include <stdbool.h>
+
 #include "launch_c.h"
 
 // cgo refuses the equivalent flags.

@@ -27,6 +27,7 @@ AB_CONSTANT(u32, value_first, 2, 12u)
 AB_CONSTANT(u32, value_second, 3, 13u)
 AB_CONSTANT(u32, value_third, 4, 14u)
 AB_CONSTANT(u32, value_fourth, 5, 15u)
+AB_CONSTANT(bool, value_bool, 6, false)
 
 AB_KERNEL {
 	W64(0u) = AB_READ(value_u64);
@@ -35,6 +36,7 @@ AB_KERNEL {
 	W64(3u) = U64(AB_READ(value_second));
 	W64(4u) = U64(AB_READ(value_third));
 	W64(5u) = U64(AB_READ(value_fourth));
+	W64(6u) = U64(AB_READ(value_bool));
 }
 
 #endif
