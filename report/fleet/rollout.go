@@ -22,6 +22,10 @@ type Rollout struct {
 	NoUpgrade      bool
 	// Missing nodes are only on the old side, and Added ones only on the new.
 	Missing, Added []Node
+	// Unfinished nodes have a run that was cut short, on either side.
+	Unfinished []Node
+	// Idle nodes kept their driver and had nothing to be a control for: no like node was upgraded.
+	Idle []Node
 	// Changes say how each paired node's change stands among its like's.
 	Changes Standings
 	// Suspects are the outliers of Old, New and Changes, once for each node and row.
@@ -96,6 +100,8 @@ func Compare(old, new []*record.Run, options verdict.Options) (*Rollout, error) 
 		return reading{value: change, stderr: stderr, group: p.upgrade}
 	})
 	r.findSuspects()
+	r.Unfinished = slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(r.Old.Unfinished, r.New.Unfinished)), compareNodes))
+	r.Idle = idle(pairs)
 
 	r.Warnings = slices.Concat(r.Warnings, r.Old.Warnings, r.New.Warnings)
 	r.Conclude(old, new, options)
@@ -131,6 +137,20 @@ func (r *Rollout) pairUp(old, new []*member) []pair {
 		}
 	}
 	return pairs
+}
+
+func idle(pairs []pair) []Node {
+	tested := map[string]bool{}
+	for _, p := range pairs {
+		tested[p.old.hardware()] = tested[p.old.hardware()] || p.upgraded
+	}
+	var nodes []Node
+	for _, p := range pairs {
+		if !tested[p.old.hardware()] {
+			nodes = append(nodes, p.old.Node)
+		}
+	}
+	return nodes
 }
 
 func find(members []*member, node Node) (int, bool) {

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/accelbench/accelbench/report"
+	"github.com/accelbench/accelbench/report/fleet"
+	"github.com/spf13/pflag"
+)
+
+var fleetCommand = command{
+	name:     "fleet",
+	operands: "DIR [NEW_DIR]",
+	summary:  "find the sick nodes of a cluster, or gate a driver roll-out across it",
+	help: `
+Reads one result file for each node, as "srun accelbench run -o DIR" or mpirun leaves them.
+
+With one folder it names the nodes that stand out from their like, and those whose driver,
+settings or findings differ from the majority, and exits with 0.
+
+With two it is a gate. Each node is paired with itself and is one sample, and nodes that kept
+their driver are the controls. Nodes that stand out are named, but do not fail the gate; a
+missing or unfinished node makes its side partial.
+` + gateHelp + `
+Examples:
+  accelbench fleet today/
+  accelbench fleet before/ after/ --threshold 2 -o pictures
+`,
+	define: func(flags *pflag.FlagSet) action {
+		g := defineGate(flags)
+		return func(std streams, operands []string) error {
+			if len(operands) != 1 && len(operands) != 2 {
+				return errors.New(`fleet needs a folder of results, or an old and a new one; see "accelbench fleet --help"`)
+			}
+			if len(operands) == 1 {
+				return surveyFleet(std, g, operands[0])
+			}
+			return judgeFleet(std, g, operands[0], operands[1])
+		}
+	},
+}
+
+func surveyFleet(std streams, g *gate, path string) error {
+	if g.format == report.JUnit || g.options.Strict || g.options.FailOnChanged {
+		return errors.New("--format junit, --strict and --fail-on-changed belong to a gate, which needs an old and a new folder")
+	}
+	if err := g.prepare(); err != nil {
+		return err
+	}
+	runs, err := loadRuns(std, path)
+	if err != nil {
+		return err
+	}
+	survey := fleet.Inspect(runs, g.options)
+	warnOfSome(std, path, survey.Warnings, "warnings are not listed")
+	return g.emit(std, report.Survey(survey))
+}
+
+func judgeFleet(std streams, g *gate, oldPath, newPath string) error {
+	old, new, err := g.load(std, oldPath, newPath)
+	if err != nil {
+		return err
+	}
+	rollout, err := fleet.Compare(old, new, g.options)
+	if err != nil {
+		return err
+	}
+	warnOfSome(std, "fleet", rollout.Warnings, "warnings are not listed")
+	if err := g.emit(std, report.Rollout(rollout, old, new)); err != nil {
+		return err
+	}
+	return gateStatus(rollout.Verdict)
+}

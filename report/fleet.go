@@ -1,0 +1,238 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/accelbench/accelbench/report/fleet"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
+)
+
+// What is printed is cut to these; JSON and the page have it all.
+const (
+	mostPrintedNodes       = 40
+	mostRowsOfANode        = 3
+	mostNamedNodes         = 12
+	mostPrintedDifferences = 30
+)
+
+// Survey returns the view of a fleet at one time.
+func Survey(s *fleet.Survey) *Report {
+	suspects := make([]fleet.Suspect, len(s.Outliers))
+	for i, o := range s.Outliers {
+		suspects[i].Outlier = o
+	}
+	r := &Report{json: surveyEncoder(s, suspects), csv: suspectCSV(suspects), summary: []string{driverCounts(s)}}
+	odd := map[fleet.Node]bool{}
+	for _, d := range s.Differences {
+		for _, node := range d.Nodes {
+			odd[node] = true
+		}
+	}
+	standing := len(suspectsByNode(suspects))
+	r.title = fmt.Sprintf("Fleet of %s: %d standing out, %d differing from the majority", plural(len(s.Nodes), "node"), standing, len(odd))
+	switch {
+	case len(s.Unjudged) == len(s.Nodes):
+		r.title, r.tone = fmt.Sprintf("Fleet of %s: no timing was judged, since that takes three like nodes", plural(len(s.Nodes), "node")), toneWarn
+	case standing+len(odd)+len(s.Unfinished)+len(s.Unjudged) > 0:
+		r.tone = toneWarn
+	default:
+		r.tone = toneGood
+	}
+	r.add("Nodes that stand out", suspectBlocks(suspects)...)
+	r.add("Differences from the majority", dissentBlocks(s.Differences, mostPrintedDifferences)...)
+	r.add("Nodes not fully judged", nodeLists(mostNamedNodes,
+		nodeList{"Unfinished", s.Unfinished}, nodeList{"Too few like nodes, or no timings", s.Unjudged}))
+	r.addDetail("Heat map", nodeMaps("nodes", "Each node against the median of its like", s.Rows, &s.Standings)...)
+	addFleetDetail(r, s, suspects)
+	return r
+}
+
+// Rollout returns the view of a fleet's change, which was made from old and new.
+func Rollout(rollout *fleet.Rollout, old, new []*record.Run) *Report {
+	// A fleet of one kind of hardware need not name it in every row.
+	shown := *rollout.Comparison
+	shown.Rows, shown.Findings = slices.Clone(shown.Rows), slices.Clone(shown.Findings)
+	var subjects []*verdict.Subject
+	for i := range shown.Rows {
+		subjects = append(subjects, &shown.Rows[i].Subject)
+	}
+	for i := range shown.Findings {
+		subjects = append(subjects, &shown.Findings[i].Subject)
+	}
+	for _, group := range groupBy(subjects, func(s *verdict.Subject) string { return record.Key(s.Name, "backend") }) {
+		if !slices.ContainsFunc(group, func(s *verdict.Subject) bool { return s.Device != group[0].Device }) {
+			for _, s := range group {
+				s.Device = ""
+			}
+		}
+	}
+	v, whole := newComparisonView(&shown, old, new), newComparisonView(rollout.Comparison, old, new)
+
+	r := &Report{json: rolloutEncoder(rollout, whole), csv: whole.csvTable(), junit: v.testCases()}
+	r.title, r.tone = v.headline()
+	r.summary = slices.Concat(v.worst(), rolloutSummary(rollout))
+	v.addTables(r)
+	r.add("Nodes that stand out (they do not fail the gate)", suspectBlocks(rollout.Suspects)...)
+	r.add("Nodes not fully compared", nodeLists(mostNamedNodes, absentees(rollout)...))
+	r.add("Differences from the majority, on the new side", dissentBlocks(rollout.New.Differences, mostPrintedDifferences)...)
+	r.add("What changed on the upgraded nodes", circumstanceTable(rollout))
+	r.add("Devices", list(firstLines(v.devices(), mostNamedNodes)))
+	r.addDetail("Old against new", scatterPictures(rollout, whole)...)
+	r.addDetail("Heat maps", slices.Concat(
+		nodeMaps("changes", "Each node's change against that of its like", rollout.New.Rows, &rollout.Changes),
+		nodeMaps("nodes", "The new side: each node against the median of its like", rollout.New.Rows, &rollout.New.Standings))...)
+	addFleetDetail(r, rollout.New, rollout.Suspects)
+	r.addDetail("Every node not fully compared", nodeLists(len(old)+len(new), absentees(rollout)...))
+	return r
+}
+
+func addFleetDetail(r *Report, s *fleet.Survey, suspects []fleet.Suspect) {
+	r.addDetail("All outliers", suspectCSV(suspects[:min(len(suspects), mostPageRows)]).withoutBlankColumns())
+	if len(s.Differences) > mostPrintedDifferences {
+		r.addDetail("All differences", dissentBlocks(s.Differences, mostPageRows)...)
+	}
+	var hardware list
+	for _, rows := range groupBy(s.Rows, func(row fleet.Row) string { return row.Device }) {
+		if rows[0].Device != "" {
+			hardware = append(hardware, rows[0].Device+": "+plural(len(rows), "row"))
+		}
+	}
+	r.addDetail("Environment", paragraph(driverCounts(s)), hardware)
+}
+
+func rolloutSummary(r *fleet.Rollout) []string {
+	rows := map[verdict.Verdict]int{}
+	for _, row := range r.Rows {
+		rows[row.Verdict]++
+	}
+	lines := []string{fmt.Sprintf("Nodes: %d upgraded, and %d that kept their driver as controls.", len(r.Upgraded), len(r.Kept))}
+	if r.NoUpgrade {
+		lines[0] = fmt.Sprintf("No node changed its driver, so all %d were compared, with none as a control.", len(r.Upgraded))
+	}
+	if len(rows) > 0 {
+		lines[0] += " Rows: " + countsText(rows) + "."
+	}
+	if r.Method == verdict.ByControls {
+		lines = append(lines, fmt.Sprintf("For rows with no control node, the control rows show a drift of %.1f%%.", 100*r.Drift))
+	}
+	if r.Vouched > 0 {
+		lines = append(lines, fmt.Sprintf("These nodes can vouch for a threshold of %.0f%%.", 100*r.Vouched))
+	}
+	if n := len(suspectsByNode(r.Suspects)); n > 0 {
+		lines = append(lines, fmt.Sprintf("Standing out from their like: %s.", plural(n, "node")))
+	}
+	if missing, unfinished := len(r.Missing), len(r.Unfinished); missing+unfinished > 0 {
+		lines = append(lines, fmt.Sprintf("Missing: %s. Unfinished: %d.", plural(missing, "node"), unfinished))
+	}
+	return lines
+}
+
+func driverCounts(s *fleet.Survey) string {
+	drivers := slices.SortedFunc(maps.Keys(s.Drivers), func(a, b string) int {
+		return cmp.Or(cmp.Compare(s.Drivers[b], s.Drivers[a]), strings.Compare(a, b))
+	})
+	for i, driver := range drivers {
+		drivers[i] = fmt.Sprintf("%s on %s", cmp.Or(driver, "not recorded"), plural(s.Drivers[driver], "node"))
+	}
+	return "Drivers: " + strings.Join(firstLines(drivers, mostNamedNodes), "; ") + "."
+}
+
+// suspectsByNode puts first the node that stands out on the most rows.
+func suspectsByNode(suspects []fleet.Suspect) [][]fleet.Suspect {
+	nodes := groupBy(suspects, func(s fleet.Suspect) fleet.Node { return s.Node })
+	slices.SortStableFunc(nodes, func(a, b []fleet.Suspect) int { return cmp.Compare(len(b), len(a)) })
+	return nodes
+}
+
+func suspectBlocks(suspects []fleet.Suspect) []block {
+	t := newTable("node", "rows", "benchmark", "against its like", "is", "when")
+	nodes := suspectsByNode(suspects)
+	for _, rows := range nodes[:min(len(nodes), mostPrintedNodes)] {
+		for _, s := range rows[:min(len(rows), mostRowsOfANode)] {
+			t.add(textCell(s.Node.String()), countCell(len(rows)), textCell(fleetRowLabel(s.Row)),
+				numberCell(s.Ratio, changeText(s.Ratio)), sideCell(s.Outlier), textCell(string(s.When)))
+		}
+	}
+	if len(t.rows) == len(suspects) {
+		return []block{t.withoutBlankColumns()}
+	}
+	return []block{t.withoutBlankColumns(), paragraph(fmt.Sprintf(
+		"These are %d of %d outliers on %s; --format json lists all.", len(t.rows), len(suspects), plural(len(nodes), "node")))}
+}
+
+func sideCell(o fleet.Outlier) cell {
+	if o.Worse() {
+		return textCell(string(verdict.Slower)).toned(toneBad)
+	}
+	return textCell(string(verdict.Faster)).toned(toneWarn)
+}
+
+func fleetRowLabel(row fleet.Row) string {
+	return rowLabel(&verdict.Row{Subject: verdict.Subject{Name: row.Name}, Unit: row.Unit})
+}
+
+func nodeNames(nodes []fleet.Node) []string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.String()
+	}
+	return names
+}
+
+func someNodes(nodes []fleet.Node, most int) string {
+	return strings.Join(firstLines(nodeNames(nodes), most), ", ")
+}
+
+func dissentBlocks(differences []fleet.Difference, most int) []block {
+	t := newTable("what", "has", "the majority has", "nodes")
+	for _, d := range differences[:min(len(differences), most)] {
+		t.add(textCell(d.What), textCell(cmp.Or(d.Value, "absent")), textCell(cmp.Or(d.Usual, "absent")), textCell(someNodes(d.Nodes, mostNamedNodes)))
+	}
+	if rest := len(differences) - most; rest > 0 {
+		return []block{t, paragraph(fmt.Sprintf("And %d more; --format json lists all.", rest))}
+	}
+	return []block{t}
+}
+
+type nodeList struct {
+	title string
+	nodes []fleet.Node
+}
+
+func absentees(r *fleet.Rollout) []nodeList {
+	return []nodeList{
+		{"Missing from the new side", r.Missing}, {"Only on the new side", r.Added},
+		{"Unfinished on the old side", r.Old.Unfinished}, {"Unfinished on the new side", r.New.Unfinished},
+		{"Not compared, since no like node was upgraded", r.Idle},
+	}
+}
+
+func nodeLists(most int, lists ...nodeList) list {
+	var lines list
+	for _, l := range lists {
+		if len(l.nodes) > 0 {
+			lines = append(lines, fmt.Sprintf("%s (%d): %s", l.title, len(l.nodes), someNodes(l.nodes, most)))
+		}
+	}
+	return lines
+}
+
+func circumstanceTable(r *fleet.Rollout) *table {
+	t := newTable("what", "old", "new", "nodes")
+	for _, c := range r.Circumstances[:min(len(r.Circumstances), mostNamedNodes)] {
+		where := "all"
+		if len(c.Nodes) < len(r.Upgraded) {
+			where = someNodes(c.Nodes, mostRowsOfANode+1)
+		}
+		t.add(textCell(c.What), textCell(abridged(c.Old)), textCell(abridged(c.New)), textCell(where))
+	}
+	if rest := len(r.Circumstances) - mostNamedNodes; rest > 0 {
+		t.add(textCell(fmt.Sprintf("and %d more; --format json lists all", rest)), cell{}, cell{}, cell{})
+	}
+	return t
+}

@@ -1,0 +1,258 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/trend"
+	"github.com/accelbench/accelbench/report/verdict"
+)
+
+const (
+	// mostNotesOfAKind is how many entries of one kind a point's notes print. The page has them all.
+	mostNotesOfAKind = 12
+	mostQuietNotes   = 4
+)
+
+// Kinds of note that are no verdict.
+const (
+	unconfirmed verdict.Verdict = "unconfirmed"
+	creep       verdict.Verdict = "creep"
+)
+
+// A note is one line of the release notes.
+type note struct {
+	kind                verdict.Verdict
+	index               int
+	name, pkg, unit     string
+	before, after, text string
+	// change is set for a move of a series, and has a NaN ratio otherwise.
+	change trend.Change
+}
+
+// A trackView is a track with its notes, by point and then worst first.
+type trackView struct {
+	*trend.Track
+	notes []note
+}
+
+type historyView struct {
+	*trend.History
+	tracks []trackView
+}
+
+// History returns the view of h: release notes for each driver, with timelines and a heat map.
+func History(h *trend.History) *Report {
+	v := historyView{History: h}
+	for _, t := range h.Tracks {
+		v.tracks = append(v.tracks, trackView{t, notesOf(t)})
+	}
+	r := &Report{json: v.encode, csv: v.csvTable()}
+	r.title, r.tone = v.headline()
+	r.summary = v.introduction()
+	for _, t := range v.tracks {
+		t.addNotes(r)
+	}
+	v.addPictures(r)
+	r.addDetail("All changes", v.csvTable().withoutBlankColumns())
+	r.addDetail("Runs", v.runTable())
+	return r
+}
+
+func notesOf(t *trend.Track) []note {
+	var notes []note
+	for _, s := range t.Series {
+		add := func(kind verdict.Verdict, c trend.Change) {
+			notes = append(notes, note{kind, c.Index, s.Name, s.Package, s.Unit, formatValue(c.Before, s.Unit), formatValue(c.After, s.Unit), c.Reason, c})
+		}
+		for _, c := range s.Changes {
+			add(directionOf(s, c), c)
+		}
+		for _, c := range s.Unconfirmed {
+			add(unconfirmed, c)
+		}
+		if s.Creep != nil {
+			add(creep, *s.Creep)
+		}
+	}
+	none := trend.Change{Before: math.NaN(), After: math.NaN()}
+	outcome := func(m verdict.Measurement) string { return cmp.Or(string(m.Outcome), "absent") }
+	for i, p := range t.Points {
+		for _, row := range p.Outcomes {
+			notes = append(notes, note{row.Verdict, i, row.Name, row.Package, "", outcome(row.Old), outcome(row.New), cmp.Or(row.New.Reason, row.Old.Reason), none})
+		}
+		for _, f := range p.Findings {
+			notes = append(notes, note{f.Verdict, i, f.Name, "", "", answerText(f.Old), answerText(f.New), f.Reason, none})
+		}
+	}
+	order := slices.Concat(verdictOrder, []verdict.Verdict{unconfirmed, creep})
+	slices.SortStableFunc(notes, func(a, b note) int {
+		return cmp.Or(cmp.Compare(a.index, b.index), cmp.Compare(slices.Index(order, a.kind), slices.Index(order, b.kind)), cmp.Compare(b.size(), a.size()))
+	})
+	return notes
+}
+
+func directionOf(s *trend.Series, c trend.Change) verdict.Verdict {
+	if s.Worse(c) {
+		return verdict.Slower
+	}
+	return verdict.Faster
+}
+
+func (n note) size() float64 { return math.Abs(math.Log(n.change.Ratio())) }
+
+func (n note) timed() bool { return !math.IsNaN(n.change.Before) }
+
+func (v historyView) headline() (string, tone) {
+	var notes []note
+	for _, t := range v.tracks {
+		notes = append(notes, t.notes...)
+	}
+	title := "History by " + v.By + ": "
+	if !slices.ContainsFunc(v.Tracks, func(t *trend.Track) bool { return len(t.Points) > 1 }) {
+		return title + "nothing to compare, since no series has two points", toneWarn
+	}
+	return title + cmp.Or(countNotes(notes), "no change found"), ""
+}
+
+func countNotes(notes []note) string {
+	counts := map[verdict.Verdict]int{}
+	for _, n := range notes {
+		counts[n.kind]++
+	}
+	parts := []string{countsText(counts)}
+	if counts[unconfirmed] > 0 {
+		parts = append(parts, fmt.Sprintf("%d unconfirmed", counts[unconfirmed]))
+	}
+	if counts[creep] > 0 {
+		parts = append(parts, fmt.Sprintf("%d crept", counts[creep]))
+	}
+	return joinWords(", ", parts...)
+}
+
+func (v historyView) introduction() []string {
+	const mostTracks, mostLabels = 12, 8
+	var followed, single []string
+	for _, t := range v.tracks {
+		labels := t.labels()
+		switch {
+		case len(labels) == 1:
+			single = append(single, fmt.Sprintf("%s: only %s, so nothing to compare.", t.title(), labels[0]))
+		case len(labels) > mostLabels:
+			followed = append(followed, fmt.Sprintf("%s: %d points, from %s to %s.", t.title(), len(labels), labels[0], labels[len(labels)-1]))
+		default:
+			followed = append(followed, fmt.Sprintf("%s: %s.", t.title(), strings.Join(labels, " → ")))
+		}
+	}
+	lines := firstLines(slices.Concat(followed, single), mostTracks)
+	if !v.Merge && slices.ContainsFunc(v.Tracks, func(t *trend.Track) bool { return t.Machine != v.Tracks[0].Machine }) {
+		lines = append(lines, "Machines and devices are kept apart; --merge joins them.")
+	}
+	return append(lines, fmt.Sprintf("Changes under %s are left out.", thresholdText(v.Threshold)))
+}
+
+func (t trackView) labels() []string {
+	labels := make([]string, len(t.Points))
+	for i, p := range t.Points {
+		labels[i] = p.Label
+	}
+	return labels
+}
+
+// name is short, for headings; title also says where the track was measured.
+func (t trackView) name() string { return cmp.Or(t.Driver, t.Backend) }
+
+func (t trackView) title() string {
+	device, machine := t.Device, t.Machine
+	if cpu, software := strings.CutPrefix(device, "software on "); software && strings.Contains(machine, cpu) {
+		device = "software device"
+	} else if device == "" && slices.ContainsFunc(t.Points[0].Runs[0].Devices, func(d record.Device) bool { return d.Software && d.Backend != "host" }) {
+		device = "software device"
+	}
+	title := cmp.Or(t.Driver, "Results")
+	if about := joinWords(", ", t.Backend, device); about != "" {
+		title += " (" + about + ")"
+	}
+	return joinWords(" on ", title, machine)
+}
+
+func (t trackView) addNotes(r *Report) {
+	if len(t.Points) < 2 {
+		return
+	}
+	var blocks []block
+	for i, p := range t.Points[1:] {
+		notes := keep(t.notes, func(n note) bool { return n.index == i+1 && n.kind != creep })
+		if t.Stepwise && len(notes) == 0 {
+			continue
+		}
+		heading := fmt.Sprintf("%s, after %s: %s.", joinWords(" ", t.Driver, p.Label), t.Points[i].Label, cmp.Or(countNotes(notes), "no change found"))
+		if t.Stepwise {
+			heading = fmt.Sprintf("At %s (point %d): %s.", p.Label, i+1, countNotes(notes))
+		} else if p.Undecided > 0 {
+			heading += fmt.Sprintf(" %d of %s undecided.", p.Undecided, plural(p.Compared, "row"))
+		}
+		blocks = append(blocks, paragraph(heading), noteTable(notes), otherDifferences(p))
+	}
+	if crept := keep(t.notes, func(n note) bool { return n.kind == creep }); len(crept) > 0 {
+		blocks = append(blocks, paragraph(fmt.Sprintf("Creep since %s, in moves too small to report one by one:", t.Points[0].Label)), noteTable(crept))
+	}
+	if len(blocks) == 0 {
+		blocks = append(blocks, paragraph(fmt.Sprintf("No step in %d series over %s.", len(t.Series), plural(len(t.Points), "point"))))
+	}
+	r.add(t.title(), blocks...)
+}
+
+func noteTable(notes []note) *table {
+	t := newTable("what", "package", "name", "unit", "before", "after", "change", "note")
+	packages := slices.ContainsFunc(notes, func(n note) bool { return n.pkg != notes[0].pkg })
+	for _, group := range groupBy(notes, func(n note) verdict.Verdict { return n.kind }) {
+		kind, most := group[0].kind, mostNotesOfAKind
+		if kind == verdict.New || kind == verdict.Undecided || kind == unconfirmed {
+			most = mostQuietNotes
+		}
+		what := verdictCell(verdict.Judgement{Verdict: kind, Fails: kind == verdict.Slower || kind == verdict.Broke || kind == verdict.Missing})
+		for _, n := range group[:min(len(group), most)] {
+			var pkg, change cell
+			if packages {
+				pkg = textCell(n.pkg)
+			}
+			if n.timed() {
+				change = numberCell(n.change.Ratio(), changeText(n.change.Ratio()))
+			}
+			t.add(what, pkg, textCell(n.name), textCell(n.unit), textCell(n.before), textCell(n.after), change, textCell(n.text))
+		}
+		if rest := len(group) - most; rest > 0 {
+			t.add(what, cell{}, textCell(fmt.Sprintf("and %d more; --format csv lists all", rest)), cell{}, cell{}, cell{}, cell{}, cell{})
+		}
+	}
+	return t.withoutBlankColumns()
+}
+
+// otherDifferences names what changed beside the order's own key, which may be the real cause.
+func otherDifferences(p trend.Point) paragraph {
+	const most = 6
+	var changed []string
+	for _, d := range p.Differences {
+		if d.What != "date" && d.New != p.Label && !strings.HasSuffix(d.New, " "+p.Label) {
+			changed = append(changed, fmt.Sprintf("%s (%s → %s)", d.What, abridged(d.Old), abridged(d.New)))
+		}
+	}
+	if len(changed) == 0 {
+		return ""
+	}
+	return paragraph("Also differs: " + strings.Join(firstLines(changed, most), "; "))
+}
+
+// abridged keeps the end of a long value, where paths and versions differ.
+func abridged(value string) string {
+	const most = 40
+	if runes := []rune(value); len(runes) > most {
+		return "…" + string(runes[len(runes)-most:])
+	}
+	return cmp.Or(value, absent)
+}
