@@ -25,8 +25,7 @@ type comparisonView struct {
 	findings []*verdict.Finding
 }
 
-// Compare returns the view of c, which was made from old and new.
-func Compare(c *verdict.Comparison, old, new []*record.Run) *Report {
+func newComparisonView(c *verdict.Comparison, old, new []*record.Run) *comparisonView {
 	v := &comparisonView{Comparison: c, old: old, new: new}
 	for i := range c.Rows {
 		v.rows = append(v.rows, &c.Rows[i])
@@ -38,7 +37,12 @@ func Compare(c *verdict.Comparison, old, new []*record.Run) *Report {
 		return cmp.Or(byAlarm(a.Judgement, b.Judgement), cmp.Compare(effect(b), effect(a)))
 	})
 	slices.SortStableFunc(v.findings, func(a, b *verdict.Finding) int { return byAlarm(a.Judgement, b.Judgement) })
+	return v
+}
 
+// Compare returns the view of c, which was made from old and new.
+func Compare(c *verdict.Comparison, old, new []*record.Run) *Report {
+	v := newComparisonView(c, old, new)
 	r := &Report{json: v.encode, csv: v.csvTable(), junit: v.testCases()}
 	r.title, r.tone = v.headline()
 	r.summary = slices.Concat(v.worst(), v.counts(), v.caveats())

@@ -73,7 +73,9 @@ type differenceJSON struct {
 	New  string `json:"new"`
 }
 
-func (v *comparisonView) encode(encoder *json.Encoder) error {
+func (v *comparisonView) encode(encoder *json.Encoder) error { return encoder.Encode(v.data()) }
+
+func (v *comparisonView) data() comparisonJSON {
 	// Rounding to single precision makes 100 × 0.07 print as 7.
 	inPercent := func(fraction float64) float64 { return float64(float32(100 * fraction)) }
 	out := comparisonJSON{
@@ -100,7 +102,7 @@ func (v *comparisonView) encode(encoder *json.Encoder) error {
 	for _, d := range v.Differences {
 		out.Differences = append(out.Differences, differenceJSON(d))
 	}
-	return encoder.Encode(out)
+	return out
 }
 
 // csvTable holds the rows, and then the findings, which have no unit.

@@ -55,13 +55,6 @@ func (v historyView) addPictures(r *Report) {
 	r.addDetail("Timelines", firstPictures(drawn, mostTimelines)...)
 }
 
-func firstPictures(pictures []block, most int) []block {
-	if len(pictures) <= most {
-		return pictures
-	}
-	return append(pictures[:most:most], paragraph(fmt.Sprintf("These are the first %d of %d pictures.", most, len(pictures))))
-}
-
 func largestChange(s *trend.Series) float64 {
 	changes := s.Changes
 	if s.Creep != nil {

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"errors"
-	"sync"
 
-	"github.com/accelbench/accelbench/report/record"
 	"github.com/spf13/pflag"
 )
 
@@ -36,28 +33,9 @@ func compare(std streams, g *gate, operands []string) error {
 	if len(operands) != 2 {
 		return errors.New(`compare needs two paths, OLD and NEW; see "accelbench compare --help"`)
 	}
-	if operands[0] == "-" && operands[1] == "-" {
-		return errors.New(`only one side can come from standard input ("-")`)
-	}
-	if err := g.prepare(); err != nil {
-		return err
-	}
-	// The sides load at once; the new side's warnings wait for the old side's.
-	var (
-		new      []*record.Run
-		newErr   error
-		warnings bytes.Buffer
-		loading  sync.WaitGroup
-	)
-	loading.Go(func() { new, newErr = loadRuns(streams{in: std.in, err: &warnings}, operands[1]) })
-	old, err := loadRuns(std, operands[0])
+	old, new, err := g.load(std, operands[0], operands[1])
 	if err != nil {
 		return err
-	}
-	loading.Wait()
-	warnings.WriteTo(std.err)
-	if newErr != nil {
-		return newErr
 	}
 	return g.judge(std, old, new)
 }

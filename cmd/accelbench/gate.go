@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/record"
@@ -20,13 +23,13 @@ Exit status: 0 when nothing regressed; 1 when something is slower, broke or is m
 type gate struct {
 	*output
 	// options are complete once prepare has succeeded.
-	options              verdict.Options
-	threshold, rulesFile string
+	options   verdict.Options
+	threshold *threshold
+	rulesFile string
 }
 
 func defineGate(flags *pflag.FlagSet) *gate {
-	g := &gate{}
-	flags.StringVar(&g.threshold, "threshold", fmt.Sprint(100*verdict.DefaultThreshold), "the smallest change that matters, in `PERCENT`")
+	g := &gate{threshold: defineThreshold(flags)}
 	flags.BoolVar(&g.options.Strict, "strict", false, "exit with 3 if anything is undecided")
 	flags.StringVar(&g.rulesFile, "rules", "", "read thresholds by pattern, and waivers, from `FILE`")
 	flags.BoolVar(&g.options.FailOnChanged, "fail-on-changed", false, "fail when a finding's value or bits changed")
@@ -34,10 +37,25 @@ func defineGate(flags *pflag.FlagSet) *gate {
 	return g
 }
 
+// A threshold is the text of --threshold.
+type threshold string
+
+func defineThreshold(flags *pflag.FlagSet) *threshold {
+	return (*threshold)(flags.String("threshold", fmt.Sprint(100*verdict.DefaultThreshold), "the smallest change that matters, in `PERCENT`"))
+}
+
+func (t *threshold) fraction() (float64, error) {
+	fraction, err := verdict.ParseThreshold(string(*t))
+	if err != nil {
+		return 0, fmt.Errorf("--threshold: %w", err)
+	}
+	return fraction, nil
+}
+
 // prepare checks the flags, the rules and the output folder. Call it before long work.
 func (g *gate) prepare() (err error) {
-	if g.options.Threshold, err = verdict.ParseThreshold(g.threshold); err != nil {
-		return fmt.Errorf("--threshold: %w", err)
+	if g.options.Threshold, err = g.threshold.fraction(); err != nil {
+		return err
 	}
 	if g.rulesFile != "" {
 		text, err := os.ReadFile(g.rulesFile)
@@ -49,6 +67,30 @@ func (g *gate) prepare() (err error) {
 		}
 	}
 	return g.output.prepare()
+}
+
+// load prepares the gate and reads its two sides.
+func (g *gate) load(std streams, oldPath, newPath string) (old, new []*record.Run, err error) {
+	if oldPath == "-" && newPath == "-" {
+		return nil, nil, errors.New(`only one side can come from standard input ("-")`)
+	}
+	if err = g.prepare(); err != nil {
+		return nil, nil, err
+	}
+	// The sides load at once; the new side's warnings wait for the old side's.
+	var (
+		loaded   []*record.Run
+		newErr   error
+		warnings bytes.Buffer
+		loading  sync.WaitGroup
+	)
+	loading.Go(func() { loaded, newErr = loadRuns(streams{in: std.in, err: &warnings}, newPath) })
+	if old, err = loadRuns(std, oldPath); err != nil {
+		return nil, nil, err
+	}
+	loading.Wait()
+	warnings.WriteTo(std.err)
+	return old, loaded, newErr
 }
 
 // judge compares the sides, prints and saves the report, and returns the exit status.

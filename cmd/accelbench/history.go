@@ -2,11 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/trend"
-	"github.com/accelbench/accelbench/report/verdict"
 	"github.com/spf13/pflag"
 )
 
@@ -35,8 +33,8 @@ Examples:
 		threshold := defineThreshold(flags)
 		out := defineOutput(flags, tableFormats)
 		return func(std streams, paths []string) (err error) {
-			if options.Threshold, err = verdict.ParseThreshold(*threshold); err != nil {
-				return fmt.Errorf("--threshold: %w", err)
+			if options.Threshold, err = threshold.fraction(); err != nil {
+				return err
 			}
 			return history(std, out, options, paths)
 		}

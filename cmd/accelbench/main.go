@@ -16,6 +16,8 @@ import (
 var commands = []command{
 	reportCommand,
 	compareCommand,
+	historyCommand,
+	fleetCommand,
 }
 
 // A command is one subcommand.

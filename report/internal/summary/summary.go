@@ -136,10 +136,7 @@ func newRow(result record.Result, source *Source) *Row {
 	}
 	row.Median = median
 	// The interval lies between two order statistics, and so assumes no distribution.
-	sample := benchmath.NewSample(slices.Clone(row.Samples), &benchmath.DefaultThresholds)
-	if interval := benchmath.AssumeNothing.Summary(sample, Confidence); !math.IsInf(interval.Hi-interval.Lo, 0) {
-		row.Low, row.High = interval.Lo, interval.Hi
-	}
+	row.Low, row.High = Interval(row.Samples)
 	lower, lowerErr := stats.Percentile(row.Samples, 25)
 	upper, upperErr := stats.Percentile(row.Samples, 75)
 	switch {
@@ -150,6 +147,17 @@ func newRow(result record.Result, source *Source) *Row {
 		row.Spread = (upper - lower) / math.Abs(median)
 	}
 	return row
+}
+
+// Interval returns the interval of the samples' median, or NaNs if they are too few.
+func Interval(samples []float64) (low, high float64) {
+	if len(samples) > 0 {
+		sample := benchmath.NewSample(slices.Clone(samples), &benchmath.DefaultThresholds)
+		if interval := benchmath.AssumeNothing.Summary(sample, Confidence); !math.IsInf(interval.Hi-interval.Lo, 0) {
+			return interval.Lo, interval.Hi
+		}
+	}
+	return math.NaN(), math.NaN()
 }
 
 // Measured reports whether the row has a median.
