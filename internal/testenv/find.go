@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"testing"
 )
 
@@ -17,6 +19,14 @@ func NeedFull(t testing.TB) {
 	if !Full() {
 		t.Skip("slow; make check-full runs it")
 	}
+}
+
+// Sanitized reports whether the test binary has a sanitizer, which replaces the C allocator.
+func Sanitized() bool {
+	build, ok := debug.ReadBuildInfo()
+	return ok && slices.ContainsFunc(build.Settings, func(s debug.BuildSetting) bool {
+		return s.Value == "true" && (s.Key == "-asan" || s.Key == "-msan")
+	})
 }
 
 // Missing skips the test for want of something, or fails it where everything should be installed.

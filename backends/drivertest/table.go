@@ -1,0 +1,55 @@
+//go:build linux && cgo
+
+package drivertest
+
+/*
+#cgo CFLAGS: -O2 -Wall -Wextra -Wno-unused-parameter
+#include "../driver/ops.h"
+
+static ab_status call_touch(ab_ops *o, void *buffer) { return o->touch ? o->touch(o->context, buffer) : 0; }
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+)
+
+func has(m *driver.Memory, c driver.Capability) bool { return m.Need(c) == nil }
+
+// checkTable makes sure that no later check calls through an empty entry.
+func checkTable(m *driver.Memory) error {
+	ops := (*C.ab_ops)(m.Ops)
+	if ops == nil || m.Explain == nil || ops.alloc == nil || ops.free == nil {
+		return errors.New("Ops, Explain, alloc or free is missing")
+	}
+	if !has(m, driver.HostVisible) && (ops.touch == nil || ops.read == nil || ops.write == nil) {
+		return errors.New("opaque memory lacks touch, read or write")
+	}
+	for _, rule := range []struct {
+		capability driver.Capability
+		met        bool
+	}{
+		{driver.Exportable, ops.export_handle != nil && ops.open_handle != nil && ops.close_handle != nil && ops.compare != nil},
+		{driver.Queryable, ops.query != nil},
+		{driver.Pinnable, ops.pin != nil && ops.unpin != nil},
+		{driver.Coherent, has(m, driver.HostVisible)},
+		{driver.SharedAtomics, has(m, driver.Coherent)},
+		{driver.InteriorExport, has(m, driver.Exportable)},
+		{driver.StableHandles, has(m, driver.Exportable)},
+		{driver.UniqueHandles, has(m, driver.Exportable)},
+		{driver.OpenAfterFree, has(m, driver.Exportable)},
+	} {
+		if has(m, rule.capability) && !rule.met {
+			return fmt.Errorf("%q is advertised without what it rests on", rule.capability)
+		}
+	}
+	return nil
+}
+
+func touch(m *driver.Memory, b *driver.Buffer) error {
+	return m.Err("touch", int64(C.call_touch((*C.ab_ops)(m.Ops), unsafe.Pointer(b))))
+}

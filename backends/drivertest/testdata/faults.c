@@ -1,0 +1,60 @@
+// Each exported function plants one fault in a copy of a sound table.
+#include <string.h>
+#include <sys/mman.h>
+
+#include "ops.h"
+
+static ab_ops sound, faulty;
+
+#define FAULT(name, change) \
+	ab_ops *name(ab_ops *ops) { \
+		faulty = sound = *ops; \
+		change; \
+		return &faulty; \
+	}
+
+static ab_status alloc_ignoring(void *c, size_t size, size_t align, ab_buffer *out) {
+	ab_status status = sound.alloc(c, size, align, out);
+	out->address += align > 4096 ? 4096 : 0;
+	return status;
+}
+FAULT(ignores_alignment, faulty.alloc = alloc_ignoring)
+
+static ab_status write_at_start(void *c, ab_buffer *b, size_t offset, const void *from, size_t size) {
+	memcpy(b->host, from, size);
+	return 0;
+}
+FAULT(ignores_offset, faulty.write = write_at_start)
+
+static int always_equal(const ab_handle *a, const ab_handle *b) { return 0; }
+FAULT(equates_handles, faulty.compare = always_equal)
+
+static int differs(const ab_handle *a, const ab_handle *b) { return sound.compare(a, b) != 0; }
+FAULT(orders_one_way, faulty.compare = differs)
+
+static ab_status export_base(void *c, ab_buffer *b, size_t offset, ab_handle *out) {
+	ab_status status = sound.export_handle(c, b, 0, out);
+	out->offset = offset;
+	return status;
+}
+FAULT(exports_base, faulty.export_handle = export_base)
+
+static ab_status open_copy(void *c, const ab_handle *h, ab_buffer *out) {
+	static char copy[1 << 16];
+	ab_status status = sound.open_handle(c, h, out);
+	if (status == 0 && h->offset == 0) {
+		memcpy(copy, out->host, out->size);
+		mmap(out->host, out->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+		memcpy(out->host, copy, out->size);
+	}
+	return status;
+}
+FAULT(opens_copy, faulty.open_handle = open_copy)
+
+static ab_status knows_all(void *c, uint64_t address, int *known) {
+	*known = 1;
+	return 0;
+}
+FAULT(claims_every_pointer, faulty.query = knows_all)
+
+FAULT(lacks_close, faulty.close_handle = NULL)
