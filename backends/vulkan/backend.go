@@ -1,0 +1,116 @@
+//go:build linux && cgo
+
+// Package vulkan is the backend for Vulkan 1.2 compute, through the system's loader.
+package vulkan
+
+/*
+#cgo CFLAGS: -O2 -Wall -Wextra -Wno-unused-parameter -I${SRCDIR}/../driver
+#include "state.h"
+*/
+import "C"
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/dl"
+)
+
+const (
+	loaderName  = "libvulkan.so.1"
+	maxAdapters = 64
+)
+
+// New returns the backend.
+func New() driver.Backend { return new(backend) }
+
+type backend struct {
+	// instance is never destroyed, since that unloads drivers which leave threads behind.
+	instance C.VkInstance
+}
+
+func (*backend) Name() string { return "vulkan" }
+
+func (b *backend) Devices(options driver.Options) ([]driver.Info, error) {
+	adapters, err := b.adapters(options)
+	var infos []driver.Info
+	for i := range adapters {
+		infos = append(infos, describe(&adapters[i]))
+	}
+	return infos, err
+}
+
+func (b *backend) Open(index int, options driver.Options) (driver.Device, error) {
+	adapters, err := b.adapters(options)
+	if err != nil {
+		return nil, err
+	}
+	if index < 0 || index >= len(adapters) {
+		return nil, fmt.Errorf("there is no Vulkan device %d: the last is %d", index, len(adapters)-1)
+	}
+	return open(&adapters[index])
+}
+
+// adapters lists the usable devices, with hardware before software.
+func (b *backend) adapters(options driver.Options) ([]C.abvk_adapter, error) {
+	if options.Target != "" {
+		return nil, driver.Unsupported("Vulkan has no offline compiler")
+	}
+	if err := b.start(options.Library); err != nil {
+		return nil, err
+	}
+	all, count := make([]C.abvk_adapter, maxAdapters), C.uint32_t(maxAdapters)
+	if err := check("list devices", C.abvk_survey(b.instance, &all[0], &count)); err != nil {
+		return nil, noDevice(err.Error())
+	}
+	var hardware, software []C.abvk_adapter
+	reasons := []string{"no usable device"}
+	for _, a := range all[:count] {
+		switch {
+		case !bool(a.usable):
+			reasons = append(reasons, fmt.Sprintf("%s has Vulkan %s, and compute in 1.2 is needed",
+				text(a.properties.deviceName), apiVersion(a.properties.apiVersion)))
+		case isSoftware(&a):
+			software = append(software, a)
+		default:
+			hardware = append(hardware, a)
+		}
+	}
+	if len(hardware)+len(software) == 0 {
+		return nil, noDevice(strings.Join(reasons, "; "))
+	}
+	return slices.Concat(hardware, software), nil
+}
+
+func (b *backend) start(library string) error {
+	if b.instance != nil {
+		return nil
+	}
+	loader, err := dl.Open(loaderName)
+	if err == nil {
+		err = loader.Bind(unsafe.Pointer(&C.abvk), symbols())
+	}
+	if err != nil {
+		return driver.Unsupported(err.Error() + "; install the Vulkan loader (libvulkan1 or vulkan-loader)")
+	}
+	restore, err := announce(library)
+	if err != nil {
+		return err
+	}
+	defer restore()
+	var instance C.VkInstance
+	if err := check("create instance", C.abvk_create_instance(&instance)); err != nil {
+		return noDevice(err.Error())
+	}
+	b.instance = instance
+	return nil
+}
+
+func symbols() []string { return strings.Fields(C.GoString(C.abvk_symbols)) }
+
+func noDevice(why string) error {
+	return driver.Unsupported(why + "; install the GPU's Vulkan driver, or mesa-vulkan-drivers for a software one")
+}

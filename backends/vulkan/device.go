@@ -1,0 +1,49 @@
+//go:build linux && cgo
+
+package vulkan
+
+// #include <stdlib.h>
+// #include "state.h"
+import "C"
+
+import (
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+)
+
+type device struct {
+	info driver.Info
+	c    *C.abvk_device // in C memory, since the tables point into it
+}
+
+func open(adapter *C.abvk_adapter) (driver.Device, error) {
+	c := (*C.abvk_device)(C.calloc(1, C.sizeof_abvk_device))
+	c.adapter = *adapter
+	if err := check("create device", C.abvk_open(c)); err != nil {
+		C.free(unsafe.Pointer(c))
+		return nil, err
+	}
+	return &device{describe(adapter), c}, nil
+}
+
+func (d *device) Info() driver.Info { return d.info }
+
+func (d *device) Memory(name string) (*driver.Memory, error) {
+	for _, m := range d.info.Memories {
+		if m.Name == name {
+			return &driver.Memory{MemoryInfo: m, Ops: unsafe.Pointer(&d.c.ops[kinds[name]]), Explain: explain}, nil
+		}
+	}
+	return nil, driver.NoSuchMemory(name)
+}
+
+func (d *device) Close() error {
+	if d.c == nil {
+		return nil
+	}
+	err := check("close device", C.abvk_close(d.c))
+	C.free(unsafe.Pointer(d.c))
+	d.c = nil
+	return err
+}

@@ -1,0 +1,119 @@
+//go:build linux && cgo
+
+package vulkan
+
+// #include "state.h"
+import "C"
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/spirv"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+type kernel struct {
+	device *device
+	c      *C.abvk_kernel
+}
+
+func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.Kernel, error) {
+	module, err := d.module(p, options)
+	if err != nil {
+		return nil, err
+	}
+	var entries []C.VkSpecializationMapEntry
+	var values []C.uint64_t
+	for i, c := range options.Constants {
+		if c.Size < 1 || c.Size > C.sizeof_uint64_t {
+			return nil, fmt.Errorf("constant %d has %d bytes", c.ID, c.Size)
+		}
+		entries = append(entries, C.VkSpecializationMapEntry{
+			constantID: C.uint32_t(c.ID), offset: C.uint32_t(i * C.sizeof_uint64_t), size: C.size_t(c.Size),
+		})
+		values = append(values, C.uint64_t(c.Bits))
+	}
+	k := &kernel{d, new(C.abvk_kernel)}
+	status := C.abvk_build(d.c, k.c, unsafe.Pointer(&module[0]), C.size_t(len(module)),
+		unsafe.SliceData(entries), unsafe.SliceData(values), C.uint32_t(len(entries)))
+	if err := check("build "+p.Name, status); err != nil {
+		C.abvk_destroy_kernel(d.c, k.c)
+		return nil, err
+	}
+	return k, nil
+}
+
+// module returns the program's SPIR-V, if the device may be given it: a driver need not survive one that it cannot run.
+func (d *device) module(p *kernels.Program, options driver.BuildOptions) ([]byte, error) {
+	if err := d.info.CanRun(p); err != nil {
+		return nil, err
+	}
+	limits := &d.c.adapter.properties.limits
+	switch largest := uint32(min(limits.maxComputeWorkGroupSize[0], limits.maxComputeWorkGroupInvocations)); {
+	case p.FastMath:
+		return nil, driver.Unsupported("Vulkan has no fast-math mode")
+	case options.Scope != "":
+		return nil, driver.Unsupported("Vulkan offers no choice of memory scope")
+	case p.GroupSize > largest:
+		return nil, driver.Unsupported(fmt.Sprintf("the device's groups hold at most %d work-items", largest))
+	}
+	module := options.Module
+	if module == nil {
+		var err error
+		if module, err = p.Compiled(kernels.VulkanSPIRV); err != nil {
+			return nil, err
+		}
+	}
+	declared, err := spirv.Capabilities(module)
+	if err != nil {
+		return nil, err
+	}
+	has := d.c.adapter.features
+	optional := map[uint32]struct {
+		feature string
+		present C.bool
+	}{
+		10: {"shaderFloat64", has.float64}, 11: {"shaderInt64", has.int64}, 12: {"shaderBufferInt64Atomics", has.atomics64},
+		22: {"shaderInt16", has.int16}, 39: {"shaderInt8", has.int8}, 4448: {"storageBuffer8BitAccess", has.storage8},
+	}
+	for _, capability := range declared {
+		if o, ok := optional[capability]; ok && !bool(o.present) {
+			return nil, driver.Unsupported("the device has no " + o.feature)
+		}
+	}
+	return module, nil
+}
+
+func (k *kernel) Launch(_ *driver.Memory, buffer *driver.Buffer, groups uint32, args [4]uint32) error {
+	return check("launch", C.abvk_launch(k.device.c, k.c, (*C.ab_buffer)(unsafe.Pointer(buffer)),
+		C.uint32_t(groups), (*C.uint32_t)(&args[0])))
+}
+
+func (k *kernel) Wait() error { return check("wait", C.abvk_wait(k.device.c, &k.c.job)) }
+
+// Binary returns the pipeline's cache, which is as near to its code as Vulkan lets one get.
+func (k *kernel) Binary() ([]byte, error) {
+	// An empty cache still has a header of 32 bytes, and often a few more of the driver's.
+	const emptyCache = 128
+	var size C.size_t
+	if err := check("size pipeline cache", C.abvk_cache_data(k.device.c, k.c, &size, nil)); err != nil {
+		return nil, err
+	}
+	if size <= emptyCache {
+		return nil, driver.Unsupported("the driver's pipeline cache holds no code")
+	}
+	data := make([]byte, size)
+	if err := check("read pipeline cache", C.abvk_cache_data(k.device.c, k.c, &size, unsafe.Pointer(&data[0]))); err != nil {
+		return nil, err
+	}
+	return data[:size], nil
+}
+
+func (k *kernel) Close() error {
+	err := k.Wait()
+	C.abvk_destroy_kernel(k.device.c, k.c)
+	*k.c = C.abvk_kernel{}
+	return err
+}

@@ -1,0 +1,141 @@
+//go:build linux && cgo
+
+package vulkan
+
+import (
+	"debug/elf"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/dl"
+)
+
+// manifestVariables name the only manifests to use: the first for new loaders, the second for old ones.
+var manifestVariables = []string{"VK_DRIVER_FILES", "VK_ICD_FILENAMES"}
+
+// A manifest is the JSON file through which the loader finds a driver.
+type manifest struct {
+	Format string `json:"file_format_version"`
+	ICD    struct {
+		Library string `json:"library_path"`
+		API     string `json:"api_version"`
+	}
+}
+
+func (*backend) Locate(path string) (driver.Selection, bool) {
+	if isDriver(path) {
+		// The empty list makes the worker announce the library.
+		return driver.Selection{Env: listing(), Library: path}, true
+	}
+	var selection driver.Selection
+	var manifests, folders []string
+	for _, file := range append(dl.Glob(path, "share/vulkan/icd.d/*.json", "etc/vulkan/icd.d/*.json"), path) {
+		if library, searched := libraryOf(file); library != "" {
+			manifests = append(manifests, file)
+			selection.Library = library
+			if searched {
+				folders = append(folders, filepath.Dir(library))
+			}
+		}
+	}
+	if len(manifests) == 0 {
+		return selection, false
+	}
+	if len(manifests) > 1 {
+		// The loader unloads the drivers that find no device, so none is sure to stay.
+		selection.Library = ""
+	}
+	selection.Env = listing(manifests...)
+	if len(folders) > 0 {
+		selection.Env = append(selection.Env, "LD_LIBRARY_PATH="+strings.Join(folders, ":"))
+	}
+	return selection, true
+}
+
+func listing(manifests ...string) []string {
+	var env []string
+	for _, name := range manifestVariables {
+		env = append(env, name+"="+strings.Join(manifests, ":"))
+	}
+	return env
+}
+
+// isDriver passes over the 32-bit drivers that distributions install beside the others.
+func isDriver(file string) bool {
+	f, err := elf.Open(file)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return f.Class == elf.ELFCLASS64 && dl.Exports(file, "vk_icdGetInstanceProcAddr")
+}
+
+// libraryOf returns the driver that a manifest names, or "". It is searched for when the name has no folder.
+func libraryOf(file string) (library string, searched bool) {
+	if filepath.Ext(file) != ".json" {
+		return "", false
+	}
+	var m manifest
+	if data, err := os.ReadFile(file); err != nil || json.Unmarshal(data, &m) != nil {
+		return "", false
+	}
+	name, folder := m.ICD.Library, filepath.Dir(file)
+	var candidates []string
+	switch {
+	case filepath.IsAbs(name):
+		candidates = []string{name}
+	case strings.Contains(name, "/"):
+		candidates = []string{filepath.Join(folder, name)}
+	default:
+		searched = true
+		for _, f := range searchPath(folder) {
+			candidates = append(candidates, filepath.Join(f, name))
+		}
+	}
+	for _, candidate := range candidates {
+		if isDriver(candidate) {
+			return candidate, searched
+		}
+	}
+	return "", false
+}
+
+// searchPath lists where the library of a manifest in folder may be, nearest first.
+func searchPath(folder string) []string {
+	libraries := func(prefix string) []string { return dl.Glob(prefix, "lib64", "lib", "lib/*-linux-gnu") }
+	folders := append([]string{folder}, libraries(filepath.Join(folder, "../../.."))...)
+	folders = append(folders, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))...)
+	return append(folders, libraries("/usr")...)
+}
+
+// announce gives the loader a manifest for a library that was chosen without one, until restore is called.
+func announce(library string) (restore func(), err error) {
+	if library == "" || os.Getenv(manifestVariables[0]) != "" {
+		return func() {}, nil
+	}
+	m := manifest{Format: "1.0.0"}
+	m.ICD.Library, m.ICD.API = library, "1.2.0"
+	file, err := os.CreateTemp("", "accelbench-*.json")
+	if err != nil {
+		return nil, fmt.Errorf("write a manifest for %s: %w", library, err)
+	}
+	defer file.Close()
+	if err := json.NewEncoder(file).Encode(m); err != nil {
+		os.Remove(file.Name())
+		return nil, fmt.Errorf("write a manifest for %s: %w", library, err)
+	}
+	list := func(manifest string) {
+		for _, name := range manifestVariables {
+			os.Setenv(name, manifest)
+		}
+	}
+	list(file.Name())
+	return func() {
+		list("")
+		os.Remove(file.Name())
+	}, nil
+}
