@@ -62,6 +62,7 @@ func TestDocuments(t *testing.T) {
 		{"counters", after(`{"name": "A", "real_time": 2, "time_unit": "s", "hits": 3, "rows/s": 4, "label": "x"}`), "A sec/op [1 2]\nA rows/s [4]", []string{`skipped the counters "hits"`}},
 		{"not a number", after(`{"name": "A", "real_time": NaN}`), rowA, []string{`f:2: skipped a value of "A"`}},
 		{"unknown unit", after(`{"name": "A", "real_time": 1, "time_unit": "min"}`), rowA, []string{`f:2: skipped an entry: "A" has the unknown time_unit "min"`}},
+		{"ambiguous date", strings.Replace(googleText, "2025-03-04T", "03/04/25 ", 1), googleRows, []string{"f:2: cannot order runs by the date"}},
 		{"not an entry", after(`7`), rowA, []string{"f:2: skipped an entry"}},
 		{"no summary", after(`{"name": "n", "states": [{"name": "Device=0"}]}`), rowA, []string{`f:2: skipped "n/Device=0"`}},
 	})

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 )
@@ -99,4 +100,11 @@ func parseDate(text string) time.Time {
 		}
 	}
 	return time.Time{}
+}
+
+func checkDate(text string) error {
+	if text != "" && parseDate(text).IsZero() {
+		return fmt.Errorf("cannot order runs by the date %s: write it as 2006-01-02 or 2006-01-02T15:04:05Z", excerpt(text))
+	}
+	return nil
 }

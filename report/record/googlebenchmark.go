@@ -42,6 +42,9 @@ func (doc *document) googleContext(section json.RawMessage) {
 			doc.run.Config[key] = value
 		}
 	}
+	if err := checkDate(doc.run.Config["date"]); err != nil {
+		doc.warn(doc.run, doc.line, err.Error())
+	}
 	doc.run.Node = cmp.Or(doc.run.Config["node"], doc.run.Config["host_name"])
 	doc.run.describeMachine("cpus", string(context["num_cpus"]))
 }

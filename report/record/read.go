@@ -155,7 +155,7 @@ func (in *input) conclude(runs []*Run) ([]*Run, error) {
 		if len(in.warnings) > 0 {
 			return nil, fmt.Errorf("%s: %w (%s)", in.source, errNoResults, in.warnings[0].text)
 		}
-		return nil, fmt.Errorf("%s: %w", in.source, errNoResults)
+		return nil, fmt.Errorf("%s: %w in the format of accelbench, go test, Google Benchmark's JSON or nvbench's", in.source, errNoResults)
 	}
 	if in.unlisted > 0 {
 		in.warnings = append(in.warnings, warning{nil, fmt.Sprintf("%s: %d more warnings are not listed", in.source, in.unlisted)})

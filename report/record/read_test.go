@@ -83,7 +83,7 @@ func TestLoadFolder(t *testing.T) {
 		skipped[i] = strings.TrimPrefix(skipped[i], folder+string(filepath.Separator))
 	}
 	want := []string{"a~: it is hidden or an editor's backup", "notes.md: no benchmark results", "old: it is a folder", "plot.png: no benchmark results"}
-	if !slices.Equal(skipped, want) {
+	if !slices.EqualFunc(skipped, want, strings.HasPrefix) {
 		t.Errorf("skipped %q, want %q", skipped, want)
 	}
 }

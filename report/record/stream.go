@@ -80,11 +80,13 @@ func (s *stream) unitFacts() unitFacts {
 
 func (s *stream) configure(key, value string) {
 	s.config.read(key, value, s.line)
-	switch {
-	case key == "pkg":
+	switch key {
+	case "pkg":
 		s.pkg = value
-	case key == "date" && value != "" && parseDate(value).IsZero():
-		s.warn(s.line, fmt.Sprintf("cannot order runs by the date %s: write it as 2006-01-02 or 2006-01-02T15:04:05Z", excerpt(value)))
+	case "date":
+		if err := checkDate(value); err != nil {
+			s.warn(s.line, err.Error())
+		}
 	}
 }
 

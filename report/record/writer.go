@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 )
 
-// foldWidth keeps metadata lines under the 1 KiB at which srun breaks a labelled
-// line, and so far under the 64 KiB at which benchstat stops reading.
+// foldWidth keeps metadata lines within 1 KiB, which a launcher's line buffer
+// passes on whole, and far under the 64 KiB at which benchstat stops reading.
 const foldWidth = 960
 
 // A Value is one metric of a sample.
