@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,13 +39,22 @@ func (v *comparisonView) reproduce(f failure) []string {
 		return nil
 	case v.Method == verdict.Paired:
 		command = []string{"accelbench", "ab", cmp.Or(old.Driver, "system"), cmp.Or(new.Driver, "system")}
-		if !slices.Equal(old.Flags, new.Flags) {
-			command = append(command, old.Flags...)
-		}
+		command = slices.Concat(command, envFlags("--old-env", old.Env, new.Env), envFlags("--new-env", new.Env, old.Env))
 	default:
 		command = []string{"accelbench", "run", "--driver", cmp.Or(new.Driver, "system")}
 	}
 	return slices.Concat(command, new.Flags, []string{"--bench", pattern.Exactly(f.Name)})
+}
+
+// envFlags sets the variables that only this side had.
+func envFlags(flag string, side, other map[string]string) []string {
+	var words []string
+	for _, key := range slices.Sorted(maps.Keys(side)) {
+		if value, ok := other[key]; !ok || value != side[key] {
+			words = append(words, flag, key+"="+side[key])
+		}
+	}
+	return words
 }
 
 var plainWord = regexp.MustCompile(`^[\w./:=,+@%-]+$`)

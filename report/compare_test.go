@@ -42,6 +42,7 @@ func comparedSide(driver, pair string, factor float64) []*record.Run {
 	}
 	if factor > 1 {
 		run.Results[2] = record.Result{Name: run.Results[2].Name, Unit: record.Seconds, Outcome: record.Crashed, Reason: "SIGSEGV"}
+		run.Env = map[string]string{"K": "a b"}
 		run.Results[3].Samples = run.Results[3].Samples[:2]
 		run.Findings[1].Status, run.Findings[1].Inconclusive = record.NotChecked, true
 	}
@@ -71,7 +72,7 @@ func TestComparisonFormats(t *testing.T) {
 			`object "y" differs from offset 8 in 322 of 400 elements, by at most 57 ULP`,
 			`accelbench run --driver '/opt/it'\''s two'` + bench,
 		}},
-		{"p", Markdown, []string{"# FAIL", "lock-step", `accelbench ab /opt/one '/opt/it'\''s two'` + bench}},
+		{"p", Markdown, []string{"# FAIL", "lock-step", `accelbench ab /opt/one '/opt/it'\''s two' --new-env 'K=a b'` + bench}},
 		{"", JUnit, []string{`tests="7" failures="3" errors="0" skipped="3"`}},
 		{"", CSV, []string{"IPC/open/backend=opencl,sec/op,broke,,,,", "Atomic/order/backend=opencl,,undecided,,,,pass,inconclusive,"}},
 	} {
