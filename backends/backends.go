@@ -12,12 +12,14 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/hip"
 	"github.com/accelbench/accelbench/backends/host"
+	"github.com/accelbench/accelbench/backends/vulkan"
 )
 
 var all = []driver.Backend{
 	host.Backend{},
 	cuda.Backend,
 	hip.Backend,
+	vulkan.New(),
 }
 
 // All returns the backends in the order that reports show them.
