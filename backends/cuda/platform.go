@@ -173,5 +173,5 @@ func (p *platform) Binary(ptx []byte) (cubin []byte, err error) {
 	if err := p.check("cuLinkComplete", C.ab_cuLinkComplete(p.calls, linker, &code, &size)); err != nil {
 		return nil, err
 	}
-	return C.GoBytes(code, C.int(size)), nil
+	return standardELF(C.GoBytes(code, C.int(size))), nil
 }

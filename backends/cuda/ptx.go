@@ -4,6 +4,8 @@ package cuda
 
 import (
 	"bytes"
+	"debug/elf"
+	"encoding/binary"
 	"fmt"
 	"regexp"
 	"slices"
@@ -53,6 +55,15 @@ func specialize(ptx []byte, options driver.BuildOptions) (_ []byte, err error) {
 	return ptx, err
 }
 
+// standardELF mends a cubin's header. Before CUDA 13 it has the toolkit's version in the place of ELF's, and readers refuse that.
+func standardELF(cubin []byte) []byte {
+	const versionAt = 20
+	if len(cubin) >= versionAt+4 && bytes.HasPrefix(cubin, []byte(elf.ELFMAG)) {
+		binary.LittleEndian.PutUint32(cubin[versionAt:], uint32(elf.EV_CURRENT))
+	}
+	return cubin
+}
+
 func offline(nvrtc *gpu.Compiler, target string) (gpu.Compile, error) {
 	architecture := "--gpu-architecture=" + target
 	if _, err := nvrtc.Compile("nothing", "", gpu.PTX, architecture); err != nil {
@@ -68,7 +79,8 @@ func offline(nvrtc *gpu.Compiler, target string) (gpu.Compile, error) {
 		}
 		source := fmt.Sprintf("#define AB_SCOPE %q\n%s", ptxScopes[options.Scope], p.Source(kernels.CUDA))
 		if !strings.HasPrefix(target, virtualTarget) {
-			return nvrtc.Compile(p.Name, gpu.FixConstants(options.Constants)+source, gpu.ELF, flags...)
+			cubin, err := nvrtc.Compile(p.Name, gpu.FixConstants(options.Constants)+source, gpu.ELF, flags...)
+			return standardELF(cubin), err
 		}
 		ptx, err := nvrtc.Compile(p.Name, source, gpu.PTX, flags...)
 		if err != nil {

@@ -18,6 +18,7 @@ AB_TYPE(ab_pointer_facts, ab_pointer_layout, none, hipPointerAttribute_t)
 AB_TYPE(ab_properties, ab_properties_room, none, hipDeviceProp_t)
 
 #define AB_HIP_CALLS(X)                                                                  \
+	X(hipGetDevice, (int *out), (out))                                                   \
 	X(hipSetDevice, (int device), (device))                                              \
 	X(hipPointerGetAttributes, (ab_pointer_facts *out, const void *p), (out, p))
 

@@ -34,8 +34,10 @@ import "C"
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
 	"strings"
 	"unsafe"
 
@@ -110,11 +112,14 @@ func (p *platform) Describe(card *gpu.Card) (err error) {
 	if cores, ram := currentClock(card.ReadSlot("pp_dpm_sclk")), currentClock(card.ReadSlot("pp_dpm_mclk")); cores != "" && ram != "" {
 		card.Note("clocks", fmt.Sprintf("core %s MHz, memory %s MHz", cores, ram))
 	}
-	if _, err := p.Enter(card); err != nil {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	leave, err := p.Enter(card)
+	if err != nil {
 		return err
 	}
 	card.FreeMemory, err = p.FreeMemory()
-	return err
+	return errors.Join(err, leave())
 }
 
 var (
@@ -145,7 +150,12 @@ func currentClock(levels string) string {
 }
 
 func (p *platform) Enter(card *gpu.Card) (func() error, error) {
-	return func() error { return nil }, p.Err("hipSetDevice", uint32(C.ab_hipSetDevice(p.calls, C.int(card.Handle))))
+	var before C.int
+	if err := p.Err("hipGetDevice", uint32(C.ab_hipGetDevice(p.calls, &before))); err != nil {
+		return nil, err
+	}
+	set := func(device C.int) error { return p.Err("hipSetDevice", uint32(C.ab_hipSetDevice(p.calls, device))) }
+	return func() error { return set(before) }, set(C.int(card.Handle))
 }
 
 func (p *platform) Image(card *gpu.Card, program *kernels.Program, options driver.BuildOptions) (_ []byte, err error) {

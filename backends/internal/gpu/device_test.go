@@ -1,0 +1,185 @@
+//go:build linux && cgo
+
+package gpu_test
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/accelbench/accelbench/backends/cuda"
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/hip"
+	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+func fakeSysfs(t *testing.T, files map[string]string) {
+	real := gpu.Sysfs
+	gpu.Sysfs = t.TempDir()
+	t.Cleanup(func() { gpu.Sysfs = real })
+	for name, text := range files {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(gpu.Sysfs, name)), 0o755))
+		must(t, os.WriteFile(filepath.Join(gpu.Sysfs, name), []byte(text+"\n"), 0o644))
+	}
+}
+
+func wantFacts(t *testing.T, info driver.Info, id, version string, details map[string]string) {
+	t.Helper()
+	details["scope"] = "system"
+	if info.ID != id || info.Version != version || !maps.Equal(info.Details, details) {
+		t.Errorf("got  %s %s %q\nwant %s %s %q", info.ID, info.Version, info.Details, id, version, details)
+	}
+}
+
+func TestNVMLIsMatchedByBus(t *testing.T) {
+	fakeSysfs(t, nil)
+	devices := double{}.devices(t)
+	wantFacts(t, devices[0], "10de:d0b0", "0.1.2", map[string]string{
+		"architecture": "sm_80", "runtime": "CUDA 11.4", "bus": "fffe:a0:00.0",
+		"link": "PCIe 1 x8 (at best 4 x16)", "clocks": "core 1410 MHz, memory 1215 MHz", "throttle": "none",
+	})
+	wantFacts(t, devices[1], "10de:d0b1", "0.1.2", map[string]string{
+		"architecture": "sm_80", "runtime": "CUDA 11.4", "bus": "fffe:a1:00.0",
+		"clocks": "core 1005 MHz, memory 1215 MHz", "throttle": "power cap, hardware thermal slowdown, 0x1000",
+	})
+	if free := devices[0].FreeMemory; free != 12<<30 {
+		t.Errorf("%d bytes are free, want NVML's 12 GiB", free)
+	}
+}
+
+func TestHIPReadsTheKernelsFacts(t *testing.T) {
+	const slot = "bus/pci/devices/fffe:b0:00.0/"
+	fakeSysfs(t, map[string]string{
+		"module/amdgpu/version": "6.10.5", slot + "vendor": "0x1002", slot + "device": "0x740f",
+		slot + "current_link_speed": "16.0 GT/s PCIe", slot + "current_link_width": "16",
+		slot + "pp_dpm_sclk": "0: 500Mhz\n1: 800Mhz *\n2: 1700Mhz", slot + "pp_dpm_mclk": "0: 400Mhz\n1: 1600Mhz *",
+	})
+	devices := double{rocm: 6}.devices(t)
+	wantFacts(t, devices[0], "1002:740f", "6.7.12345", map[string]string{
+		"architecture": "gfx90a:sramecc+:xnack-", "runtime": "HIP 6.7.12345", "bus": "fffe:b0:00.0", "kernel driver": "6.10.5",
+		"link": "16.0 GT/s PCIe x16", "clocks": "core 800 MHz, memory 1600 MHz",
+	})
+	wantFacts(t, devices[1], "1002:gfx1030", "6.7.12345", map[string]string{
+		"architecture": "gfx1030", "runtime": "HIP 6.7.12345", "bus": "fffe:b1:00.0", "kernel driver": "6.10.5",
+	})
+}
+
+func TestManagedMemoryIsOptIn(t *testing.T) {
+	options := double{}.options(t)
+	for managed, want := range map[bool]string{false: "device pinned registered vmm", true: "device pinned registered vmm managed"} {
+		options.Managed = managed
+		var names []string
+		for _, kind := range get(cuda.Backend.Devices(options))(t)[0].Memories {
+			names = append(names, kind.Name)
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("with Managed %v the kinds are %s, want %s", managed, got, want)
+		}
+	}
+}
+
+func TestBlockingLaunchesRuleOutCoherence(t *testing.T) {
+	t.Setenv("CUDA_LAUNCH_BLOCKING", "1")
+	pinned := get(double{hostAtomics: true}.open(t).Memory("pinned"))(t)
+	wantRefusal(t, pinned.Need(driver.Coherent), "CUDA_LAUNCH_BLOCKING")
+	wantRefusal(t, pinned.Need(driver.SharedAtomics), "CUDA_LAUNCH_BLOCKING")
+}
+
+func TestOldBoardInExclusiveModeWithoutNVML(t *testing.T) {
+	fakeSysfs(t, map[string]string{"module/nvidia/version": "0.3.4"})
+	options := double{capability: 60, computeMode: 3, noNVML: true}.options(t)
+	_, err := cuda.Backend.Open(1, options)
+	wantRefusal(t, err, "one process at a time, and it has one: cuDevicePrimaryCtxRetain: CUDA_ERROR_DEVICE_UNAVAILABLE (46)")
+
+	device := open(t, cuda.Backend, 0, options)
+	wantRefusal(t, get(device.Memory("device"))(t).Need(driver.Exportable), "one process at a time")
+	_, err = device.Build(program(t, "shadow_argument"), driver.BuildOptions{})
+	wantRefusal(t, err, "need sm_70 or later, and the GPU is sm_60")
+	// A machine with a real NVML answers in the double's place.
+	if _, err := os.Stat("/dev/nvidiactl"); err != nil && device.Info().Version != "0.3.4" {
+		t.Errorf("the version is %s, want the kernel module's", device.Info().Version)
+	}
+}
+
+func TestRefusalsAndFailuresStayApart(t *testing.T) {
+	device := double{}.open(t)
+	plain, virtual := get(device.Memory("device"))(t), get(device.Memory("vmm"))(t)
+	_, err := plain.Alloc(0, 0)
+	wantRefusal(t, err, "cuMemAlloc_v2: CUDA_ERROR_INVALID_VALUE (1)")
+	_, err = plain.Alloc(4096, 4096)
+	wantRefusal(t, err, "takes no alignment")
+	_, err = virtual.Alloc(4096, 48)
+	wantRefusal(t, err, "cuMemAddressReserve: CUDA_ERROR_INVALID_VALUE (1)")
+	_, err = plain.Alloc(1<<40, 0)
+	wantFailure(t, err, "cuMemAlloc_v2: CUDA_ERROR_OUT_OF_MEMORY (2)")
+	wantFailure(t, plain.Free(&driver.Buffer{Address: 256}), "cuMemFree_v2: CUDA_ERROR_INVALID_VALUE (1)")
+
+	buffer := get(plain.Alloc(4096, 0))(t)
+	_, err = plain.Export(buffer, 256)
+	wantRefusal(t, err, "base pointer")
+	_, err = plain.Open(get(plain.Export(buffer, 0))(t))
+	wantFailure(t, err, "cuIpcOpenMemHandle_v2: CUDA_ERROR_INVALID_CONTEXT (201)")
+
+	_, err = device.Build(kernels.PingPong, driver.BuildOptions{Scope: "galaxy"})
+	wantFailure(t, err, "choose from block, device, system")
+	kernel := get(device.Build(kernels.PingPong, driver.BuildOptions{}))(t)
+	wantFailure(t, kernel.Launch(plain, &driver.Buffer{}, 1, [4]uint32{}), "CUDA_ERROR_ILLEGAL_ADDRESS (700)")
+	wantFailure(t, kernel.Wait(), "CUDA_ERROR_ILLEGAL_ADDRESS (700)")
+}
+
+func TestVirtualMemoryAligns(t *testing.T) {
+	for _, d := range []double{{}, {rocm: 7}} {
+		virtual := get(d.open(t).Memory("vmm"))(t)
+		for align := uint64(8); align <= 1<<30; align *= 8 {
+			buffer := get(virtual.Alloc(100, align))(t)
+			if buffer.Address%max(align, virtual.MinAlign) != 0 || buffer.Size != 100 {
+				t.Errorf("%s: alignment %d gives %d bytes at %#x", d.backend().Name(), align, buffer.Size, buffer.Address)
+			}
+			must(t, virtual.Free(buffer))
+		}
+	}
+}
+
+func TestCUDADoubleWantsTheContextsThread(t *testing.T) {
+	memory := get(double{}.open(t).Memory("device"))(t)
+	elsewhere := make(chan error)
+	go func() {
+		_, err := memory.Alloc(4096, 0)
+		elsewhere <- err
+	}()
+	wantFailure(t, <-elsewhere, "CUDA_ERROR_INVALID_CONTEXT (201)")
+}
+
+// A runtime that misreports its release makes the backend pass the other release's flag.
+func TestHIPDoubleRejectsTheWrongOpenFlag(t *testing.T) {
+	for _, c := range []struct {
+		double
+		want string
+	}{
+		{double{rocm: 5}, "hipErrorInvalidContext"}, // the flag passes, and the exporter is turned away
+		{double{rocm: 6}, "hipErrorInvalidContext"},
+		{double{rocm: 5, reports: 6}, "hipErrorInvalidValue"},
+		{double{rocm: 6, reports: 5}, "hipErrorInvalidValue"},
+	} {
+		memory := get(c.open(t).Memory("device"))(t)
+		_, err := memory.Open(get(memory.Export(get(memory.Alloc(4096, 0))(t), 0))(t))
+		wantFailure(t, err, c.want)
+	}
+}
+
+func TestMissingPieces(t *testing.T) {
+	options := double{rocm: 6}.options(t)
+	_, err := hip.Backend.Open(2, options)
+	wantFailure(t, err, "hip has no device 2: it has 2")
+	_, err = hip.Backend.Devices(driver.Options{Library: filepath.Join(t.TempDir(), "libamdhip64.so")})
+	wantRefusal(t, err, "cannot open shared object file")
+	_, err = cuda.Backend.Devices(options)
+	wantRefusal(t, err, "has no symbol cuInit")
+	if slices.ContainsFunc(double{rocm: 5}.devices(t)[0].Memories, func(m driver.MemoryInfo) bool { return m.Name == "vmm" }) {
+		t.Error("ROCm 5 has virtual memory")
+	}
+}

@@ -1,0 +1,180 @@
+//go:build linux && cgo
+
+package gpu_test
+
+import (
+	"bytes"
+	"debug/elf"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/accelbench/accelbench/backends/cuda"
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/hip"
+	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+var compilers = map[string]struct {
+	backend                  driver.Backend
+	find                     func(*testing.T) string
+	version, target, unknown string
+	machine                  elf.Machine
+}{
+	"NVRTC 12.9":   {cuda.Backend, installed("nvrtc-12.9", ""), "12.9.", "sm_70", "sm_999", elf.EM_CUDA},
+	"NVRTC 13.0":   {cuda.Backend, installed("nvrtc-13.0", ""), "13.0.", "sm_90", "sm_70", elf.EM_CUDA},
+	"hiprtc 5.2.3": {hip.Backend, debianHIP, "5.2.", "gfx90a", "gfx942", elf.EM_AMDGPU},
+	"hiprtc 6.3.3": {hip.Backend, installed("hip-6.3.3", ""), "6.3.", "gfx942:sramecc+:xnack-", "gfx999", elf.EM_AMDGPU},
+}
+
+// The ID and the values that shadow.h gives its device type.
+const shadowID, shadowCPU, shadowPVC = 99, 1, 2
+
+func program(t *testing.T, name string) *kernels.Program {
+	t.Helper()
+	at := slices.IndexFunc(kernels.All(), func(p *kernels.Program) bool { return p.Name == name })
+	if at < 0 {
+		t.Fatalf("no program is named %s", name)
+	}
+	return kernels.All()[at]
+}
+
+func shadowFor(deviceType uint64) driver.BuildOptions {
+	return driver.BuildOptions{Constants: []driver.Constant{{ID: shadowID, Size: 4, Bits: deviceType}}}
+}
+
+func binaryOf(t *testing.T, device driver.Device, p *kernels.Program, options driver.BuildOptions) []byte {
+	t.Helper()
+	kernel := get(device.Build(p, options))(t)
+	defer kernel.Close()
+	return get(kernel.Binary())(t)
+}
+
+// codeOf returns the machine code in an ELF file that must define the program's entry.
+func codeOf(t *testing.T, binary []byte, p *kernels.Program, machine elf.Machine) (code []byte) {
+	t.Helper()
+	file := get(elf.NewFile(bytes.NewReader(binary)))(t)
+	symbols := get(file.Symbols())(t)
+	if file.Machine != machine || !slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == p.Entry() }) {
+		t.Fatalf("%s is for %v and has the symbols %v", p.Name, file.Machine, symbols)
+	}
+	for _, section := range file.Sections {
+		if strings.HasPrefix(section.Name, ".text") {
+			code = append(code, get(section.Data())(t)...)
+		}
+	}
+	return code
+}
+
+func TestRealCompilers(t *testing.T) {
+	for name, c := range compilers {
+		t.Run(name, func(t *testing.T) {
+			if name == "NVRTC 13.0" || name == "hiprtc 5.2.3" {
+				testenv.NeedFull(t)
+			}
+			options, ok := inChild(t, c.backend, c.find(t))
+			if !ok {
+				return
+			}
+			options.Target = c.unknown
+			_, err := c.backend.Devices(options)
+			wantRefusal(t, err, "cannot compile for "+c.unknown)
+			options.Target = "pvc"
+			_, err = c.backend.Devices(options)
+			wantRefusal(t, err, "not for pvc")
+
+			options.Target = c.target
+			device := open(t, c.backend, 0, options)
+			if info := device.Info(); info.Type != "offline" || len(info.Memories) != 0 || !strings.HasPrefix(info.Version, c.version) {
+				t.Errorf("the device is %+v", info)
+			}
+			code := func(p *kernels.Program, options driver.BuildOptions) []byte {
+				return codeOf(t, binaryOf(t, device, p, options), p, c.machine)
+			}
+
+			shadow := program(t, "shadow_constant")
+			cpu, pvc := len(code(shadow, shadowFor(shadowCPU))), len(code(shadow, shadowFor(shadowPVC)))
+			if open := len(code(program(t, "shadow_argument"), driver.BuildOptions{})); cpu >= pvc || pvc >= open {
+				t.Errorf("the code has %d bytes for the CPU, %d for PVC and %d for any device, which should rise", cpu, pvc, open)
+			}
+			_, err = device.Build(shadow, driver.BuildOptions{Constants: []driver.Constant{{ID: shadowID, Size: 8}}})
+			wantFailure(t, err, "another size than its own")
+			if bytes.Equal(code(kernels.Contended, driver.BuildOptions{}), code(kernels.Contended, driver.BuildOptions{Scope: "block"})) {
+				t.Error("the scope does not change the code")
+			}
+			wantRefusal(t, get(device.Build(kernels.PingPong, driver.BuildOptions{}))(t).Launch(nil, nil, 1, [4]uint32{}), "runs nothing")
+
+			if testenv.Full() {
+				for _, p := range kernels.All() {
+					code(p, driver.BuildOptions{})
+				}
+				plain := code(program(t, "arithmetic32"), driver.BuildOptions{})
+				for _, other := range []string{"arithmetic_fast32", "arithmetic_unfused32"} {
+					if bytes.Equal(plain, code(program(t, other), driver.BuildOptions{})) {
+						t.Errorf("%s has the default's code", other)
+					}
+				}
+			}
+		})
+	}
+}
+
+// assemble runs ptxas, which is the driver's JIT compiler as a program, and refuses what the PTX's .version lacks.
+func assemble(t *testing.T, ptx []byte, target string) (cubin []byte, log string) {
+	t.Helper()
+	output := filepath.Join(t.TempDir(), "out.cubin")
+	command := exec.Command(installed("cuda-tools-12.9", "bin/ptxas")(t), "--gpu-name", target, "--output-file", output, "-")
+	command.Stdin = bytes.NewReader(ptx)
+	text, _ := command.CombinedOutput()
+	cubin, _ = os.ReadFile(output)
+	return cubin, string(text)
+}
+
+func TestEmbeddedPTXAssembles(t *testing.T) {
+	programs, targets := []*kernels.Program{kernels.PingPong, kernels.Contended}, []string{"sm_70"}
+	if testenv.Full() {
+		programs, targets = kernels.All(), append(targets, "sm_120")
+	}
+	for _, p := range programs {
+		for _, target := range targets {
+			if cubin, log := assemble(t, get(p.Compiled(kernels.PTX))(t), target); len(cubin) == 0 {
+				t.Errorf("%s for %s: %s", p.Name, target, log)
+			}
+		}
+	}
+	tooNew := bytes.Replace(get(kernels.PingPong.Compiled(kernels.PTX))(t), []byte("\tret;"), []byte("\tnanosleep.u32 1;\n\tret;"), 1)
+	if _, log := assemble(t, tooNew, "sm_70"); !strings.Contains(log, "requires PTX ISA .version") {
+		t.Errorf("ptxas let an instruction newer than the version pass: %s", log)
+	}
+}
+
+// The double's linker hands back the PTX that it was given.
+func TestPatchedPTXFoldsInTheJIT(t *testing.T) {
+	device := double{}.open(t)
+	code := func(p *kernels.Program, options driver.BuildOptions) []byte {
+		cubin, log := assemble(t, binaryOf(t, device, p, options), "sm_90")
+		if len(cubin) == 0 {
+			t.Fatal(log)
+		}
+		cubin[20] = byte(elf.EV_CURRENT) // ptxas 12 puts its own version there
+		return codeOf(t, cubin, p, elf.EM_CUDA)
+	}
+	shadow := program(t, "shadow_constant")
+	cpu, pvc := len(code(shadow, shadowFor(shadowCPU))), len(code(shadow, shadowFor(shadowPVC)))
+	if open := len(code(program(t, "shadow_argument"), driver.BuildOptions{})); cpu >= pvc || pvc >= open {
+		t.Errorf("the code has %d bytes for the CPU, %d for PVC and %d for any device, which should rise", cpu, pvc, open)
+	}
+	seen := map[string]bool{}
+	for _, scope := range device.Info().Scopes {
+		seen[string(code(kernels.Contended, driver.BuildOptions{Scope: scope}))] = true
+	}
+	if len(seen) != 3 {
+		t.Errorf("three scopes give %d kinds of code", len(seen))
+	}
+	_, err := device.Build(shadow, driver.BuildOptions{Constants: []driver.Constant{{ID: shadowID, Size: 8}}})
+	wantFailure(t, err, "constant 99 has 4 bytes, and is set with 8")
+}

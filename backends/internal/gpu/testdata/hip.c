@@ -1,0 +1,121 @@
+// A test double of libamdhip64. ROCM is its major release and REPORTS the one that it claims; HOST_ATOMICS varies it too.
+#define GRANULE PAGE
+#include "core.h"
+
+static _Thread_local int current;
+static const char *const architectures[DEVICES] = {"gfx90a:sramecc+:xnack-", "gfx1030"};
+
+#define ON(device, call) ((device) < 0 || (device) >= DEVICES ? INVALID_DEVICE : (call))
+#define IF(legal, call) ((legal) ? (call) : INVALID_VALUE)
+#define UNLESS_EMPTY(out, n, call) ((n) == 0 ? (*(out) = 0, OK) : (call))
+
+result hipRuntimeGetVersion(int *out) { return *out = REPORTS * 10000000 + 700000 + 12345, OK; }
+
+const char *hipGetErrorName(result r) {
+	return r == INVALID_VALUE     ? "hipErrorInvalidValue"
+	       : r == OUT_OF_MEMORY   ? "hipErrorOutOfMemory"
+	       : r == INVALID_CONTEXT ? "hipErrorInvalidContext"
+	       : r == ILLEGAL_ADDRESS ? "hipErrorIllegalAddress"
+	                              : "hipErrorUnknown";
+}
+
+result hipGetDeviceCount(int *out) { return *out = DEVICES, OK; }
+result hipGetDevice(int *out) { return *out = current, OK; }
+result hipSetDevice(int d) { return ON(d, (current = d, OK)); }
+result hipDeviceGet(int *out, int index) { return ON(index, (*out = index, OK)); }
+result hipDeviceGetName(char *out, int n, int d) { return copy_text(out, n, "HIP test double %d", d); }
+result hipDeviceGetPCIBusId(char *out, int n, int d) { return copy_text(out, n, "fffe:b%d:00.0", d); }
+result hipDeviceTotalMem(size_t *out, int d) { return ON(d, (*out = TOTAL_MEMORY, OK)); }
+
+static result properties_of(char *out, int d, size_t size, size_t architecture_at) {
+	memset(out, 0, size);
+	strcpy(out, "a name that mentions gfx000");
+	strcpy(out + architecture_at, architectures[d]);
+	return OK;
+}
+#if ROCM < 7
+result hipGetDeviceProperties(char *out, int d) { return ON(d, properties_of(out, d, 792, 396)); }
+#endif
+#if ROCM >= 6
+result hipGetDevicePropertiesR0600(char *out, int d) { return ON(d, properties_of(out, d, 1472, 1160)); }
+#endif
+
+// ROCm 5 does not answer for host atomics.
+static result attribute(int *out, unsigned which) {
+	switch (which) {
+	case 15: return IF(ROCM >= 6, (*out = HOST_ATOMICS, OK));
+	case 89: return *out = REPORTS == ROCM, OK;
+	case 3: case 9: case 24: return *out = 1, OK;
+	}
+	return INVALID_VALUE;
+}
+result hipDeviceGetAttribute(int *out, unsigned which, int d) { return ON(d, attribute(out, which)); }
+
+result hipMemGetInfo(size_t *left, size_t *total) { return *left = TOTAL_MEMORY - used, *total = TOTAL_MEMORY, OK; }
+result hipMalloc(uint64_t *out, size_t n) { return UNLESS_EMPTY(out, n, device_alloc(out, n)); }
+result hipFree(uint64_t p) { return p ? device_free(p) : OK; }
+result hipMallocManaged(uint64_t *out, size_t n, unsigned flags) { return IF(n > 0 && flags == 1, host_alloc(out, n, MANAGED)); }
+result hipHostMalloc(uint64_t *out, size_t n, unsigned flags) {
+	enum { MAPPED_AND_COHERENT = 0x40000002 };
+	return IF(flags == MAPPED_AND_COHERENT, UNLESS_EMPTY(out, n, host_alloc(out, n, PINNED)));
+}
+result hipHostFree(uint64_t p) { return p ? host_free(p, PINNED) : OK; }
+result hipHostRegister(void *p, size_t n, unsigned flags) { return host_register(p, n, flags); }
+result hipHostUnregister(void *p) { return host_unregister(p); }
+result hipHostGetDevicePointer(uint64_t *out, void *p, unsigned flags) { return host_mapping(out, p, flags); }
+result hipMemcpyHtoD(uint64_t to, const void *from, size_t n) { return copy_in(to, from, n); }
+result hipMemcpyDtoH(void *to, uint64_t from, size_t n) { return copy_out(to, from, n); }
+result hipMemsetD8(uint64_t p, unsigned char byte, size_t n) { return fill(p, byte, n); }
+
+// Host and device memory are types 0 and 1 in ROCm 5. Later they are 1 and 2, and 0 is unregistered.
+typedef struct { unsigned type; int device; uint64_t on_device, on_host; int managed; unsigned flags; } pointer_facts;
+result hipPointerGetAttributes(pointer_facts *out, uint64_t p) {
+	region *r = holding(p);
+	*out = (pointer_facts){.device = -2};
+	if (!r)
+		return IF(p && ROCM >= 6, OK);
+	int on_host = r->kind == PINNED || r->kind == REGISTERED;
+	*out = (pointer_facts){!on_host + (ROCM >= 6), current, r->alias ? r->alias : p, on_host ? p : 0, r->kind == MANAGED, 0};
+	return OK;
+}
+
+result hipIpcGetMemHandle(ipc_handle *out, uint64_t p) { return ipc_export(out, p); }
+result hipIpcOpenMemHandle(uint64_t *out, ipc_handle h, unsigned flags) { return IF(flags == (ROCM >= 6), ipc_open(out, h)); }
+result hipIpcCloseMemHandle(uint64_t p) { return ipc_close(p); }
+
+// ROCm 5 orders the properties' fields in another way, so it would misread ours.
+result hipMemGetAllocationGranularity(size_t *out, const properties *p, unsigned which) {
+	if (ROCM < 6)
+		abort();
+	return granularity(out, p, which);
+}
+result hipMemAddressReserve(uint64_t *out, size_t n, size_t align, uint64_t hint, unsigned long long flags) {
+	return n > 0 && power_of_two(align) ? reserve(out, n, align, flags) : OUT_OF_MEMORY;
+}
+result hipMemAddressFree(uint64_t p, size_t n) { return unreserve(p, n); }
+result hipMemCreate(physical **out, size_t n, const properties *p, unsigned long long flags) { return create(out, n, p, flags, current); }
+result hipMemRelease(physical *h) { return release(h); }
+result hipMemMap(uint64_t p, size_t n, size_t offset, physical *h, unsigned long long flags) { return map(p, n, offset, h, flags); }
+result hipMemUnmap(uint64_t p, size_t n) { return unmap(p, n); }
+result hipMemSetAccess(uint64_t p, size_t n, const access_rule *rule, size_t count) { return permit(p, n, rule, count, current); }
+
+// A code object is the text that hiprtc.c writes.
+result hipModuleLoadDataEx(module **out, const char *code, unsigned n, unsigned *options, void **values) {
+	module m = {0};
+	char architecture[64];
+	REQUIRE(sscanf(code, "%63s %127s %u", architecture, m.name, &m.group_size) == 3, INVALID_IMAGE);
+	REQUIRE(strcmp(architecture, architectures[current]) == 0, NO_BINARY);
+	unsigned long long id, bits;
+	for (const char *at = code; (at = strstr(at + 1, "(id) == "));)
+		if (sscanf(at, "(id) == %lluu ? %llx", &id, &bits) == 2)
+			set_constant(&m, id, bits);
+	return finish_module(out, m);
+}
+result hipModuleGetFunction(module **out, module *m, const char *name) { return module_function(out, m, name); }
+result hipModuleUnload(module *m) { return module_unload(m); }
+result hipModuleLaunchKernel(module *f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared,
+                             void *stream, void **each, void **extra) {
+	return launch(f, (unsigned[]){gx, gy, gz}, (unsigned[]){bx, by, bz}, stream, each, extra, 3);
+}
+result hipStreamQuery(void *stream) { return poll_on(stream); }
+result hipStreamSynchronize(void *stream) { return wait_for(stream); }

@@ -1,0 +1,48 @@
+// A test double of NVML, for the boards of cuda.c. It has only the older name of the throttle call.
+#include <stdio.h>
+#include <strings.h>
+
+enum { OK, UNINITIALIZED, INVALID_ARGUMENT, NOT_SUPPORTED, NOT_FOUND = 6 };
+
+typedef struct {
+	const char *bus;
+	unsigned model, generation, core_clock;
+	unsigned long long reasons;
+} board;
+
+// They are in another order than CUDA's, and the first reports no link, as on a superchip.
+static const board boards[] = {{"fffe:a1:00.0", 0xd0b1, 0, 1005, 0x1044}, {"fffe:a0:00.0", 0xd0b0, 1, 1410, 0x1}};
+static int initialized;
+
+unsigned nvmlInitWithFlags(unsigned flags) { return initialized = 1, OK; }
+
+unsigned nvmlSystemGetDriverVersion(char *out, unsigned n) {
+	if (!initialized)
+		return UNINITIALIZED;
+	return n < 80 ? INVALID_ARGUMENT : (snprintf(out, n, "0.1.2"), OK);
+}
+
+unsigned nvmlDeviceGetHandleByPciBusId_v2(const char *bus, const board **out) {
+	for (*out = boards; initialized && *out < boards + 2; ++*out)
+		if (strcasecmp((*out)->bus, bus) == 0)
+			return OK;
+	return initialized ? NOT_FOUND : UNINITIALIZED;
+}
+
+unsigned nvmlDeviceGetPciInfo_v3(const board *b, unsigned words[17]) { return words[7] = b->model << 16 | 0x10de, OK; }
+unsigned nvmlDeviceGetMemoryInfo(const board *b, unsigned long long bytes[3]) {
+	return bytes[0] = 16ull << 30, bytes[1] = 12ull << 30, bytes[2] = 4ull << 30, OK;
+}
+
+static unsigned of_link(const board *b, unsigned *out, unsigned value) { return b->generation ? (*out = value, OK) : NOT_SUPPORTED; }
+unsigned nvmlDeviceGetCurrPcieLinkGeneration(const board *b, unsigned *out) { return of_link(b, out, b->generation); }
+unsigned nvmlDeviceGetCurrPcieLinkWidth(const board *b, unsigned *out) { return of_link(b, out, 8); }
+unsigned nvmlDeviceGetMaxPcieLinkGeneration(const board *b, unsigned *out) { return of_link(b, out, 4); }
+unsigned nvmlDeviceGetMaxPcieLinkWidth(const board *b, unsigned *out) { return of_link(b, out, 16); }
+
+unsigned nvmlDeviceGetClockInfo(const board *b, unsigned which, unsigned *out) {
+	enum { SM = 1, MEMORY = 2 };
+	return which == SM ? (*out = b->core_clock, OK) : which == MEMORY ? (*out = 1215, OK) : INVALID_ARGUMENT;
+}
+
+unsigned nvmlDeviceGetCurrentClocksThrottleReasons(const board *b, unsigned long long *out) { return *out = b->reasons, OK; }
