@@ -94,6 +94,7 @@ func (in *input) unit(written []byte, column int) *unit {
 func (s *stream) resultLine(line []byte) {
 	name, rest := nextField(line)
 	name = name[len(resultPrefix):]
+	s.testLog.message, s.testLog.unexplained = "", nil
 	if s.parseValues(rest) {
 		s.abandonSplit()
 		s.addValues(name, line)
@@ -105,7 +106,6 @@ func (s *stream) resultLine(line []byte) {
 		return
 	}
 	s.abandonSplit()
-	s.testLog.message = ""
 	s.split = splitResult{name: append(s.split.name[:0], name...), line: s.line}
 	// "go test -v" announces each benchmark by its bare name.
 	if len(rest) > 0 || s.unterminated {

@@ -1,6 +1,9 @@
 package record
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A table collects one run's rows in the order of their first appearance.
 type table struct {
@@ -81,12 +84,20 @@ func (t *table) results(facts unitFacts, suffix string) []Result {
 			if o := b.outcome; o != nil {
 				row.Outcome, row.Reason, row.Log = o.Outcome, o.Reason, o.Log
 			} else {
-				row.Samples = m.samples[:len(m.samples):len(m.samples)]
+				row.Samples = trimmed(m.samples)
 			}
 			rows = append(rows, row)
 		}
 	}
 	return rows
+}
+
+// trimmed gives back the spare room of a short slice, which is up to half of it and adds up over a fleet.
+func trimmed(samples []float64) []float64 {
+	if len(samples) < cap(samples) && cap(samples) <= 512 {
+		samples = slices.Clone(samples)
+	}
+	return slices.Clip(samples)
 }
 
 // An interner lets the thousands of runs of a fleet share one copy of each name.

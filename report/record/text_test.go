@@ -127,6 +127,8 @@ func TestFailuresOfGoTest(t *testing.T) {
 			rows: "A/x sec/op [] failed \"bad sum\"\nB sec/op [2]", warnings: []string{"f:7: go test reported"}},
 		{name: "skipped under -v", text: "BenchmarkA\n    a_test.go:9: no device\n--- SKIP: BenchmarkA\nBenchmarkB\nBenchmarkB-2 1 2 s/op\n",
 			rows: "B sec/op [2]\nA sec/op [] unsupported \"no device\""},
+		{name: "two endings under -v", text: "BenchmarkA\n    a_test.go:1: one\n--- FAIL: BenchmarkA\nBenchmarkB\n    a_test.go:2: two\n--- SKIP: BenchmarkB\n",
+			rows: "A sec/op [] failed \"one\"\nB sec/op [] unsupported \"two\""},
 		{name: "panicked", text: "BenchmarkB-2 1 2 s/op\nBenchmarkC-2 \tpanic: boom\nexit status 2\nFAIL\tm\t1s\n",
 			rows: "partial\nB sec/op [2]", warnings: []string{"f:2: skipped a line", "f:4: go test reported"}},
 	})
