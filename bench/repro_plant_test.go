@@ -23,6 +23,8 @@ type tampered struct {
 	build func(*kernels.Program, *driver.BuildOptions) *kernels.Program
 	// launch may change the arguments, and says whether the launch happens.
 	launch func(inPeer bool, args *[4]uint32) bool
+	// binary, if set, stands for every kernel's compiled form.
+	binary []byte
 
 	scratch string
 	point   Point
@@ -152,4 +154,11 @@ func (k *tamperedKernel) Wait() error {
 		return nil
 	}
 	return k.Kernel.Wait()
+}
+
+func (k *tamperedKernel) Binary() ([]byte, error) {
+	if k.env.binary != nil {
+		return k.env.binary, nil
+	}
+	return k.Kernel.Binary()
 }
