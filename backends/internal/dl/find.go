@@ -10,13 +10,16 @@ import (
 	"slices"
 )
 
-// Exports reports, without loading it, whether the file is a shared object that defines symbol.
+// Exports reports, without loading it, whether the file is a 64-bit shared object that defines symbol.
 func Exports(file, symbol string) bool {
 	f, err := elf.Open(file)
 	if err != nil {
 		return false
 	}
 	defer f.Close()
+	if f.Class != elf.ELFCLASS64 {
+		return false // drivers install a 32-bit twin, often in a folder that sorts first
+	}
 	symbols, _ := f.DynamicSymbols()
 	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool {
 		return s.Name == symbol && s.Section != elf.SHN_UNDEF

@@ -87,7 +87,6 @@ AB_TYPE(ab_granularity_kind, unsigned, CUmemAllocationGranularity_flags, hipMemA
 	  (p, n, access, count))
 
 #define AB_GPU_CONSTANTS(X)                                                                                    \
-	X(AB_INVALID_VALUE, 1, CUDA_ERROR_INVALID_VALUE, hipErrorInvalidValue)                                     \
 	X(AB_NOT_READY, 600, CUDA_ERROR_NOT_READY, hipErrorNotReady)                                               \
 	X(AB_NOT_SUPPORTED, 801, CUDA_ERROR_NOT_SUPPORTED, hipErrorNotSupported)                                   \
 	X(AB_REGISTER_MAPPED, 2, CU_MEMHOSTREGISTER_DEVICEMAP, hipHostRegisterMapped)                              \
