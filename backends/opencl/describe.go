@@ -1,0 +1,172 @@
+//go:build linux && cgo
+
+package opencl
+
+// #include "opencl.h"
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/machine"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+type deviceID struct {
+	platform C.ab_cl_platform
+	device   C.ab_cl_device
+}
+
+func (id deviceID) ask(what C.uint32_t) question {
+	return func(room C.size_t, value unsafe.Pointer, size *C.size_t) C.int32_t {
+		return C.clGetDeviceInfo(id.device, what, room, value, size)
+	}
+}
+
+func (id deviceID) askPlatform(what C.uint32_t) question {
+	return func(room C.size_t, value unsafe.Pointer, size *C.size_t) C.int32_t {
+		return C.clGetPlatformInfo(id.platform, what, room, value, size)
+	}
+}
+
+func (id deviceID) kind() string {
+	switch bits := id.ask(C.CL_DEVICE_TYPE).number(); {
+	case bits&C.CL_DEVICE_TYPE_CPU != 0:
+		return "cpu"
+	case bits&C.CL_DEVICE_TYPE_GPU != 0:
+		return "gpu"
+	}
+	return "accelerator"
+}
+
+// A description is a device's Info, with what building and allocating need to know besides.
+type description struct {
+	deviceID
+	driver.Info
+	// version is such as "3.0", and orders as text.
+	version    string
+	extensions []string
+	// atomics is the -cl-std of programs with atomics, and scope their default memory scope.
+	atomics, scope string
+	// kinds is in the order of Info.Memories.
+	kinds []C.ab_cl_kind
+	usm   C.ab_cl_usm_table
+}
+
+func (d *description) has(extension string) bool { return slices.Contains(d.extensions, extension) }
+
+func (id deviceID) describe() *description {
+	d := &description{deviceID: id, extensions: strings.Fields(id.ask(C.CL_DEVICE_EXTENSIONS).text())}
+	fmt.Sscanf(id.ask(C.CL_DEVICE_VERSION).text(), "OpenCL %s", &d.version)
+	d.Device = record.Device{
+		Backend: Backend{}.Name(), Name: id.ask(C.CL_DEVICE_NAME).text(), Type: id.kind(),
+		Driver:  strings.Replace(id.askPlatform(C.CL_PLATFORM_NAME).text(), "Portable Computing Language", "PoCL", 1),
+		Version: id.ask(C.CL_DRIVER_VERSION).text(),
+		Details: map[string]string{"runtime": id.askPlatform(C.CL_PLATFORM_VERSION).text()},
+	}
+	if d.Software = d.Type == "cpu"; d.Software {
+		d.ID = machine.CPUModel()
+	} else {
+		d.describeHardware()
+	}
+	// OpenCL does not say how much is in use.
+	d.FreeMemory = min(id.ask(C.CL_DEVICE_GLOBAL_MEM_SIZE).number(), machine.FreeMemory())
+	d.describeAtomics()
+	d.describeFeatures()
+	d.describeMemories()
+	return d
+}
+
+func (d *description) describeHardware() {
+	d.Details["clocks"] = fmt.Sprintf("at most %d MHz", d.ask(C.CL_DEVICE_MAX_CLOCK_FREQUENCY).number())
+	model := ""
+	if bus := d.bus(); bus != "" {
+		d.Details["bus"] = bus
+		data, _ := os.ReadFile(filepath.Join("/sys/bus/pci/devices", bus, "device"))
+		model = strings.TrimPrefix(strings.TrimSpace(string(data)), "0x")
+	}
+	d.ID = fmt.Sprintf("%04x:%s", d.ask(C.CL_DEVICE_VENDOR_ID).number(), cmp.Or(model, "unknown"))
+}
+
+func (d *description) bus() string {
+	const form = "%04x:%02x:%02x.%x"
+	if d.has("cl_khr_pci_bus_info") {
+		for _, at := range list[C.ab_cl_pci](d.ask(C.CL_DEVICE_PCI_BUS_INFO_KHR)) {
+			return fmt.Sprintf(form, at.domain, at.bus, at.slot, at.function)
+		}
+	}
+	if d.has("cl_amd_device_attribute_query") {
+		for _, at := range list[C.ab_cl_amd_topology](d.ask(C.CL_DEVICE_TOPOLOGY_AMD)) {
+			if at.kind == C.CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD {
+				return fmt.Sprintf(form, 0, at.bus, at.slot, at.function)
+			}
+		}
+	}
+	return ""
+}
+
+const allDevices = "all_devices"
+
+// scopes come narrowest first. A compiler offers those with a feature only if it lists it.
+var scopes = []struct {
+	name    string
+	bit     uint64
+	feature string
+}{
+	{"work_group", C.CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP, ""},
+	{"device", C.CL_DEVICE_ATOMIC_SCOPE_DEVICE, "__opencl_c_atomic_scope_device"},
+	{allDevices, C.CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES, "__opencl_c_atomic_scope_all_devices"},
+}
+
+// describeAtomics chooses the widest scope that both the device and its compiler
+// claim. A build never falls back to another, so Details always has the one in use.
+func (d *description) describeAtomics() {
+	advertised := ^uint64(0) // OpenCL C 2.0 has every order and scope
+	compiles := func(string) bool { return true }
+	switch {
+	case d.version >= "3":
+		d.atomics, advertised = "CL3.0", d.ask(C.CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES).number()
+		features := list[C.ab_cl_named](d.ask(C.CL_DEVICE_OPENCL_C_FEATURES))
+		compiles = func(feature string) bool {
+			return slices.ContainsFunc(features, func(f C.ab_cl_named) bool { return C.GoString(&f.name[0]) == feature })
+		}
+	case strings.HasPrefix(d.ask(C.CL_DEVICE_OPENCL_C_VERSION).text(), "OpenCL C 2."):
+		d.atomics = "CL2.0"
+	default:
+		return
+	}
+	for _, s := range scopes {
+		if advertised&s.bit == 0 {
+			continue
+		}
+		d.Scopes = append(d.Scopes, s.name)
+		if advertised&C.CL_DEVICE_ATOMIC_ORDER_ACQ_REL != 0 && s.feature != "" && compiles(s.feature) {
+			d.scope, d.Details["scope"] = s.name, s.name
+		}
+	}
+}
+
+func (d *description) describeFeatures() {
+	if loader.spirv && d.version >= "2.1" && strings.Contains(d.ask(C.CL_DEVICE_IL_VERSION).text(), "SPIR-V") &&
+		d.ask(C.CL_DEVICE_ADDRESS_BITS).number() == 64 {
+		d.SPIRV = kernels.OpenCLSPIRV
+	}
+	offer := func(present bool, features ...kernels.Feature) {
+		if present {
+			d.Features = append(d.Features, features...)
+		}
+	}
+	offer(true, kernels.SmallIntegers)
+	offer(d.scope != "", kernels.Atomics32)
+	offer(d.scope != "" && d.has("cl_khr_int64_base_atomics") && d.has("cl_khr_int64_extended_atomics"), kernels.Atomics64)
+	offer(d.has("cl_khr_fp64"), kernels.Float64, kernels.Float64Math)
+	offer(d.SPIRV != "" && d.version >= "2.2", kernels.Constants)
+}

@@ -1,0 +1,44 @@
+//go:build linux && cgo
+
+#include <signal.h>
+
+#include "opencl.h"
+
+ab_cl_setup_table ab_cl_setup;
+ab_cl_spirv_table ab_cl_spirv;
+ab_cl_buffer_table ab_cl_buffer;
+ab_cl_svm_table ab_cl_svm;
+
+#define AB_NAME_CASE(name, value) \
+	case value: \
+		return #name;
+
+const char *ab_cl_error_name(ab_status status) {
+	switch (status) { AB_CL_ERRORS(AB_NAME_CASE) }
+	return NULL;
+}
+
+// A driver may report success from every call and still not run a command; only its event says so.
+ab_status ab_cl_finish(ab_cl_event event) {
+	int32_t ended = CL_COMPLETE, waited = clWaitForEvents(1, &event);
+	int32_t asked = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof ended, &ended, NULL);
+	int32_t released = clReleaseEvent(event);
+	if (ended < 0)
+		return ended;
+	if (waited != 0 || asked != 0)
+		return waited != 0 ? waited : asked;
+	return ended == CL_COMPLETE ? released : AB_CL_NOT_COMPLETE;
+}
+
+enum { STANDARD_SIGNALS = 32 };
+static struct sigaction saved[STANDARD_SIGNALS];
+
+void ab_cl_save_signals(void) {
+	for (int signal = 1; signal < STANDARD_SIGNALS; signal++)
+		sigaction(signal, NULL, &saved[signal]);
+}
+
+void ab_cl_restore_signals(void) {
+	for (int signal = 1; signal < STANDARD_SIGNALS; signal++)
+		sigaction(signal, &saved[signal], NULL);
+}

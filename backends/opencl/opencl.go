@@ -1,0 +1,92 @@
+//go:build linux && cgo
+
+// Package opencl is the backend for any OpenCL driver that the ICD loader finds.
+package opencl
+
+// #include "opencl.h"
+import "C"
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+)
+
+// Backend implements driver.Backend.
+type Backend struct{}
+
+// Name returns "opencl".
+func (Backend) Name() string { return "opencl" }
+
+// Devices lists GPUs first, then accelerators, then CPUs.
+func (Backend) Devices(options driver.Options) ([]driver.Info, error) {
+	defer keepSignals()()
+	found, err := enumerate(options)
+	var infos []driver.Info
+	for _, id := range found {
+		infos = append(infos, id.describe().Info)
+	}
+	return infos, err
+}
+
+// Open makes a context and an in-order queue on the device.
+func (Backend) Open(index int, options driver.Options) (driver.Device, error) {
+	defer keepSignals()()
+	found, err := enumerate(options)
+	if err != nil {
+		return nil, err
+	}
+	if index < 0 || index >= len(found) {
+		return nil, fmt.Errorf("there is no OpenCL device %d; choose from 0 to %d", index, len(found)-1)
+	}
+	return open(found[index])
+}
+
+func enumerate(options driver.Options) ([]deviceID, error) {
+	if err := load(options); err != nil {
+		return nil, err
+	}
+	const remedy = "install a driver (Debian: pocl-opencl-icd), or name one with --driver"
+	var platforms [64]C.ab_cl_platform
+	var count C.uint32_t
+	if err := check("clGetPlatformIDs", C.clGetPlatformIDs(C.uint32_t(len(platforms)), &platforms[0], &count)); err != nil || count == 0 {
+		return nil, driver.Unsupported(fmt.Sprintf("%v; %s", cmp.Or(err, errors.New("the loader lists no platform")), remedy))
+	}
+	var found []deviceID
+	var empty []string
+	for _, platform := range platforms[:min(int(count), len(platforms))] {
+		ids, err := devicesOf(platform)
+		if found = append(found, ids...); err != nil {
+			empty = append(empty, fmt.Sprintf("%s: %v", deviceID{platform: platform}.askPlatform(C.CL_PLATFORM_NAME).text(), err))
+		}
+	}
+	if len(found) == 0 {
+		return nil, driver.Unsupported(fmt.Sprintf("no platform has a device (%s); %s", strings.Join(empty, "; "), remedy))
+	}
+	// Loaders differ in their order, and some follow the order of a folder's entries.
+	rank := func(id deviceID) int { return slices.Index([]string{"gpu", "accelerator", "cpu"}, id.kind()) }
+	slices.SortStableFunc(found, func(a, b deviceID) int {
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a.askPlatform(C.CL_PLATFORM_NAME).text(), b.askPlatform(C.CL_PLATFORM_NAME).text()))
+	})
+	return found, nil
+}
+
+func devicesOf(platform C.ab_cl_platform) ([]deviceID, error) {
+	var count C.uint32_t
+	if err := check("clGetDeviceIDs", C.clGetDeviceIDs(platform, C.CL_DEVICE_TYPE_ALL, 0, nil, &count)); err != nil || count == 0 {
+		return nil, cmp.Or(err, errors.New("it lists none"))
+	}
+	devices := make([]C.ab_cl_device, count)
+	if err := check("clGetDeviceIDs", C.clGetDeviceIDs(platform, C.CL_DEVICE_TYPE_ALL, count, &devices[0], nil)); err != nil {
+		return nil, err
+	}
+	var ids []deviceID
+	for _, device := range devices {
+		ids = append(ids, deviceID{platform, device})
+	}
+	return ids, nil
+}

@@ -1,0 +1,58 @@
+// The function tables made from api.h, and the C side of an open device.
+#include "../driver/ops.h"
+#include "api.h"
+
+#define AB_ENUMERATOR(name, value) name = value,
+enum { AB_CL_CONSTANTS(AB_ENUMERATOR) };
+enum { AB_CL_ERRORS(AB_ENUMERATOR) };
+
+// clSVMAlloc gives no error code, so these say whether its arguments were legal.
+enum { AB_CL_SVM_REFUSED = 1, AB_CL_SVM_FAILED, AB_CL_ALIGNMENT_NOT_TAKEN, AB_CL_NOT_COMPLETE };
+
+#define AB_FIELD(result, name, parameters, ...) result(*name) parameters;
+#define AB_SYMBOL(result, name, ...) #name " "
+#define AB_TABLE(name, list) \
+	typedef struct { list(AB_FIELD) } ab_cl_##name##_table; \
+	static inline const char *ab_cl_##name##_symbols(void) { return list(AB_SYMBOL); }
+AB_TABLE(setup, AB_CL_SETUP)
+AB_TABLE(spirv, AB_CL_SPIRV)
+AB_TABLE(buffer, AB_CL_BUFFER)
+AB_TABLE(svm, AB_CL_SVM)
+AB_TABLE(usm, AB_CL_USM)
+
+// The loader's functions. USM's belong to a platform.
+extern ab_cl_setup_table ab_cl_setup;
+extern ab_cl_spirv_table ab_cl_spirv;
+extern ab_cl_buffer_table ab_cl_buffer;
+extern ab_cl_svm_table ab_cl_svm;
+
+#define AB_SETUP_CALL(result, name, parameters, arguments) static inline result name parameters { return ab_cl_setup.name arguments; }
+#define AB_SPIRV_CALL(result, name, parameters, arguments) static inline result name parameters { return ab_cl_spirv.name arguments; }
+AB_CL_SETUP(AB_SETUP_CALL)
+AB_CL_SPIRV(AB_SPIRV_CALL)
+
+typedef enum { AB_CL_PLAIN, AB_CL_SVM_COARSE, AB_CL_SVM_FINE, AB_CL_SVM_ATOMICS, AB_CL_USM_HOST, AB_CL_USM_DEVICE, AB_CL_USM_SHARED } ab_cl_kind;
+
+// One kind of memory on one device. It is the context of its own table.
+typedef struct {
+	ab_ops ops;
+	ab_cl_kind kind;
+	ab_cl_device device;
+	ab_cl_context context;
+	ab_cl_queue queue;
+	uint64_t max_size, max_align;
+	ab_cl_usm_table usm;
+} ab_cl_memory;
+
+// Fills ops, given the other fields.
+void ab_cl_fill_ops(ab_cl_memory *memory);
+// Makes the buffer the kernel's first argument.
+int32_t ab_cl_set_buffer(const ab_cl_memory *memory, ab_cl_kernel kernel, const ab_buffer *buffer);
+// Waits for a command, releases its event, and returns how it ended.
+ab_status ab_cl_finish(ab_cl_event event);
+// Returns NULL for a status that api.h does not list.
+const char *ab_cl_error_name(ab_status status);
+
+// Drivers that embed LLVM replace the signal handlers that Go depends on.
+void ab_cl_save_signals(void);
+void ab_cl_restore_signals(void);
