@@ -12,11 +12,13 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/hip"
 	"github.com/accelbench/accelbench/backends/host"
+	"github.com/accelbench/accelbench/backends/opencl"
 	"github.com/accelbench/accelbench/backends/vulkan"
 )
 
 var all = []driver.Backend{
 	host.Backend{},
+	opencl.Backend{},
 	cuda.Backend,
 	hip.Backend,
 	vulkan.New(),
