@@ -127,7 +127,7 @@ func (r *reader) readBanner() error {
 	}
 	if len(words) != 5 || words[0] != "%%matrixmarket" {
 		const example = "%%MatrixMarket matrix coordinate real general"
-		return fmt.Errorf("a Matrix Market file starts with a line such as %q (unpack a .tar.gz first)", example)
+		return fmt.Errorf("a Matrix Market file starts with a line such as %q, not %.60q; unpack an archive first", example, r.lines.Text())
 	}
 	for i, part := range []struct {
 		name    string
