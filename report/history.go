@@ -18,6 +18,9 @@ const (
 	mostQuietNotes   = 4
 )
 
+// untitledTrack stands for the driver in files that name none.
+const untitledTrack = "Results"
+
 // Kinds of note that are no verdict.
 const (
 	unconfirmed verdict.Verdict = "unconfirmed"
@@ -173,7 +176,7 @@ func (t trackView) title() string {
 	} else if device == "" && slices.ContainsFunc(t.Points[0].Runs[0].Devices, func(d record.Device) bool { return d.Software && d.Backend != "host" }) {
 		device = "software device"
 	}
-	title := cmp.Or(t.Driver, "Results")
+	title := cmp.Or(t.Driver, untitledTrack)
 	if about := joinWords(", ", t.Backend, device); about != "" {
 		title += " (" + about + ")"
 	}

@@ -90,7 +90,7 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 				{Label: "faster", Style: stepStyles[verdict.Faster]},
 				{Label: "unconfirmed", Style: stepStyles[unconfirmed]},
 			},
-			Caption: []string{joinWords(", package ", t.title(), s.Package)},
+			Caption: t.caption(s.Package),
 		},
 		X:      chart.Axis{Label: orderLabel(by), Names: t.labels()},
 		Y:      valueAxis(s.Unit),
@@ -130,7 +130,7 @@ func (t trackView) heatMap(by string) chart.Chart {
 			Title:    joinWords(": ", t.name(), "every benchmark by "+orderLabel(by)),
 			Subtitle: "Each median against the benchmark's first. A star marks a confirmed change from the point before; other differences may be noise.",
 			Legend:   chart.RatioLegend(full, formatRatio),
-			Caption:  []string{t.title()},
+			Caption:  t.caption(""),
 		},
 		Rows: rows, Columns: t.labels(),
 		Cell: func(row, column int) chart.Cell {
@@ -162,4 +162,9 @@ func towardsWorse(ratio float64, higherIsBetter bool) float64 {
 		return 1 / ratio
 	}
 	return ratio
+}
+
+func (t trackView) caption(pkg string) []string {
+	lines := []string{t.title(), pkg}
+	return keep(lines, func(line string) bool { return line != "" && line != untitledTrack })
 }

@@ -13,19 +13,23 @@ import (
 
 // conduct is what became of each benchmark and finding on the upgraded nodes, times aside.
 type conduct struct {
-	rows, checks map[verdict.Subject]*poll
-	checkOrder   []verdict.Subject
+	rows, checks map[question]*poll
+	checkOrder   []question
 	changes      map[verdict.Difference][]Node
 	unsupported  int
 	// common is set when any node has a benchmark or finding on both sides.
 	common bool
 }
 
-// A poll collects the nodes' verdicts on one benchmark or finding.
+// A question is a row, or a finding, which has no unit.
+type question struct {
+	verdict.Subject
+	unit string
+}
+
+// A poll collects the nodes' verdicts on one question.
 type poll struct {
 	voters int
-	// latest keeps a benchmark with several units from voting once for each.
-	latest *member
 	camps  map[verdict.Verdict]*camp
 }
 
@@ -33,7 +37,6 @@ type poll struct {
 type camp struct {
 	size    int
 	named   []string
-	latest  *member
 	row     verdict.Row
 	finding verdict.Finding
 }
@@ -42,7 +45,7 @@ type camp struct {
 const namedInReason = 3
 
 func observe(pairs []pair) *conduct {
-	c := &conduct{rows: map[verdict.Subject]*poll{}, checks: map[verdict.Subject]*poll{}, changes: map[verdict.Difference][]Node{}}
+	c := &conduct{rows: map[question]*poll{}, checks: map[question]*poll{}, changes: map[verdict.Difference][]Node{}}
 	for _, p := range pairs {
 		if !p.upgraded {
 			continue
@@ -54,17 +57,17 @@ func observe(pairs []pair) *conduct {
 		}
 		c.common, c.unsupported = true, max(c.unsupported, comparison.Unsupported)
 		for _, row := range comparison.Rows {
-			subject := subjectOn(cmp.Or(row.Old.Run, row.New.Run), row.Name, row.Package)
-			if first := vote(c.rows, subject, p.new, row.Verdict); first != nil {
+			q := questionOn(cmp.Or(row.Old.Run, row.New.Run), row.Name, row.Package, row.Unit)
+			if first := vote(c.rows, q, p.new, row.Verdict); first != nil {
 				first.row = row
 			}
 		}
 		for _, finding := range comparison.Findings {
-			subject := subjectOn(cmp.Or(finding.Old.Run, finding.New.Run), finding.Name, "")
-			if c.checks[subject] == nil {
-				c.checkOrder = append(c.checkOrder, subject)
+			q := questionOn(cmp.Or(finding.Old.Run, finding.New.Run), finding.Name, "", "")
+			if c.checks[q] == nil {
+				c.checkOrder = append(c.checkOrder, q)
 			}
-			if first := vote(c.checks, subject, p.new, finding.Verdict); first != nil {
+			if first := vote(c.checks, q, p.new, finding.Verdict); first != nil {
 				first.finding = finding
 			}
 		}
@@ -80,43 +83,40 @@ func (c *conduct) loseAll(p pair) {
 	if p.new.unfinished() {
 		return
 	}
+	lost := map[question]bool{}
 	for _, run := range p.old.runs {
 		for _, result := range run.Results {
-			if result.Outcome != record.OK {
+			q := questionOn(run, result.Name, result.Package, result.Unit)
+			if result.Outcome != record.OK || lost[q] {
 				continue
 			}
-			if first := vote(c.rows, subjectOn(run, result.Name, result.Package), p.new, verdict.Missing); first != nil {
+			lost[q] = true
+			if first := vote(c.rows, q, p.new, verdict.Missing); first != nil {
 				first.row.Verdict, first.row.Reason = verdict.Missing, "absent"
 			}
 		}
 	}
 }
 
-func subjectOn(run *record.Run, name, pkg string) verdict.Subject {
-	return verdict.Subject{Name: name, Package: pkg, Device: kindOf(run, run.Device(name))}
+func questionOn(run *record.Run, name, pkg, unit string) question {
+	return question{verdict.Subject{Name: name, Package: pkg, Device: kindOf(run, run.Device(name))}, unit}
 }
 
 // vote returns the camp if this vote founded it.
-func vote(polls map[verdict.Subject]*poll, subject verdict.Subject, m *member, v verdict.Verdict) *camp {
-	p := polls[subject]
+func vote(polls map[question]*poll, q question, m *member, v verdict.Verdict) *camp {
+	p := polls[q]
 	if p == nil {
 		p = &poll{camps: map[verdict.Verdict]*camp{}}
-		polls[subject] = p
+		polls[q] = p
 	}
-	if p.latest != m {
-		p.latest = m
-		p.voters++
-	}
+	p.voters++
 	c := p.camps[v]
 	if c == nil {
-		p.camps[v] = &camp{size: 1, named: []string{m.String()}, latest: m}
+		p.camps[v] = &camp{size: 1, named: []string{m.String()}}
 		return p.camps[v]
 	}
-	if c.latest != m {
-		c.latest = m
-		if c.size++; c.size <= namedInReason {
-			c.named = append(c.named, m.String())
-		}
+	if c.size++; c.size <= namedInReason {
+		c.named = append(c.named, m.String())
 	}
 	return nil
 }
@@ -153,11 +153,11 @@ func (p *poll) explain(c *camp, reason string) string {
 
 func (c *conduct) findings() []verdict.Finding {
 	var findings []verdict.Finding
-	for _, subject := range c.checkOrder {
-		p := c.checks[subject]
+	for _, q := range c.checkOrder {
+		p := c.checks[q]
 		speaker := p.outcome()
 		finding := speaker.finding
-		finding.Subject = subject
+		finding.Subject = q.Subject
 		if finding.Verdict != verdict.Same {
 			finding.Reason = p.explain(speaker, finding.Reason)
 		}

@@ -16,9 +16,8 @@ const fewestForOwnScatter = 5
 // A trimmed group is summed up as in Yuen's t test.
 type trimmed struct {
 	mean float64
-	// squares is the sum of squared deviations, with the ends pulled in rather than left out.
-	squares float64
-	kept    float64
+	// squares over freedom, divided by size, is the variance of the mean.
+	squares, freedom, size float64
 }
 
 func trimGroup(values []float64) trimmed {
@@ -28,7 +27,7 @@ func trimGroup(values []float64) trimmed {
 	sorted := slices.Sorted(slices.Values(values))
 	cut := int(trim * float64(len(sorted)))
 	middle := sorted[cut : len(sorted)-cut]
-	group := trimmed{mean: mean(middle), kept: float64(len(middle))}
+	group := trimmed{mean: mean(middle), freedom: float64(len(middle) - 1), size: float64(len(sorted))}
 	for i := range cut {
 		sorted[i], sorted[len(sorted)-1-i] = middle[0], middle[len(middle)-1]
 	}
@@ -36,6 +35,7 @@ func trimGroup(values []float64) trimmed {
 	for _, value := range sorted {
 		group.squares += (value - centre) * (value - centre)
 	}
+	group.squares *= group.size / float64(len(middle))
 	return group
 }
 
@@ -54,20 +54,19 @@ type effect struct{ size, stderr, freedom float64 }
 // is never believed to be steadier than noiseFloor, which its own rounds showed.
 func estimate(upgraded, controls []float64, noiseFloor float64) effect {
 	u, c := trimGroup(upgraded), trimGroup(controls)
-	e := effect{size: u.mean - c.mean, freedom: u.kept - 1}
-	weight := 1 / u.kept
-	if c.kept > 0 {
-		e.freedom += c.kept - 1
-		weight += 1 / c.kept
+	e := effect{size: u.mean - c.mean, freedom: u.freedom + c.freedom}
+	weight := 1 / u.size
+	if c.size > 0 {
+		weight += 1 / c.size
 	}
 	if e.freedom == 0 {
 		return e
 	}
 	variance := (u.squares + c.squares) / e.freedom * weight
 	if min(len(upgraded), len(controls)) >= fewestForOwnScatter {
-		a, b := u.squares/(u.kept-1)/u.kept, c.squares/(c.kept-1)/c.kept
+		a, b := u.squares/u.freedom/u.size, c.squares/c.freedom/c.size
 		if variance = a + b; variance > 0 {
-			e.freedom = variance * variance / (a*a/(u.kept-1) + b*b/(c.kept-1))
+			e.freedom = variance * variance / (a*a/u.freedom + b*b/c.freedom)
 		}
 	}
 	e.stderr = max(math.Sqrt(variance), noiseFloor*math.Sqrt(weight))

@@ -30,18 +30,27 @@ func newTrial(rows []Row, row int, pairs []pair) trial {
 		Unit:    r.Unit, HigherIsBetter: r.HigherIsBetter, Ratio: nan, Low: nan, High: nan,
 	}}
 	var upgraded, controls, stderrs []float64
-	for _, p := range pairs {
-		change, stderr := p.change(row)
-		switch {
-		case math.IsNaN(change):
-		case p.upgraded:
-			upgraded, stderrs = append(upgraded, change), append(stderrs, stderr)
-			t.Old.Samples = append(t.Old.Samples, p.old.levels[row].median)
-			t.New.Samples = append(t.New.Samples, p.new.levels[row].median)
-			t.Old.Run, t.New.Run, t.Exact = p.old.runs[0], p.new.runs[0], p.new.levels[row].exact
-		default:
-			controls = append(controls, change)
+	// The devices of one machine, which are neighbours in pairs, make one sample.
+	var devices []float64
+	for i, p := range pairs {
+		if change, stderr := p.change(row); !math.IsNaN(change) {
+			devices = append(devices, change)
+			if p.upgraded {
+				stderrs = append(stderrs, stderr)
+				t.Old.Samples = append(t.Old.Samples, p.old.levels[row].median)
+				t.New.Samples = append(t.New.Samples, p.new.levels[row].median)
+				t.Old.Run, t.New.Run, t.Exact = p.old.runs[0], p.new.runs[0], p.new.levels[row].exact
+			}
 		}
+		if len(devices) == 0 || i+1 < len(pairs) && pairs[i+1].new.Name == p.new.Name && pairs[i+1].upgraded == p.upgraded {
+			continue
+		}
+		if p.upgraded {
+			upgraded = append(upgraded, robust.Median(devices))
+		} else {
+			controls = append(controls, robust.Median(devices))
+		}
+		devices = devices[:0]
 	}
 	t.Old.Median, t.New.Median = robust.Median(t.Old.Samples), robust.Median(t.New.Samples)
 	if t.measured() {
@@ -87,14 +96,13 @@ func (d drift) of(t *trial) float64 {
 }
 
 func (r *Rollout) judgeRows(rows []Row, pairs []pair, conduct *conduct, options verdict.Options) {
-	// A benchmark that did not work has no units of its own, and goes by those it has on other nodes.
-	hasUnits := map[verdict.Subject]bool{}
+	worksSomewhere := map[verdict.Subject]bool{}
 	var trials []trial
 	var moved drift
 	for row := range rows {
 		t := newTrial(rows, row, pairs)
 		if !strings.HasPrefix(t.Name, "Harness/") {
-			hasUnits[t.Subject] = hasUnits[t.Subject] || t.measured()
+			worksSomewhere[t.Subject] = worksSomewhere[t.Subject] || t.measured()
 			trials = append(trials, t)
 		} else if t.measured() {
 			r.Controls = append(r.Controls, t.Row)
@@ -103,17 +111,17 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, conduct *conduct, options 
 	}
 	var uncontrolled bool
 	for _, t := range trials {
-		votes := conduct.rows[t.Subject]
+		votes := conduct.rows[question{t.Subject, t.Unit}]
 		if votes == nil {
 			// Packages are told apart only when both sides name them.
-			votes = conduct.rows[verdict.Subject{Name: t.Name, Device: t.Device}]
+			votes = conduct.rows[question{verdict.Subject{Name: t.Name, Device: t.Device}, t.Unit}]
 		}
 		if votes == nil {
 			continue
 		}
 		speaker := votes.outcome()
-		lostUnit := speaker.row.Verdict == verdict.Missing && speaker.row.Unit == t.Unit
-		if !t.measured() && hasUnits[t.Subject] && !lostUnit {
+		if !t.measured() && worksSomewhere[t.Subject] && speaker.row.Verdict == verdict.Undecided {
+			// This is what is left of a benchmark on a node where it works on neither side.
 			continue
 		}
 		t.Threshold = options.ThresholdOf(t.Name)

@@ -13,11 +13,11 @@ const (
 	fewestPeers = 3
 	// fewestOfADriver is the smallest group of one driver version that is judged apart from the rest.
 	fewestOfADriver = 5
-	// falseOutlierRate is the chance that a healthy fleet, however large, has an outlier.
+	// falseOutlierRate is shared among all rows and nodes, so that a larger fleet has no more.
 	falseOutlierRate = 0.002
-	// scatterOfOne, divided by the size of a group, is the least scatter believed
+	// scatterOfOne, over the root of a group's size, is the least scatter believed
 	// of it: three nodes that agree closely may do so by luck.
-	scatterOfOne = 0.1
+	scatterOfOne = 0.09
 )
 
 // An Outlier is a node that stands out from its like on one row.
@@ -104,7 +104,8 @@ func norm(peers []reading) (centre, scatter float64) {
 		values[i], stderrs[i] = r.value, r.stderr
 	}
 	n := float64(len(peers))
-	// The estimate itself is off by about 1.17/√n of its size.
-	scatter = max(robust.Spread(values), robust.Median(stderrs)) * (1 + 3*1.17/math.Sqrt(n))
-	return robust.Median(values), max(scatter, scatterOfOne/n)
+	// The estimate itself is off by about 1.17/√n of its size. In the smallest
+	// groups allowing for that would hide any node, and the floor takes over.
+	scatter = max(robust.Spread(values), robust.Median(stderrs)) * (1 + 3*1.17/math.Sqrt(max(n, 8)))
+	return robust.Median(values), max(scatter, scatterOfOne/math.Sqrt(n))
 }
