@@ -113,7 +113,7 @@ func TestDifferencesFromTheMajority(t *testing.T) {
 	runs[2].Env = map[string]string{"LD_PRELOAD": "x.so"}
 	runs[3].Findings[0].Status = record.Fail
 	runs[4].Findings[0] = record.Finding{Name: "IPC/check", Status: record.NotChecked, Inconclusive: true}
-	runs[5].Results[0] = record.Result{Name: simulated.Row(0), Outcome: record.Crashed}
+	runs[5].Results[0] = record.Result{Name: simulated.Row(0), Unit: record.Seconds, Outcome: record.Crashed}
 	runs[6].Partial, runs[6].Findings = true, nil
 	runs[7].Devices, runs[7].Results = nil, nil
 
