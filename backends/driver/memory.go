@@ -60,6 +60,8 @@ type Memory struct {
 	// Explain turns a non-zero status into an error with the vendor's name for it.
 	// The error wraps errors.ErrUnsupported for a documented refusal of the arguments.
 	Explain func(status int64) error
+	// Available returns the device's free bytes at this moment. It is nil where the driver does not say.
+	Available func() (uint64, error)
 }
 
 func (m *Memory) ops() *C.ab_ops { return (*C.ab_ops)(m.Ops) }

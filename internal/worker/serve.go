@@ -20,6 +20,14 @@ import (
 	"github.com/accelbench/accelbench/kernels"
 )
 
+// Driver contexts belong to a thread. Locking during start-up makes it the main thread every
+// time; glibc gives any other thread a different kind of heap, with different timings.
+func init() {
+	if os.Getenv(roleVariable) == roleWorker {
+		runtime.LockOSThread()
+	}
+}
+
 // ServeIfChild never returns in a process that this package started. Call it
 // first in main or TestMain, once every case and backend is registered.
 func ServeIfChild() {
@@ -57,7 +65,6 @@ type server struct {
 }
 
 func serve(parent *wire) error {
-	runtime.LockOSThread() // driver contexts belong to a thread
 	s := &server{}
 	for {
 		var req request
