@@ -1,0 +1,137 @@
+//go:build linux && cgo
+
+package bench
+
+/*
+#include <unistd.h>
+
+#include "timing.h"
+
+// The witness is every address or-ed together, so that its low bits show any misaligned one.
+AB_LOOP ab_timed time_alloc(const ab_ops *table, size_t size, size_t align, int64_t n) {
+	const ab_ops ops = *table;
+	ab_buffer buffer = {0};
+	uint64_t addresses = 0;
+	int64_t start = ab_now();
+	for (; n > 0; n--) {
+		AB_TRY("allocate", ops.alloc(ops.context, size, align, &buffer));
+		addresses |= buffer.address;
+		AB_TRY("free", ops.free(ops.context, &buffer));
+	}
+	return (ab_timed){.ns = ab_now() - start, .witness = addresses};
+}
+
+AB_LOOP ab_timed time_alloc_touch(const ab_ops *ops, size_t size, size_t align, int64_t n) {
+	size_t page = sysconf(_SC_PAGESIZE);
+	ab_buffer buffer = {0};
+	uint64_t addresses = 0;
+	int64_t start = ab_now();
+	for (; n > 0; n--) {
+		AB_TRY("allocate", ops->alloc(ops->context, size, align, &buffer));
+		addresses |= buffer.address;
+		if (ops->touch)
+			AB_TRY("touch", ops->touch(ops->context, &buffer));
+		else
+			for (size_t at = 0; at < size; at += page)
+				((volatile char *)buffer.host)[at] = 1;
+		AB_TRY("free", ops->free(ops->context, &buffer));
+	}
+	return (ab_timed){.ns = ab_now() - start, .witness = addresses};
+}
+*/
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+const largestAlign = 2 * mib
+
+// An allocation is one request, as its name gives it: before it is made legal.
+type allocation struct {
+	touch       bool
+	align, size uint64
+}
+
+func init() {
+	Register(Case{
+		Case:    record.Case{Name: "Alloc/aligned", Version: 1},
+		Summary: "allocate and free, by kind of memory, alignment and size, with and without first touch",
+		Points:  alignedPoints,
+	})
+}
+
+func alignedPoints(plan Plan) (points []Point) {
+	// Alignments are swept where the API takes them all, or else where its limit can be shown.
+	swept := max(slices.IndexFunc(plan.Device.Memories, func(m driver.MemoryInfo) bool { return takesAlign(m, largestAlign) == nil }), 0)
+	for i, m := range plan.Device.Memories {
+		for _, a := range allocations(plan.Full, i == 0, i == swept) {
+			touch := "no"
+			if a.touch {
+				touch = "yes"
+			}
+			points = append(points, Point{
+				Memory:      m.Name,
+				Keys:        fmt.Sprintf("touch=%s/align=%s/size=%s", touch, sizeName(a.align), sizeName(a.size)),
+				Unsupported: cmp.Or(takesAlign(m, a.align), plan.fits(m, 1, max(a.size, a.align))),
+				Time:        func(env Env) (Loop, error) { return allocLoop(env.Memory(), a) },
+			})
+		}
+	}
+	return points
+}
+
+// allocations lists a kind's requests. By default every kind gets a page and a megabyte,
+// which most allocators serve from a pool and from the system, and the cost of touching.
+func allocations(full, sweepSizes, sweepAligns bool) (all []allocation) {
+	for _, touch := range []bool{false, true} {
+		for _, align := range []uint64{8, cacheLine, 256, 4 * kib, 64 * kib, largestAlign} {
+			for _, size := range []uint64{64, 4 * kib, 64 * kib, mib, 8 * mib, 64 * mib} {
+				plain := align == cacheLine
+				everyKind := plain && (size == mib || size == 4*kib && !touch)
+				bySize := plain && (size == 64*mib || !touch && size != 8*mib)
+				byAlign := !touch && size == 4*kib && align != 256 && align != 64*kib
+				if full || everyKind || sweepSizes && bySize || sweepAligns && byAlign {
+					all = append(all, allocation{touch, align, size})
+				}
+			}
+		}
+	}
+	return all
+}
+
+func takesAlign(m driver.MemoryInfo, align uint64) error {
+	if m.MaxAlign != 0 && align > max(m.MaxAlign, m.MinAlign) {
+		return driver.Unsupported(fmt.Sprintf("%s memory takes no alignment above %s", m.Name, sizeName(max(m.MaxAlign, m.MinAlign))))
+	}
+	return nil
+}
+
+func allocLoop(m *driver.Memory, a allocation) (Loop, error) {
+	size, align, err := legalRequest(a.size, a.align)
+	if err != nil {
+		return nil, err
+	}
+	if a.touch && cOps(m).touch == nil {
+		if err := m.Need(driver.HostVisible); err != nil {
+			return nil, err
+		}
+	}
+	return func(n int) (Batch, error) {
+		var timed C.ab_timed
+		if a.touch {
+			timed = C.time_alloc_touch(cOps(m), C.size_t(size), C.size_t(align), C.int64_t(n))
+		} else {
+			timed = C.time_alloc(cOps(m), C.size_t(size), C.size_t(align), C.int64_t(n))
+		}
+		if low := uint64(timed.witness) & (align - 1); low != 0 {
+			return Batch{}, wrong(fmt.Sprintf("asked for an alignment of %s, and got a pointer aligned to %s only", sizeName(align), sizeName(low&-low)))
+		}
+		return batchOf(m, n, timed)
+	}, nil
+}

@@ -1,0 +1,93 @@
+//go:build linux && cgo
+
+package bench
+
+/*
+#include <stdatomic.h>
+
+#include "timing.h"
+
+// Each loop starts from a word that holds 1. Its witness is what the last operation
+// returned plus what the word then holds.
+#define ATOMIC_LOOP(name, type, operation) \
+	AB_LOOP ab_timed time_##name(void *shared, uint64_t n) { \
+		_Atomic type *word = shared; \
+		type zero = 0, seen = 0; \
+		AB_OPAQUE(zero); \
+		atomic_store(word, 1); \
+		int64_t start = ab_now(); \
+		for (uint64_t i = 1; i <= n; i++) { \
+			operation; \
+			AB_OPAQUE(seen); \
+		} \
+		return (ab_timed){.ns = ab_now() - start, .witness = (uint64_t)seen + atomic_load(word)}; \
+	}
+
+ATOMIC_LOOP(load32, uint32_t, seen = atomic_load(word))
+ATOMIC_LOOP(add_zero32, uint32_t, seen = atomic_fetch_add(word, zero))
+ATOMIC_LOOP(add32, uint32_t, seen = atomic_fetch_add(word, 1))
+ATOMIC_LOOP(add64, uint64_t, seen = atomic_fetch_add(word, 1))
+ATOMIC_LOOP(exchange32, uint32_t, seen = atomic_exchange(word, i + 1))
+ATOMIC_LOOP(exchange64, uint64_t, seen = atomic_exchange(word, i + 1))
+ATOMIC_LOOP(cas_hit64, uint64_t, seen = i; atomic_compare_exchange_strong(word, &seen, i + 1))
+ATOMIC_LOOP(cas_miss64, uint64_t, seen = 0; atomic_compare_exchange_strong(word, &seen, i + 1))
+
+static ab_timed time_atomic(int which, void *shared, uint64_t n) {
+	static ab_timed (*const loops[])(void *, uint64_t) = {
+		time_load32, time_add_zero32, time_add32, time_add64,
+		time_exchange32, time_exchange64, time_cas_hit64, time_cas_miss64,
+	};
+	return loops[which](shared, n);
+}
+*/
+import "C"
+
+import (
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// atomicOps are in the order of time_atomic's loops.
+var atomicOps = []struct {
+	name  string
+	needs driver.Capability
+	// step is how much one operation raises the word.
+	step uint64
+}{
+	{"load32", driver.Coherent, 0},
+	{"add_zero32", driver.SharedAtomics, 0},
+	{"add32", driver.SharedAtomics, 1},
+	{"add64", driver.SharedAtomics, 1},
+	{"exchange32", driver.SharedAtomics, 1},
+	{"exchange64", driver.SharedAtomics, 1},
+	{"cas_hit64", driver.SharedAtomics, 1},
+	{"cas_miss64", driver.SharedAtomics, 0},
+}
+
+func init() {
+	Register(Case{
+		Case:    record.Case{Name: "Atomic/op", Version: 1},
+		Summary: "one uncontended atomic operation by the host on memory shared with the device",
+		Points: func(plan Plan) []Point {
+			return plan.eachKind(driver.Coherent, plan.Full, absentBenchmark, atomicOpPoints)
+		},
+	})
+}
+
+func atomicOpPoints(m driver.MemoryInfo) (points []Point) {
+	for which, op := range atomicOps {
+		points = append(points, Point{
+			Keys:        "op=" + op.name,
+			Unsupported: m.Need(op.needs),
+			Time: func(env Env) (Loop, error) {
+				buffer, err := allocate(env, env.Memory(), 4*kib)
+				return func(n int) (Batch, error) {
+					last := 1 + op.step*uint64(n)
+					timed := C.time_atomic(C.int(which), buffer.Host, C.uint64_t(n))
+					return checkedBatch(nil, n, timed, "the last value returned plus the one stored", 2*last-op.step)
+				}, err
+			},
+		})
+	}
+	return points
+}

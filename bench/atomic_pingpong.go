@@ -1,0 +1,86 @@
+//go:build linux && cgo
+
+package bench
+
+/*
+#include "await.h"
+
+enum { PING = DUET_DATA, PONG = DUET_DATA + DUET_LINE, WARM_UP_TRIPS = 16 };
+
+// Stores the time of up to n round trips, and returns how many it finished. The clock is
+// read while a ping is in flight, which hides its cost.
+AB_LOOP int64_t time_trips(void *shared, double *seconds, int64_t n, int64_t deadline) {
+	ab_word *words = shared;
+	int64_t done = 0, previous = 0;
+	for (uint32_t ping = 1;; ping++) {
+		atomic_store_explicit(&words[PING], ping, memory_order_release);
+		int64_t now = ab_now();
+		if (ping > WARM_UP_TRIPS || (ping > 1 && now > deadline))
+			seconds[done++] = (now - previous) * 1e-9;
+		previous = now;
+		if (done == n || now > deadline || !ab_await(words, PONG, ping, deadline + 1000000000))
+			return done;
+	}
+}
+*/
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+	"unsafe"
+
+	"github.com/montanaflynn/stats"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func init() {
+	Register(Case{
+		Case:    record.Case{Name: "Atomic/pingpong", Version: 1, TwoSided: true},
+		Summary: "a flag's round trip from the host to a running kernel and back, with its p99",
+		Points: func(plan Plan) []Point {
+			return plan.eachKind(driver.Coherent, plan.Full, absentBenchmark, func(driver.MemoryInfo) []Point {
+				return []Point{{
+					Unsupported: cmp.Or(plan.Device.CanRun(kernels.PingPong), plan.sideBySide()),
+					Time:        func(env Env) (Loop, error) { return pingPongLoop(env, env.Memory()) },
+				}}
+			})
+		},
+	})
+}
+
+func pingPongLoop(env Env, memory *driver.Memory) (Loop, error) {
+	d, err := newDuet(env, memory, kernels.PingPong, 2*C.DUET_LINE)
+	if err != nil {
+		return nil, err
+	}
+	return func(n int) (Batch, error) {
+		const leastForTail = 100
+		trips, done := make([]float64, max(n, leastForTail)), 0
+		err := repeatUntil(len(trips), func(deadline C.int64_t) (int, error) {
+			clear(d.words[C.DUET_DATA:])
+			err := d.play(0, 0, 0, func(words unsafe.Pointer) {
+				done += int(C.time_trips(words, (*C.double)(&trips[done]), C.int64_t(len(trips)-done), deadline))
+			})
+			// The last ping may be unanswered, but no other.
+			if ping, pong := d.words[C.PING], d.words[C.PONG]; err == nil && ping-pong > 1 {
+				err = wrong(fmt.Sprintf("ping %d was answered with %d", ping, pong))
+			}
+			return done, err
+		})
+		if err != nil {
+			return Batch{}, err
+		}
+		total, _ := stats.Sum(trips[:done])
+		tail, err := stats.Percentile(trips[:done], 99)
+		return Batch{
+			Ops:     done,
+			Elapsed: time.Duration(total * float64(time.Second)),
+			Metrics: []Metric{{Unit: "p99-" + record.Seconds, Value: tail}},
+		}, err
+	}, nil
+}

@@ -1,0 +1,161 @@
+//go:build linux && cgo
+
+package bench
+
+/*
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "timing.h"
+
+// Each control's witness is the number of operations that checked out.
+
+// Independent chains fill the core's issue slots, as an allocator's fast path does. A single
+// chain would not feel a neighbour on the core's other hardware thread.
+AB_LOOP ab_timed time_arithmetic(int64_t n) {
+	enum { STEPS = 16 };
+	uint64_t a = 0, b = 0, c = 0, d = 0, e = 0, f = 0;
+	int64_t start = ab_now();
+	for (int64_t i = 0; i < n * STEPS; i++) {
+		a += 1, b += 2, c ^= a, d += c, e -= 3, f += b;
+		AB_OPAQUE(a); AB_OPAQUE(b); AB_OPAQUE(c); AB_OPAQUE(d); AB_OPAQUE(e); AB_OPAQUE(f);
+	}
+	return (ab_timed){.ns = ab_now() - start, .witness = b == 2 * a && e == -3 * a ? a / STEPS : 0};
+}
+
+enum { MEMORY_BYTES = 8 << 20, MEMORY_STRIDE = 64 << 10, FAULT_PAGES = 16 };
+
+// One operation reads a word from each cache line of the next 64 KiB. The first word of each line holds 1.
+AB_LOOP ab_timed time_memory(const uint64_t *words, uint64_t first, int64_t n) {
+	uint64_t sum = 0;
+	int64_t start = ab_now();
+	for (int64_t i = 0; i < n; i++) {
+		const volatile uint64_t *from = words + (first + i) * MEMORY_STRIDE % MEMORY_BYTES / 8;
+		for (int word = 0; word < MEMORY_STRIDE / 8; word += 8)
+			sum += from[word];
+	}
+	return (ab_timed){.ns = ab_now() - start, .witness = sum / (MEMORY_STRIDE / 64)};
+}
+
+AB_LOOP ab_timed time_syscall(int64_t n) {
+	long parent = getppid();
+	uint64_t right = 0;
+	int64_t start = ab_now();
+	for (int64_t i = 0; i < n; i++)
+		right += syscall(SYS_getppid) == parent;
+	return (ab_timed){.ns = ab_now() - start, .witness = right};
+}
+
+// Raw system calls, since some allocators replace mmap.
+AB_LOOP ab_timed time_page_faults(int64_t n) {
+	long page = sysconf(_SC_PAGESIZE);
+	uint64_t right = 0;
+	int64_t start = ab_now();
+	for (int64_t i = 0; i < n; i++) {
+		volatile char *map = (char *)syscall(SYS_mmap, NULL, FAULT_PAGES * page, (long)(PROT_READ | PROT_WRITE), (long)(MAP_PRIVATE | MAP_ANONYMOUS), -1L, 0L);
+		if (map == MAP_FAILED)
+			return (ab_timed){.status = errno};
+		for (int at = 0; at < FAULT_PAGES; at++)
+			map[at * page] = 1;
+		right += syscall(SYS_munmap, map, FAULT_PAGES * page) == 0;
+	}
+	return (ab_timed){.ns = ab_now() - start, .witness = right};
+}
+*/
+import "C"
+
+import (
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// Controls names the case that no driver can change. It runs in every round, so
+// that a comparison can tell how far the machine itself moved.
+const Controls = "Harness/control"
+
+func init() {
+	Register(Case{
+		Case:    record.Case{Name: Controls, Version: 1},
+		Summary: "work that no driver touches, to show how far the machine itself moved",
+		Points:  controlPoints,
+	})
+}
+
+func controlPoints(plan Plan) []Point {
+	if !plan.onHost() {
+		return nil
+	}
+	plain := func(loop func(C.int64_t) C.ab_timed) func(Env) (Loop, error) {
+		return func(Env) (Loop, error) { return controlLoop(loop), nil }
+	}
+	return []Point{
+		{Keys: "work=arithmetic", Time: plain(func(n C.int64_t) C.ab_timed { return C.time_arithmetic(n) })},
+		{Keys: "work=memory", Time: timeMemoryControl},
+		{Keys: "work=syscall", Time: plain(func(n C.int64_t) C.ab_timed { return C.time_syscall(n) })},
+		{Keys: "work=pagefault", Time: plain(func(n C.int64_t) C.ab_timed { return C.time_page_faults(n) })},
+		{Keys: "work=pingpong", Time: timePingPongControl, Unsupported: plan.sideBySide()},
+	}
+}
+
+func controlLoop(loop func(C.int64_t) C.ab_timed) Loop {
+	return func(n int) (Batch, error) {
+		timed := loop(C.int64_t(n))
+		if timed.status != 0 {
+			return Batch{}, fmt.Errorf("control: %w", unix.Errno(timed.status))
+		}
+		return checkedBatch(nil, n, timed, "the number of right answers", uint64(n))
+	}
+}
+
+// mapPages returns fresh pages that last until the point ends.
+func mapPages(env Env, size int) ([]byte, error) {
+	pages, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+	if err != nil {
+		return nil, fmt.Errorf("map %s: %w", sizeName(uint64(size)), err)
+	}
+	env.Cleanup(func() error { return unix.Munmap(pages) })
+	return pages, nil
+}
+
+func timeMemoryControl(env Env) (Loop, error) {
+	pages, err := mapPages(env, C.MEMORY_BYTES)
+	if err != nil {
+		return nil, err
+	}
+	words := unsafe.Slice((*C.uint64_t)(unsafe.Pointer(&pages[0])), len(pages)/8)
+	for i := 0; i < len(words); i += cacheLine / 8 {
+		words[i] = 1
+	}
+	var done C.int64_t
+	return controlLoop(func(n C.int64_t) C.ab_timed {
+		done += n
+		return C.time_memory(&words[0], C.uint64_t(done-n), n)
+	}), nil
+}
+
+func timePingPongControl(env Env) (Loop, error) {
+	for _, info := range env.Device().Info().Memories {
+		if info.Need(driver.Coherent) != nil {
+			continue
+		}
+		memory, err := env.Device().Memory(info.Name)
+		if err != nil {
+			return nil, err
+		}
+		loop, err := pingPongLoop(env, memory)
+		return func(n int) (Batch, error) {
+			batch, err := loop(n)
+			batch.Metrics = nil
+			return batch, err
+		}, err
+	}
+	return nil, driver.Unsupported("the host has no memory to share with a thread")
+}
