@@ -10,15 +10,29 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/accelbench/accelbench/internal/version"
 )
 
 // commands are in the order that help shows them.
 var commands = []command{
+	devicesCommand,
+	listCommand,
+	runCommand,
 	reportCommand,
 	compareCommand,
+	abCommand,
 	historyCommand,
 	fleetCommand,
 }
+
+// The summaries of the measuring commands, which a build that cannot measure shows too.
+const (
+	devicesSummary = "list each backend's devices, or why it has none"
+	listSummary    = "list the cases, and the benchmarks that a run would measure here"
+	runSummary     = "measure, and save a result file"
+	abSummary      = "run two drivers in lock-step, and say what changed"
+)
 
 // A command is one subcommand.
 type command struct {
@@ -53,6 +67,7 @@ const (
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 func main() {
+	serveIfWorker()
 	os.Exit(execute(os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}))
 }
 
@@ -80,6 +95,9 @@ func dispatch(args []string, std streams) error {
 		}
 		printOverview(std.out)
 		return nil
+	case "version", "--version":
+		_, err := fmt.Fprintln(std.out, "accelbench", version.String())
+		return err
 	}
 	at := slices.IndexFunc(commands, func(c command) bool { return c.name == args[0] })
 	if at < 0 {

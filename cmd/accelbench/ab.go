@@ -1,0 +1,98 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/accelbench/accelbench/report/record"
+)
+
+var abCommand = command{
+	name:     "ab",
+	operands: "OLD_DRIVER NEW_DRIVER",
+	summary:  abSummary,
+	help: `
+Runs two drivers in lock-step, on fresh processes each round, and says what changed. It stops
+sampling a benchmark once that is decided. The default budget is 1 s a benchmark, from 10 s to
+2 minutes, plus the checks. With -o it saves old.txt and new.txt, on which "compare" gives the
+same verdict; without, it saves them in a new folder in results/.
+
+This is for user-space drivers, libraries and settings. A kernel driver, such as NVIDIA's, cannot
+be loaded beside another version: "run" before and after the upgrade, and use "compare".
+
+Examples:
+  accelbench ab /opt/pocl-5.0 /opt/pocl-6.0 -o pocl
+  accelbench ab system /usr/lib/x86_64-linux-gnu/libjemalloc.so.2 --bench Alloc
+  accelbench ab system system --new-env MALLOC_MMAP_THRESHOLD_=4096 --backend host
+` + gateHelp,
+	define: func(flags *pflag.FlagSet) action {
+		oldEnv := flags.StringArray("old-env", nil, "set `KEY=VALUE` for the old side (repeatable)")
+		newEnv := flags.StringArray("new-env", nil, "set `KEY=VALUE` for the new side (repeatable)")
+		m := defineMeasurement(flags)
+		g := defineGate(flags)
+		return func(std streams, operands []string) error {
+			if len(operands) != 2 {
+				return errors.New("ab needs two drivers, as in: accelbench ab system /opt/new-driver")
+			}
+			if err := m.complete(std, operands); err != nil {
+				return err
+			}
+			if err := m.pairWith(*oldEnv, *newEnv); err != nil {
+				return err
+			}
+			if err := g.prepare(); err != nil {
+				return err
+			}
+			return interruptible(std, func(ctx context.Context) error {
+				runs, err := measurePair(ctx, std, m, g)
+				if err != nil {
+					return err
+				}
+				fmt.Fprintln(std.err, "saved", runs[0].Source, "and", runs[1].Source)
+				return g.judge(std, runs[:1], runs[1:])
+			})
+		}
+	},
+}
+
+func (m *measurement) pairWith(envs ...[]string) error {
+	m.Paired = true
+	for side, env := range envs {
+		for _, entry := range env {
+			if strings.Index(entry, "=") < 1 {
+				return fmt.Errorf("%q sets no variable; type --old-env or --new-env KEY=VALUE", entry)
+			}
+		}
+		m.Drivers[side].Env = env
+	}
+	if old, new := &m.Drivers[0], &m.Drivers[1]; old.Label == new.Label {
+		old.Label, new.Label = old.Label+"-old", new.Label+"-new"
+	}
+	return nil
+}
+
+func measurePair(ctx context.Context, std streams, m *measurement, g *gate) ([]*record.Run, error) {
+	job, finish, err := m.plan(ctx, std)
+	if err != nil {
+		return nil, err
+	}
+	defer finish()
+	dir := g.dir
+	if dir == "" {
+		if dir, err = newFolder("results", "ab"); err != nil {
+			return nil, err
+		}
+	}
+	files, err := createFiles([]string{filepath.Join(dir, "old.txt"), filepath.Join(dir, "new.txt")}, m.force)
+	if err != nil {
+		return nil, err
+	}
+	return files.finish(job.RunPair(ctx, files[0], files[1], g.options))
+}

@@ -1,0 +1,160 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"github.com/accelbench/accelbench/internal/mtx"
+	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/version"
+	"github.com/accelbench/accelbench/internal/worker"
+)
+
+func serveIfWorker() { worker.ServeIfChild() }
+
+// A measurement holds the flags that run and ab share.
+type measurement struct {
+	runner.Config
+	flags *pflag.FlagSet
+	force bool
+}
+
+// defineSelection declares the flags that decide which benchmarks there are.
+func defineSelection(flags *pflag.FlagSet) *measurement {
+	m := &measurement{flags: flags}
+	flags.StringVar(&m.Pattern, "bench", "", "select benchmarks and checks by `PATTERN`, as go test -bench does")
+	flags.StringSliceVar(&m.Backends, "backend", nil, "use only backend `NAME`: host, opencl, vulkan, cuda, hip or levelzero (repeatable)")
+	flags.StringVar(&m.Device, "device", "", "pick a `DEVICE` by its index in \"accelbench devices\", or part of its name or bus id")
+	flags.StringArrayVar(&m.Targets, "target", nil, "compile offline for `TARGET` (sm_90, gfx90a, pvc) in place of using a device")
+	flags.BoolVar(&m.Plan.Full, "full", false, "measure the whole grid of sizes, alignments and kinds of memory")
+	flags.BoolVar(&m.Managed, "managed", false, "also measure a little CUDA or HIP managed memory")
+	flags.StringVar(&m.Plan.Matrix, "matrix", "", "run the sparse workloads on a Matrix Market `FILE`")
+	return m
+}
+
+func defineMeasurement(flags *pflag.FlagSet) *measurement {
+	m := defineSelection(flags)
+	flags.DurationVar(&m.Budget, "budget", 0, "take about this `DURATION`, such as 90s")
+	flags.Var((*decimal)(&m.Rounds), "rounds", "take `N` rounds, each on fresh processes")
+	flags.DurationVar(&m.Timeout, "timeout", runner.DefaultTimeout, "give up on a benchmark that takes this `DURATION` in one round")
+	m.Plan.Repeats = runner.DefaultRepeats
+	flags.Var((*decimal)(&m.Plan.Repeats), "repeats", "repeat each reproducibility workload `N` times")
+	flags.BoolVar(&m.Plan.KeepObjects, "keep-objects", false, "store the workloads' outputs, so that compare can give distances in ULP")
+	flags.BoolVar(&m.Anonymize, "anonymize", false, "leave node, user and folder names out of the results")
+	flags.BoolVar(&m.force, "force", false, "overwrite existing result files")
+	return m
+}
+
+// A decimal is a positive count. pflag's own would read 010 as 8.
+type decimal int
+
+func (d *decimal) String() string { return strconv.Itoa(int(*d)) }
+func (d *decimal) Type() string   { return "N" }
+
+func (d *decimal) Set(text string) error {
+	const limit = 1_000_000
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > limit {
+		return fmt.Errorf("give a whole number from 1 to %d", limit)
+	}
+	*d = decimal(n)
+	return nil
+}
+
+// complete checks the flags and adds the drivers.
+func (m *measurement) complete(std streams, drivers []string) (err error) {
+	m.Version, m.Warn = version.String(), std.warn
+	switch {
+	case m.flags.Changed("budget") && m.Budget <= 0:
+		return errors.New("--budget must be above zero, such as --budget 30s")
+	case m.flags.Changed("timeout") && m.Timeout <= 0:
+		return errors.New("--timeout must be above zero, such as --timeout 30s")
+	case m.flags.Changed("repeats") && m.Plan.Repeats < 2:
+		return errors.New("--repeats must be at least 2: one run has nothing to agree with")
+	}
+	if m.Plan.Matrix != "" {
+		if _, err := mtx.Load(m.Plan.Matrix); err != nil {
+			return fmt.Errorf("--matrix: %w", err)
+		}
+		if m.Plan.Matrix, err = filepath.Abs(m.Plan.Matrix); err != nil {
+			return err
+		}
+	}
+	for _, text := range drivers {
+		d, err := runner.ParseDriver(text)
+		if err != nil {
+			return err
+		}
+		m.Drivers = append(m.Drivers, d)
+	}
+	return nil
+}
+
+// plan waits for this rank's turn on its node, and then plans the job. Call finish when done.
+func (m *measurement) plan(ctx context.Context, std streams) (job *runner.Job, finish func(), err error) {
+	launch := runner.ThisLaunch()
+	release, err := launch.AwaitTurn(ctx, func() {
+		fmt.Fprintf(std.err, "rank %s waits for another rank on %s to finish\n", launch.Rank, launch.Node)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	status := newProgress(std.err)
+	m.Progress = status.show
+	m.Warn = func(message string) {
+		status.clear()
+		std.warn(message)
+	}
+	if job, err = runner.Plan(ctx, m.Config); err != nil {
+		release()
+		return nil, nil, err
+	}
+	return job, func() {
+		status.clear()
+		job.Close()
+		release()
+	}, nil
+}
+
+// An interruption is a signal that ended the measuring.
+type interruption struct{ signal syscall.Signal }
+
+func (i interruption) Error() string { return "stopped by a signal (" + i.signal.String() + ")" }
+
+// interruptible runs work, which Ctrl-C or a scheduler's signal cancels. The exit status is then the shell's usual one.
+func interruptible(std streams, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	defer signal.Stop(signals)
+	// A reader that leaves, as head does, must not end the measuring.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go func() {
+		select {
+		case s := <-signals:
+			cancel(interruption{s.(syscall.Signal)})
+		case <-ctx.Done():
+		}
+	}()
+	err := work(ctx)
+	if stopped, ok := errors.AsType[interruption](err); ok {
+		fmt.Fprintln(std.err, "accelbench:", err)
+		return exitStatus(128 + stopped.signal)
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/accelbench/accelbench/internal/runner"
+)
+
+// A progress keeps one line up to date on a terminal, and elsewhere prints a line a round.
+type progress struct {
+	w io.Writer
+	// width is the terminal's, or 0 for a log.
+	width int
+	round int
+	drawn time.Time
+}
+
+func newProgress(w io.Writer) *progress {
+	p := &progress{w: w, round: -1}
+	if file, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" {
+		p.width, _, _ = term.GetSize(int(file.Fd()))
+	}
+	return p
+}
+
+func (p *progress) show(now runner.Progress) {
+	// Drawing takes a CPU that is being measured on, so it is rare.
+	const interval = 250 * time.Millisecond
+	if now.Round == p.round && (p.width <= 0 || time.Since(p.drawn) < interval) {
+		return
+	}
+	p.round, p.drawn = now.Round, time.Now()
+	line := "checks"
+	if now.Round > 0 {
+		line = fmt.Sprintf("round %d", now.Round)
+	}
+	if left := now.Left.Round(time.Second); left > 0 {
+		line += fmt.Sprintf(", about %v left", left)
+	}
+	if p.width <= 0 {
+		fmt.Fprintln(p.w, line)
+		return
+	}
+	fmt.Fprintf(p.w, "\r\x1b[K%.*s", p.width-1, line+": "+now.Name)
+}
+
+func (p *progress) clear() {
+	if p.width > 0 {
+		fmt.Fprint(p.w, "\r\x1b[K")
+	}
+}

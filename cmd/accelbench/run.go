@@ -1,0 +1,83 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/accelbench/accelbench/report"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+var runCommand = command{
+	name:    "run",
+	summary: runSummary,
+	help: `
+Measures every benchmark and check on each available backend, saves one result file for each
+driver, and prints a summary. Several drivers run interleaved. A DRIVER is "system", an install
+prefix, an ICD file or a shared library. Ctrl-C keeps the finished rounds.
+
+Examples:
+  accelbench run -o before.txt
+  accelbench run --backend cuda --bench 'IPC|Alloc/crowded' --budget 1m
+  accelbench run --driver old=/opt/pocl-5.0 --driver new=/opt/pocl-6.0 -o results
+  srun accelbench run -o /shared/before
+
+Exit status: 0 when done; 1 when a benchmark was wrong, failed, crashed or timed out; 2 for bad usage.`,
+	define: func(flags *pflag.FlagSet) action {
+		drivers := flags.StringArray("driver", nil, "measure `[LABEL=]DRIVER` in place of the system's (repeatable)")
+		m := defineMeasurement(flags)
+		output := flags.StringP("output", "o", "results", "save to `FILE.txt|DIR`; in a folder each run gets a new file")
+		printer := defineFormat(flags, tableFormats)
+		return func(std streams, operands []string) error {
+			if len(operands) > 0 {
+				return fmt.Errorf("run takes no operand; did you mean --bench, --driver or -o %s?", operands[0])
+			}
+			if err := m.complete(std, *drivers); err != nil {
+				return err
+			}
+			return interruptible(std, func(ctx context.Context) error {
+				runs, err := measureRuns(ctx, std, m, *output)
+				if err != nil {
+					return err
+				}
+				for _, run := range runs {
+					fmt.Fprintln(std.err, "saved", run.Source)
+				}
+				if err := printer.emit(std, report.Results(runs)); err != nil {
+					return err
+				}
+				if slices.ContainsFunc(runs, hasFault) {
+					return exitFailed
+				}
+				return nil
+			})
+		}
+	},
+}
+
+func measureRuns(ctx context.Context, std streams, m *measurement, output string) ([]*record.Run, error) {
+	job, finish, err := m.plan(ctx, std)
+	if err != nil {
+		return nil, err
+	}
+	defer finish()
+	files, err := createRunFiles(output, job.Labels(), m)
+	if err != nil {
+		return nil, err
+	}
+	var writers []io.Writer
+	for _, f := range files {
+		writers = append(writers, f)
+	}
+	return files.finish(job.Run(ctx, writers))
+}
+
+func hasFault(run *record.Run) bool {
+	return slices.ContainsFunc(run.Results, func(r record.Result) bool { return r.Outcome.Bad() })
+}

@@ -1,0 +1,145 @@
+//go:build linux && cgo
+
+package runner
+
+import (
+	"context"
+	"io"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/worker"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A GoTest runs a job's rows one at a time for `go test -bench`, which chooses
+// the rows and their counts, and prints the samples. It serves the first driver only.
+type GoTest struct {
+	job  *Job
+	side *side
+}
+
+// GoTest writes the start of a result file to out, which the testing package prints to as well.
+func (j *Job) GoTest(out io.Writer) (*GoTest, error) {
+	s := j.sides[0]
+	s.describeTo(newSink(record.NewTestWriter, out, j.headers()[0], j.config.Anonymize), j.cases)
+	return &GoTest{j, s}, s.writer.Flush()
+}
+
+// Close marks the output as a whole run.
+func (g *GoTest) Close() error { return g.side.writer.Close() }
+
+// Family returns the rows of one family by their names without it.
+func (g *GoTest) Family(family string) iter.Seq2[string, GoTestRow] {
+	return func(yield func(string, GoTestRow) bool) {
+		for _, r := range g.job.rows {
+			if rest, ok := strings.CutPrefix(r.name, family+"/"); ok && !yield(rest, GoTestRow{g, r}) {
+				return
+			}
+		}
+	}
+}
+
+// A GoTestRow is one benchmark or check.
+type GoTestRow struct {
+	*GoTest
+	row *row
+}
+
+// Timed reports whether Measure's result depends on n.
+func (r GoTestRow) Timed() bool { return r.row.timed() }
+
+// Measure does n operations on a fresh worker, and returns metrics per operation. A check
+// returns none. Its finding, like any fault, is written to the output.
+func (r GoTestRow) Measure(n int) ([]bench.Metric, *worker.Fault) {
+	defer r.side.writer.Flush()
+	t := r.row.tasks[0]
+	metrics, err := r.measure(t, n)
+	if err == nil {
+		return metrics, nil
+	}
+	fault := worker.FaultOf(err)
+	r.side.fault(r.row.name, t.point, fault)
+	if isFinding(t.point, fault) {
+		return nil, nil
+	}
+	return nil, fault
+}
+
+func (r GoTestRow) measure(t *task, n int) (metrics []bench.Metric, err error) {
+	switch {
+	case t.point.Unsupported != nil:
+		return nil, t.point.Unsupported
+	case t.point.Check != nil:
+		return nil, r.onWorker(func(w *worker.Worker) error {
+			finding, err := w.Check(r.row.name)
+			if err == nil {
+				r.side.finding(finding)
+			}
+			return err
+		})
+	case t.point.Count != nil:
+		err = r.onWorker(func(w *worker.Worker) (err error) {
+			metrics, err = w.Count(r.row.name)
+			return err
+		})
+		return metrics, err
+	}
+
+	processes := 1
+	if t.point.Once {
+		processes, n = n, 1
+	}
+	var batches []worker.Batch
+	for range processes {
+		err := r.onWorker(func(w *worker.Worker) error {
+			done, err := r.time(w, n)
+			batches = append(batches, done...)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	// Time is the mean, as it is for any Go benchmark.
+	ops, metrics := summarize(batches)
+	var elapsed time.Duration
+	for _, b := range batches {
+		elapsed += b.Elapsed
+	}
+	metrics[0].Value = elapsed.Seconds() / float64(ops)
+	return metrics, nil
+}
+
+func (r GoTestRow) onWorker(use func(*worker.Worker) error) error {
+	w, err := r.row.tasks[0].target.start(context.Background(), r.job.config.Timeout)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return use(w)
+}
+
+// time does n operations in batches of about 10 ms, so that the time limit
+// can catch a hang without limiting -benchtime.
+func (r GoTestRow) time(w *worker.Worker, n int) (batches []worker.Batch, err error) {
+	if err := w.Begin(r.row.name); err != nil {
+		return nil, err
+	}
+	size := 1
+	for warming := !r.row.point.Once; n > 0; {
+		w.Allow(r.job.config.Timeout)
+		b, err := w.Batch(min(size, n), -1)
+		if err != nil {
+			return nil, err
+		}
+		if !warming {
+			batches, n = append(batches, b), n-min(size, n)
+		} else if warming = size < n && max(b.Elapsed, b.Wall/4) < 2*batchTime; warming {
+			size *= 8
+		}
+	}
+	return batches, w.End()
+}
