@@ -1,0 +1,81 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// alignmentTries is how many buffers must agree; one may be aligned by luck.
+const alignmentTries = 16
+
+func init() {
+	Register(Case{
+		Case:    record.Case{Name: "Alloc/alignment", Version: 1},
+		Summary: "the largest alignment that each kind of memory really honours",
+		Points: func(plan Plan) []Point {
+			return plan.eachKind(driver.Addressed, true, absentCheck, func(m driver.MemoryInfo) []Point {
+				return []Point{{Check: checkAlignment, Unsupported: plan.fits(m, 2*alignmentTries, largestAlign)}}
+			})
+		},
+	})
+}
+
+func checkAlignment(env Env) (record.Finding, error) {
+	m := env.Memory()
+	finding := record.Finding{Status: record.Pass, Detail: "nothing larger was tried"}
+	for align := pointerSize; align <= largestAlign; align *= 2 {
+		stray, err := uint64(0), takesAlign(m.MemoryInfo, align)
+		if err == nil {
+			stray, err = misaligned(m, align, align)
+		}
+		switch {
+		case stray != 0:
+			finding.Status, finding.Value = record.Fail, cmp.Or(finding.Value, "honours nothing")+", ignores more"
+			finding.Detail = fmt.Sprintf("expected a pointer aligned to %s or a refusal, and got success with one aligned to %s",
+				sizeName(align), sizeName(stray&-stray))
+			return finding, nil
+		case errors.Is(err, errors.ErrUnsupported) && align > pointerSize:
+			finding.Detail = fmt.Sprintf("%s is refused: %v", sizeName(align), err)
+			return finding, nil
+		case err != nil:
+			return finding, err
+		}
+		finding.Value = "honours " + sizeName(align)
+	}
+	return finding, nil
+}
+
+// misaligned keeps several buffers alive at once, and returns the address of one
+// that is no multiple of align, or 0. Small ones between them shift the heap.
+func misaligned(m *driver.Memory, size, align uint64) (address uint64, err error) {
+	var alive []*driver.Buffer
+	defer func() {
+		for _, buffer := range alive {
+			if freeing := m.Free(buffer); err == nil {
+				err = freeing
+			}
+		}
+	}()
+	for try := range uint64(alignmentTries) {
+		buffer, err := m.Alloc(size, align)
+		if err != nil {
+			return 0, err
+		}
+		alive = append(alive, buffer)
+		if align != 0 && buffer.Address%align != 0 {
+			return buffer.Address, nil
+		}
+		spacer, err := m.Alloc((try+1)*cacheLine, 0)
+		if err != nil {
+			return 0, err
+		}
+		alive = append(alive, spacer)
+	}
+	return 0, nil
+}

@@ -1,0 +1,183 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A situation is a way to come by two real handles.
+type situation struct {
+	name, what string
+	// same is the answer that a cache of mappings needs: whether they name one allocation.
+	same bool
+	// needs is what it takes to arise; promise, what makes a wrong answer a failure.
+	needs, promise driver.Capability
+	// second returns the handle to compare with first's, and a remark.
+	second func(env Env, first *shared) (*driver.Handle, string, error)
+}
+
+// No API promises what a handle to an interior pointer equals.
+const noPromise driver.Capability = "promise"
+
+var situations = []situation{
+	{"twice", "one buffer exported twice", true, driver.Exportable, driver.StableHandles, exportAgain(0)},
+	{"interior", "a buffer and a pointer into it", true, driver.InteriorExport, noPromise, exportAgain(ipcSize / 2)},
+	{"other", "two live buffers", false, driver.Exportable, driver.Exportable, exportOther},
+	{"reallocated", "a freed buffer and its successor", false, driver.Exportable, driver.UniqueHandles, exportSuccessor},
+	{"process", "buffers of two processes", false, driver.Exportable, driver.UniqueHandles, exportInPeer},
+}
+
+func init() {
+	Register(Case{
+		Case:    record.Case{Name: "IPC/identity", Version: 1},
+		Summary: "which bytes of two real handles differ, and whether each comparison rule answers rightly",
+		Points: func(plan Plan) []Point {
+			return plan.eachKind(driver.Exportable, true, absentCheck, identityPoints)
+		},
+	})
+}
+
+func identityPoints(m driver.MemoryInfo) (points []Point) {
+	for _, s := range situations {
+		add := func(keys string, judge func(env Env, a, b *driver.Handle) record.Finding) {
+			points = append(points, Point{
+				Keys:        "handles=" + s.name + "/" + keys,
+				Unsupported: m.Need(s.needs),
+				Peer:        exporter,
+				Check: func(env Env) (record.Finding, error) {
+					a, b, remark, err := s.handles(env)
+					if err != nil {
+						return record.Finding{}, err
+					}
+					finding := judge(env, a, b)
+					finding.Detail += remark
+					return finding, nil
+				},
+			})
+		}
+		add("check=bytes", func(_ Env, a, b *driver.Handle) record.Finding { return s.byteMap(a, b) })
+		add("rule=own", func(env Env, a, b *driver.Handle) record.Finding {
+			return s.judge(ownRule(env.Memory()), a, b, m.Need(s.promise) == nil)
+		})
+		for _, r := range []rule{wholeRule, rocmRule} {
+			add("rule="+r.name, func(_ Env, a, b *driver.Handle) record.Finding { return s.judge(r, a, b, false) })
+		}
+	}
+	return points
+}
+
+func (s situation) handles(env Env) (a, b *driver.Handle, remark string, err error) {
+	first, err := shareUntilEnd(env, ipcSize)
+	if err != nil {
+		return nil, nil, "", err
+	}
+	// A receiver keeps its own copy of a handle and of its descriptor.
+	kept := *first.handle
+	if kept.FD >= 0 {
+		fd, err := unix.FcntlInt(uintptr(kept.FD), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			return nil, nil, "", err
+		}
+		kept.FD = int32(fd)
+		env.Cleanup(func() error { return unix.Close(fd) })
+	}
+	b, remark, err = s.second(env, first)
+	return &kept, b, remark, err
+}
+
+func (s situation) byteMap(a, b *driver.Handle) record.Finding {
+	var marks strings.Builder
+	for i := range a.Bytes {
+		if a.Bytes[i] == b.Bytes[i] {
+			marks.WriteByte('.')
+		} else {
+			marks.WriteByte('x')
+		}
+	}
+	// Counters and addresses carry into different bytes from run to run.
+	return record.Finding{
+		Status:  record.Info,
+		Varies:  true,
+		Value:   fmt.Sprintf("%d of %d bytes differ", strings.Count(marks.String(), "x"), len(a.Bytes)),
+		Detail:  "the handles of " + s.what,
+		ByteMap: marks.String(),
+	}
+}
+
+func (s situation) judge(r rule, a, b *driver.Handle, promised bool) record.Finding {
+	words := map[bool]string{true: "equal", false: "different"}
+	same := r.order(a, b) == 0
+	finding := record.Finding{Status: record.Info, Value: "right: " + words[same], Detail: "the handles of " + s.what}
+	if same != s.same {
+		finding.Value = "wrong: " + words[same]
+		finding.Detail = fmt.Sprintf("expected the handles of %s to compare as %s, and they compared as %s", s.what, words[s.same], words[same])
+	}
+	switch {
+	case promised && same == s.same:
+		finding.Status = record.Pass
+	case promised:
+		finding.Status = record.Fail
+	case same != s.same:
+		finding.Detail += ", which the API allows"
+	}
+	return finding
+}
+
+func exportAgain(offset uint64) func(Env, *shared) (*driver.Handle, string, error) {
+	return func(env Env, first *shared) (*driver.Handle, string, error) {
+		handle, err := first.memory.Export(first.buffer, offset)
+		if err == nil {
+			env.Cleanup(func() error { return first.memory.Release(handle) })
+		}
+		return handle, "", err
+	}
+}
+
+func exportOther(env Env, _ *shared) (*driver.Handle, string, error) {
+	other, err := shareUntilEnd(env, ipcSize)
+	if err != nil {
+		return nil, "", err
+	}
+	return other.handle, "", nil
+}
+
+func exportSuccessor(env Env, first *shared) (*driver.Handle, string, error) {
+	address := first.buffer.Address
+	if err := first.free(); err != nil {
+		return nil, "", err
+	}
+	next, err := shareUntilEnd(env, ipcSize)
+	switch {
+	case err != nil:
+		return nil, "", err
+	case address == 0:
+		return next.handle, "; the API shows no address", nil
+	case next.buffer.Address != address:
+		return next.handle, "; the driver did not reuse the address", nil
+	}
+	return next.handle, "; the address was reused", nil
+}
+
+func exportInPeer(env Env, _ *shared) (*driver.Handle, string, error) {
+	peer, err := env.Peer()
+	if err != nil {
+		return nil, "", err
+	}
+	answer, err := peer.Call(Message{})
+	return answer.Handle, "", err
+}
+
+// exporter is a peer that answers with a handle of its own.
+func exporter(env Env) (Handler, error) {
+	return func(Message) (Message, error) {
+		handle, _, err := exportOther(env, nil)
+		return Message{Handle: handle}, err
+	}, nil
+}
