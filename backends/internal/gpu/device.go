@@ -42,7 +42,7 @@ func (r *Runtime) open(index int, options driver.Options) (driver.Device, error)
 		if !slices.Contains(kind.Has, driver.Exportable) {
 			ops.export_handle, ops.open_handle, ops.close_handle, ops.compare = nil, nil, nil, nil
 		}
-		d.memories[kind.Name] = &driver.Memory{MemoryInfo: kind, Ops: unsafe.Pointer(ops), Explain: r.explain}
+		d.memories[kind.Name] = &driver.Memory{MemoryInfo: kind, Ops: unsafe.Pointer(ops), Explain: r.explain, Available: r.FreeMemory}
 	}
 	return d, nil
 }
