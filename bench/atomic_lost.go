@@ -1,0 +1,132 @@
+//go:build linux && cgo
+
+package bench
+
+// #include "sharing.h"
+import "C"
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+var updateNames = [...]string{
+	C.SHARE_ADD: "add", C.SHARE_EXCHANGE: "exchange", C.SHARE_CAS: "cas", C.SHARE_MIN: "min",
+	C.SHARE_MAX: "max", C.SHARE_AND: "and", C.SHARE_OR: "or", C.SHARE_XOR: "xor",
+}
+
+func init() {
+	var checks []sharingCheck
+	for op, name := range updateNames {
+		checks = append(checks,
+			sharingCheck{"op=" + name + "/width=32", kernels.Lost32, 1, func(d *duet) (record.Finding, error) {
+				return checkLost(d, uint32(op), func(at int) atomicWord[uint32] { return (*atomic.Uint32)(unsafe.Pointer(&d.words[at])) })
+			}},
+			sharingCheck{"op=" + name + "/width=64", kernels.Lost64, 2, func(d *duet) (record.Finding, error) {
+				return checkLost(d, uint32(op), func(at int) atomicWord[uint64] { return (*atomic.Uint64)(unsafe.Pointer(&d.words[at])) })
+			}})
+	}
+	Register(Case{
+		Case:    record.Case{Name: "Atomic/lost", Version: 1},
+		Summary: "whether an update is lost when host and device apply each atomic operation to one word",
+		Points:  func(plan Plan) []Point { return plan.sharingPoints(driver.SharedAtomics, checks...) },
+	})
+}
+
+type atomicWord[T uint32 | uint64] interface {
+	Load() T
+	Add(T) T
+	Swap(T) T
+	And(T) T
+	Or(T) T
+	CompareAndSwap(old, new T) bool
+}
+
+// hostUpdate applies an operation, and returns the word before and after it.
+func hostUpdate[T uint32 | uint64](word atomicWord[T], op uint32, operand T) (before, after T) {
+	switch op {
+	case C.SHARE_ADD:
+		after = word.Add(operand)
+		return after - operand, after
+	case C.SHARE_EXCHANGE:
+		return word.Swap(operand), operand
+	case C.SHARE_AND:
+		before = word.And(operand)
+		return before, before & operand
+	case C.SHARE_OR:
+		before = word.Or(operand)
+		return before, before | operand
+	}
+	for {
+		switch before = word.Load(); op {
+		case C.SHARE_MIN:
+			after = min(before, operand)
+		case C.SHARE_MAX:
+			after = max(before, operand)
+		case C.SHARE_XOR:
+			after = before ^ operand
+		default:
+			after = operand
+		}
+		if word.CompareAndSwap(before, after) {
+			return before, after
+		}
+	}
+}
+
+// scrambled is lost.h's scramble.
+func scrambled[T uint32 | uint64](x T) T {
+	x = (x ^ x>>15) * shareScatter
+	return (x ^ x>>13) * shareScatter
+}
+
+// contest runs one launch. If every update is atomic, each starts from the value that another
+// left, so the changes that both sides believe they made add up to the word's whole change. That
+// holds for any operation, and values are scrambled first so that two losses do not cancel.
+func contest[T uint32 | uint64](d *duet, op, control uint32, wordAt func(int) atomicWord[T]) (encounter, error) {
+	const stretch = 1024
+	d.reset()
+	word := wordAt(shareArea)
+	var changes T
+	updates := 0
+	meetings, err := d.meet(op, control, func() (meetings int, more bool) {
+		last := word.Load()
+		for range stretch / 2 {
+			// The exchange keeps min, max, and and or from settling on a value that they cannot change.
+			for _, op := range [...]uint32{op, C.SHARE_EXCHANGE} {
+				before, after := hostUpdate(word, op, T(rand.Uint64()))
+				if before != last {
+					meetings++
+				}
+				changes, last = changes+scrambled(after)-scrambled(before), after
+			}
+		}
+		updates += stretch
+		return meetings, true
+	})
+	if changes+wordAt(shareResult).Load() != scrambled(word.Load()) {
+		return encounter{meetings, fmt.Sprintf("expected each atomic %s to start from the value that the last update left, "+
+			"but the device's results and those of the host's %d updates do not lead to the final %#x", updateNames[op], updates, word.Load())}, err
+	}
+	return encounter{meetings: meetings}, err
+}
+
+func checkLost[T uint32 | uint64](d *duet, op uint32, wordAt func(int) atomicWord[T]) (record.Finding, error) {
+	finding, err := judgeMeetings(enoughMeetings, "none lost", "updates lost or wrong", func() (encounter, error) { return contest(d, op, 0, wordAt) })
+	if err != nil || finding.Status != record.Pass {
+		return finding, err
+	}
+	// A pass counts only if a kernel that is not atomic is caught in as many meetings.
+	control, err := gather(enoughMeetings, func() (encounter, error) { return contest(d, op, 1, wordAt) })
+	if control.broken == "" {
+		return couldNotTell(fmt.Sprintf("a deliberately non-atomic kernel lost nothing either, in %d meetings with the host", control.meetings)), err
+	}
+	finding.Detail += ", and a non-atomic control lost updates"
+	return finding, err
+}

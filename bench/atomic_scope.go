@@ -1,0 +1,68 @@
+//go:build linux && cgo
+
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func init() {
+	Register(Case{
+		Case:    record.Case{Name: "Atomic/scope", Version: 1},
+		Summary: "whether atomics compile with each memory scope that the driver advertises",
+		Points:  scopePoints,
+	})
+}
+
+func scopePoints(plan Plan) (points []Point) {
+	if plan.Target != "" {
+		return nil
+	}
+	if len(plan.Device.Scopes) == 0 {
+		absent := absentCheck
+		absent.Unsupported = driver.Unsupported("the device advertises no choice of memory scopes")
+		return []Point{absent}
+	}
+	for _, scope := range plan.Device.Scopes {
+		points = append(points, Point{
+			Keys:        "scope=" + scope,
+			Unsupported: plan.Device.CanRun(kernels.Conformance.Atomics32),
+			Check:       func(env Env) (record.Finding, error) { return checkScope(env, scope) },
+		})
+	}
+	return points
+}
+
+func checkScope(env Env, scope string) (record.Finding, error) {
+	kernel, refusal := env.Device().Build(kernels.Conformance.Atomics32, driver.BuildOptions{Scope: scope})
+	if refusal == nil {
+		return record.Finding{Status: record.Pass, Value: "compiles"}, kernel.Close()
+	}
+	if errors.Is(refusal, errors.ErrUnsupported) {
+		return record.Finding{}, refusal
+	}
+	// The scope is not to blame if the compiler builds nothing at all.
+	if _, err := env.Kernel(kernels.Conformance.Plain); err != nil {
+		return record.Finding{}, err
+	}
+	return record.Finding{Status: record.Fail, Value: "does not compile",
+		Detail: fmt.Sprintf("expected the advertised scope %s to compile, but the compiler said: %s", scope, firstDiagnostic(refusal.Error()))}, nil
+}
+
+// diagnostic matches a line of a compiler's log, which may name a temporary file before or after "error:".
+var diagnostic = regexp.MustCompile(`\berror: (?:\S+:\d+:\d+(?: <.*>)?: )?(.+)`)
+
+func firstDiagnostic(log string) string {
+	if match := diagnostic.FindStringSubmatch(log); match != nil {
+		return match[1]
+	}
+	first, _, _ := strings.Cut(log, "\n")
+	return first
+}
