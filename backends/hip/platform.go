@@ -51,7 +51,9 @@ type platform struct {
 	calls   *C.hip_calls
 	major   int
 	version string
-	hiprtc  *gpu.Compiler
+	// hiprtc is loaded early, so that no build's time includes that. Without it, only kernels are lost.
+	hiprtc   *gpu.Compiler
+	noHiprtc error
 }
 
 func start(r *gpu.Runtime) (gpu.Platform, error) {
@@ -81,6 +83,7 @@ func start(r *gpu.Runtime) (gpu.Platform, error) {
 		OwnCalls:     unsafe.Pointer(p.calls),
 		QuerySymbol:  "hipPointerGetAttributes",
 	})
+	p.hiprtc, p.noHiprtc = r.LoadCompiler()
 	return p, nil
 }
 
@@ -158,11 +161,9 @@ func (p *platform) Enter(card *gpu.Card) (func() error, error) {
 	return func() error { return set(before) }, set(C.int(card.Handle))
 }
 
-func (p *platform) Image(card *gpu.Card, program *kernels.Program, options driver.BuildOptions) (_ []byte, err error) {
-	if p.hiprtc == nil {
-		if p.hiprtc, err = p.LoadCompiler(); err != nil {
-			return nil, err
-		}
+func (p *platform) Image(card *gpu.Card, program *kernels.Program, options driver.BuildOptions) ([]byte, error) {
+	if p.noHiprtc != nil {
+		return nil, p.noHiprtc
 	}
 	return compile(p.hiprtc, card.Architecture, program, options)
 }

@@ -1,0 +1,126 @@
+//go:build linux && cgo
+
+package gpu_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/runnertest"
+	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/internal/worker"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func TestMain(m *testing.M) {
+	worker.ServeIfChild()
+	os.Exit(m.Run())
+}
+
+// An answer is a row or a finding. Its refusal is "" if it ran.
+type answer struct{ name, refusal string }
+
+func answersOf(run *record.Run) (answers []answer) {
+	for _, r := range run.Results {
+		answers = append(answers, answer{r.Name, r.Reason})
+	}
+	for _, f := range run.Findings {
+		// On a busy machine, host and device may never overlap.
+		if f.Status == record.NotChecked && !f.Inconclusive {
+			answers = append(answers, answer{f.Name, f.Detail})
+		} else {
+			answers = append(answers, answer{f.Name, ""})
+		}
+	}
+	return answers
+}
+
+// refusals lists a part of every reason that the double may give.
+func (d double) refusals() []string {
+	reasons := []string{"takes no SPIR-V", "no defined open after free"}
+	if d.rocm == 0 {
+		reasons = append(reasons, "only an allocation's base pointer")
+	}
+	if !d.hostAtomics {
+		reasons = append(reasons, "atomic across this GPU's link")
+	}
+	return reasons
+}
+
+func TestEveryCaseRunsOnDoubles(t *testing.T) {
+	for name, d := range doubles {
+		t.Run(name, func(t *testing.T) {
+			if name != "cuda-pcie" && name != "rocm7" {
+				testenv.NeedFull(t)
+			}
+			backend := d.backend().Name()
+			run := runnertest.Run(t, runner.Config{
+				Drivers: runnertest.Driver(t, d.build(t)), Device: "1", Managed: testenv.Full(), Plan: bench.Plan{Repeats: 2},
+			})
+			runnertest.Healthy(t, run)
+			answers := answersOf(run)
+			ran := func(prefix string) bool {
+				return slices.ContainsFunc(answers, func(a answer) bool { return strings.HasPrefix(a.name, prefix) && a.refusal == "" })
+			}
+			for _, a := range answers {
+				if a.refusal != "" && !slices.ContainsFunc(d.refusals(), func(part string) bool { return strings.Contains(a.refusal, part) }) {
+					t.Errorf("%s is unsupported: %s", a.name, a.refusal)
+				}
+			}
+			needAtomics := []string{"Atomic/contended"}
+			for _, c := range bench.Cases() {
+				if strings.HasPrefix(c.Name, "Harness/") {
+					continue
+				}
+				// CUDA's managed memory has atomics on any link.
+				want := !slices.Contains(needAtomics, c.Name) || d.hostAtomics || d.rocm == 0 && testenv.Full()
+				if got := ran(c.Name + "/backend=" + backend); got != want {
+					t.Errorf("%s ran: %v, want %v", c.Name, got, want)
+				}
+			}
+			if got := ran("Atomic/op/backend=" + backend + "/memory=pinned/op=add32"); got != d.hostAtomics {
+				t.Errorf("adding on pinned memory ran: %v, want %v", got, d.hostAtomics)
+			}
+			if row := runnertest.Result(t, run, "Atomic/pingpong/backend="+backend+"/memory=pinned"); row.Outcome != record.OK {
+				t.Errorf("ping-pong is %s: %s", row.Outcome, row.Reason)
+			}
+		})
+	}
+}
+
+func TestGPUCheck(t *testing.T) {
+	testenv.NeedFull(t)
+	node := t.TempDir()
+	packed := filepath.Join(node, "check.run")
+	if output, err := exec.Command(filepath.Join(testenv.Root(), "scripts/gpu-check"), packed).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	// The node has these tools and no others.
+	tools := t.TempDir()
+	for _, tool := range strings.Fields("awk cat date gzip mkdir rm sed tail tar tee uname") {
+		must(t, os.Symlink(get(exec.LookPath(tool))(t), filepath.Join(tools, tool)))
+	}
+	check := func(folder, driver string, status int, summary string) {
+		t.Helper()
+		command := exec.Command(packed, "--driver", driver, folder)
+		command.Dir, command.Env = node, []string{"PATH=" + tools}
+		output, _ := command.CombinedOutput()
+		lines, _ := os.ReadFile(filepath.Join(node, folder, "summary.txt"))
+		if command.ProcessState.ExitCode() != status || !strings.Contains(string(lines), summary) {
+			t.Errorf("%s: want exit %d and %q in the summary, got %v:\n%s", folder, status, summary, command.ProcessState, output)
+		}
+	}
+	check("good", double{}.build(t), 0, "PASS cuda run")
+	if runs := get(record.Read(get(os.Open(filepath.Join(node, "good/cuda.txt")))(t), "cuda.txt"))(t); len(runs[0].Results) == 0 {
+		t.Error("the results are empty")
+	}
+	check("good", "system", 2, "PASS cuda run")
+	check("wrong-flag", double{rocm: 6, reports: 5}.build(t), 1, "FAIL hip\n")
+	check("no-gpu", testenv.Prefix(t, "cuda-13.0"), 3, "SKIP cuda")
+}
