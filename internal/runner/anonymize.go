@@ -16,7 +16,7 @@ import (
 
 var (
 	// folders matches a path up to its last name. A benchmark's name is no path: it starts with no slash or dot.
-	folders = regexp.MustCompile(`(^|[\s=:;,"'(\[])(?:~|\.\.?)?/(?:[^\s/:;,"'()\[\]]*/)*`)
+	folders = regexp.MustCompile(`(^|[\s=:;,"'(\[])(?:~|\.\.?)?/(?:[^\s/:;,"'()\[\]]*/)*(\S)`)
 	// serial matches the UUID by which NVIDIA's variables name one card.
 	serial = regexp.MustCompile(`(GPU|MIG)-[0-9a-f-]{8,}`)
 )
@@ -50,7 +50,7 @@ func anonymizer(header record.Header) func(string) string {
 	identity := regexp.MustCompile(`\b(` + cmp.Or(strings.Join(names, "|"), "localhost") + `)\b`)
 
 	return func(text string) string {
-		text = folders.ReplaceAllString(knownFolders.Replace(text), "$1")
+		text = folders.ReplaceAllString(knownFolders.Replace(text), "$1$2")
 		return identity.ReplaceAllString(serial.ReplaceAllString(text, "$1-anonymous"), "anonymous")
 	}
 }

@@ -20,7 +20,7 @@ var (
 	// steering matches the variables that drivers, loaders and allocators read. The whole
 	// environment is never stored: result files get shared, and it holds credentials.
 	steering = regexp.MustCompile(`^(CUDA_|NVIDIA_VISIBLE_|__GL_|__NV_|HIP_|HSA_|ROCR_|ROC_|AMD_|GPU_|RADV_|` +
-		`ZE_|ZES_|ZET_|NEO|IGC_|OCL_|OPENCL_|POCL_|CL_CONFIG_|RUSTICL_|MESA_|LP_|GALLIVM_|VK_|` +
+		`ZE_|ZES_|ZET_|NEO_|NEOReadDebugKeys|IGC_|OCL_|OPENCL_|POCL_|CL_CONFIG_|RUSTICL_|MESA_|LP_|GALLIVM_|VK_|` +
 		`MALLOC_|MIMALLOC_|TCMALLOC_|(GLIBC_TUNABLES|LD_PRELOAD|LD_LIBRARY_PATH)$)`)
 	secret = regexp.MustCompile(`(?i)TOKEN|SECRET|PASS|CREDENTIAL|_KEY|AUTH`)
 )

@@ -1,0 +1,100 @@
+//go:build linux && cgo
+
+package bench_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/runnertest"
+	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// legalCases leaves out Alloc/edge, whose requests are illegal on purpose, and the cases tested elsewhere.
+const legalCases = "Harness|IPC|Alloc/(aligned|alignment|crowded|lanes|register)|Atomic/(op|pingpong|contended)"
+
+func TestHostRunsEveryPrimitive(t *testing.T) {
+	run := runnertest.Run(t, runner.Config{Backends: []string{"host"}, Pattern: legalCases})
+	runnertest.Healthy(t, run)
+	for _, r := range run.Results {
+		// A second CPU and leave to lock memory are the machine's to give.
+		excused := strings.Contains(r.Reason, "second CPU") || strings.Contains(r.Reason, "RLIMIT_MEMLOCK") || strings.Contains(r.Reason, "allows at most") || strings.Contains(r.Reason, "quarter")
+		if !excused && (len(r.Samples) != 1 || r.Samples[0] <= 0) {
+			t.Errorf("%s: %s %s, samples %v", r.Name, r.Outcome, r.Reason, r.Samples)
+		}
+	}
+	for name, want := range map[string]string{
+		"IPC/identity/backend=host/memory=shm/handles=twice/check=bytes":      "0 of 64 bytes differ",
+		"IPC/identity/backend=host/memory=shm/handles=interior/rule=rocm":     "right: equal",
+		"IPC/identity/backend=host/memory=shm/handles=interior/rule=whole":    "wrong: different",
+		"IPC/identity/backend=host/memory=shm/handles=reallocated/rule=whole": "right: different",
+		"IPC/cache/backend=host/memory=shm/check=fresh":                       "never stale",
+		"IPC/lifetime/backend=host/memory=shm/check=freed":                    "refused",
+		"Alloc/alignment/backend=host/memory=posix_memalign":                  "honours 2MiB",
+	} {
+		if got := runnertest.Finding(t, run, name); got.Value != want {
+			t.Errorf("%s: got %q, want %q", name, got.Value, want)
+		}
+	}
+}
+
+func TestEdgeRequests(t *testing.T) {
+	want := map[string]string{
+		"posix_memalign/request=align-below-pointer": "refused",
+		"posix_memalign/request=align-no-power":      "refused",
+		"aligned_alloc/request=size-no-multiple":     "accepted",
+	}
+	if testenv.Sanitized() {
+		t.Skip("a sanitizer replaces the allocator")
+	}
+	run := runnertest.Run(t, runner.Config{Backends: []string{"host"}, Pattern: "Alloc/edge"})
+	for keys, value := range want {
+		if got := runnertest.Finding(t, run, "Alloc/edge/backend=host/memory="+keys); got.Status != record.Info || got.Value != value {
+			t.Errorf("%s: got %s %q, want %q", keys, got.Status, got.Value, value)
+		}
+	}
+}
+
+func TestAllocators(t *testing.T) {
+	if testenv.Sanitized() {
+		t.Skip("a sanitizer replaces the allocator")
+	}
+	for _, a := range []struct{ name, file, debian, noPower string }{
+		{"jemalloc", "libjemalloc.so.2", "libjemalloc2", "refused"},
+		{"mimalloc", "libmimalloc.so.2", "libmimalloc2.0", "refused"},
+		{"tcmalloc", "libtcmalloc_minimal.so.4", "libtcmalloc-minimal4", "accepted, but misaligned"},
+	} {
+		t.Run(a.name, func(t *testing.T) {
+			library := testenv.SystemFile(t, "/usr/lib/*/"+a.file, a.debian)
+			run := runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, library), Pattern: "Alloc/(aligned|edge)//aligned_alloc"})
+			runnertest.Healthy(t, run)
+			if got := run.Devices[0].Driver; got != a.name {
+				t.Errorf("the driver is %q", got)
+			}
+			if got := runnertest.Finding(t, run, "Alloc/edge/backend=host/memory=aligned_alloc/request=align-no-power"); got.Value != a.noPower {
+				t.Errorf("alignment 48: got %q, want %q", got.Value, a.noPower)
+			}
+		})
+	}
+}
+
+// The expectations name drivers; the check does not.
+func TestUSMAlignment(t *testing.T) {
+	for _, d := range []struct {
+		prefix string
+		want   record.Status
+	}{{"pocl-7.1", record.Fail}, {"pocl-6.0", record.Fail}, {"pocl-5.0", record.Fail}, {"intel-2024.2.1", record.Pass}, {"intel-2026.2.0", record.Pass}} {
+		t.Run(d.prefix, func(t *testing.T) {
+			if d.prefix != "pocl-7.1" {
+				testenv.NeedFull(t)
+			}
+			const name = "Alloc/alignment/backend=opencl/memory=usm_host"
+			run := runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, testenv.Prefix(t, d.prefix)), Pattern: name})
+			if got := runnertest.Finding(t, run, name); got.Status != d.want {
+				t.Errorf("got %s: %s: %s", got.Status, got.Value, got.Detail)
+			}
+		})
+	}
+}

@@ -1,0 +1,142 @@
+//go:build linux && cgo
+
+package runner_test
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/runnertest"
+	"github.com/accelbench/accelbench/internal/runnertest/planted"
+	"github.com/accelbench/accelbench/internal/worker"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
+)
+
+func TestMain(m *testing.M) {
+	worker.ServeIfChild()
+	os.Exit(m.Run())
+}
+
+func TestAFaultCostsOneBenchmark(t *testing.T) {
+	config := planted.Config("unruly", "Alloc/aligned//posix_memalign/touch=no")
+	config.Rounds, config.Timeout = 2, 5*time.Second
+	var warnings []string
+	config.Warn = func(message string) { warnings = append(warnings, message) }
+	run := runnertest.Run(t, config)
+
+	faults := map[string]struct {
+		outcome     record.Outcome
+		reason, log string
+	}{
+		"align=64B/size=64B":   {record.Crashed, "segmentation fault", "the driver's last words"},
+		"align=64B/size=64KiB": {record.Timeout, "no result within 5s", ""},
+		"align=64B/size=64MiB": {record.Crashed, "exit status 7", ""},
+		"align=4KiB/size=4KiB": {record.Wrong, "aligned to 128B only", ""},
+		"align=2MiB/size=4KiB": {record.Wrong, "aligned to 128B only", ""},
+	}
+	const prefix = "Alloc/aligned/backend=planted/memory=posix_memalign/touch=no/"
+	for keys, want := range faults {
+		got := runnertest.Result(t, run, prefix+keys)
+		if got.Outcome != want.outcome || !strings.Contains(got.Reason, want.reason) || !strings.Contains(got.Log, want.log) || len(got.Samples) > 0 {
+			t.Errorf("%s: got %+v, want %+v and no samples", keys, got, want)
+		}
+	}
+	for _, keys := range []string{"align=8B/size=4KiB", "align=64B/size=4KiB", "align=64B/size=1MiB"} {
+		if got := runnertest.Result(t, run, prefix+keys); got.Outcome != record.OK || len(got.Samples) != 2 {
+			t.Errorf("%s: got %+v, want two samples", keys, got)
+		}
+	}
+	if len(warnings) != len(faults) {
+		t.Errorf("a faulty benchmark is tried once, but the warnings are %q", warnings)
+	}
+}
+
+func TestADriverThatCrashesOnLoadIsRecorded(t *testing.T) {
+	run := runnertest.Run(t, planted.Config(planted.CrashOnLoad, "Alloc"))
+	if got := runnertest.Result(t, run, "Harness/load/backend=planted"); got.Outcome != record.Crashed {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestControlsAlwaysRun(t *testing.T) {
+	run := runnertest.Run(t, runner.Config{Backends: []string{"host"}, Pattern: "BenchmarkAtomic/op///op=add32", Rounds: 3})
+	var names []string
+	for _, r := range run.Results {
+		names = append(names, strings.Replace(r.Name, "/backend=host", "", 1))
+		if r.Outcome == record.OK && len(r.Samples) != 3 {
+			t.Errorf("%s has %d samples", r.Name, len(r.Samples))
+		}
+	}
+	want := []string{"Atomic/op/memory=shm/op=add32"}
+	for _, work := range []string{"arithmetic", "memory", "pagefault", "pingpong", "syscall"} {
+		want = append(want, bench.Controls+"/work="+work)
+	}
+	if slices.Sort(names); !slices.Equal(names, want) {
+		t.Errorf("got %q, want %q", names, want)
+	}
+}
+
+// Test/scripted reports the time that its side's environment dictates, so that verdicts are certain.
+func init() {
+	point := func(keys, variable string) bench.Point {
+		return bench.Point{Keys: keys, Time: func(bench.Env) (bench.Loop, error) {
+			perOp, err := time.ParseDuration(os.Getenv(variable))
+			return func(n int) (bench.Batch, error) {
+				return bench.Batch{Ops: n, Elapsed: time.Duration(n) * perOp}, nil
+			}, err
+		}}
+	}
+	bench.Register(bench.Case{
+		Case: record.Case{Name: "Test/scripted", Version: 1},
+		Points: func(bench.Plan) []bench.Point {
+			return []bench.Point{point("row=steady", "STEADY"), point("row=moving", "MOVING")}
+		},
+	})
+}
+
+func TestPairStopsOnceDecided(t *testing.T) {
+	old, new := runner.System, runner.System
+	old.Env, new.Env = []string{"STEADY=100ns", "MOVING=100ns"}, []string{"STEADY=101ns", "MOVING=120ns"}
+	const maxRounds = 200
+	job, err := runner.Plan(t.Context(), runner.Config{
+		Drivers: []runner.Driver{old, new}, Backends: []string{"host"}, Pattern: "Test", Paired: true, Rounds: maxRounds,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer job.Close()
+	var files [2]bytes.Buffer
+	options := verdict.Options{Threshold: verdict.DefaultThreshold}
+	if err := job.RunPair(t.Context(), &files[0], &files[1], options); err != nil {
+		t.Fatal(err)
+	}
+	var sides [2][]*record.Run
+	for i := range files {
+		if sides[i], err = record.Read(&files[i], "side"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	comparison, err := verdict.Compare(sides[0], sides[1], options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := map[string]verdict.Verdict{"Test/scripted/backend=host/row=steady": verdict.Same, "Test/scripted/backend=host/row=moving": verdict.Slower}
+	for _, row := range comparison.Rows {
+		if v, ok := want[row.Name]; ok && row.Verdict == v {
+			delete(want, row.Name)
+			if n := len(runnertest.Result(t, sides[1][0], row.Name).Samples); n > maxRounds/4 {
+				t.Errorf("%s took %d rounds", row.Name, n)
+			}
+		}
+	}
+	if len(want) > 0 || comparison.Verdict != verdict.Fail {
+		t.Errorf("verdict %s; these were not reached: %v", comparison.Verdict, want)
+	}
+}

@@ -1,0 +1,112 @@
+//go:build linux && cgo
+
+package runner
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func TestAnonymizer(t *testing.T) {
+	t.Setenv("HOME", "/home/Ada Byron")
+	t.Setenv("USER", "ada")
+	host, _ := os.Hostname()
+	clean := anonymizer(record.Header{Node: "nid0042", Driver: "/opt/site drivers/pocl-7.1"})
+	for text, want := range map[string]string{
+		"/opt/site drivers/pocl-7.1/lib/libpocl.so.2":  "libpocl.so.2",
+		"/home/Ada Byron/x/a.so:/usr/lib/b.so":         "a.so:b.so",
+		"open ../secret/cache/k.bin: denied for ada":   "open k.bin: denied for anonymous",
+		"--matrix=/scratch/project7/m.mtx":             "--matrix=m.mtx",
+		"on nid0042, also known as " + host:            "on anonymous, also known as anonymous",
+		"GPU-8932f937-d72c-4106-c12f-20bd9faed9f6":     "GPU-anonymous",
+		"Alloc/aligned/memory=svm_fine took 3 sec/op":  "Alloc/aligned/memory=svm_fine took 3 sec/op",
+		"adapter 0 has 2 / 4 lanes and a load of 1/10": "adapter 0 has 2 / 4 lanes and a load of 1/10",
+	} {
+		if got := clean(text); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestSteeringEnv(t *testing.T) {
+	got := steeringEnv(
+		[]string{"HOME=/h", "CUDA_VISIBLE_DEVICES=1", "LD_PRELOAD=a.so", "LD_PRELOADED=x", "AMD_API_TOKEN=t", "POCL_DEBUG=0", "NEO4J_URI=u"},
+		[]string{"MY_KNOB=3", "POCL_DEBUG=1"})
+	want := map[string]string{"CUDA_VISIBLE_DEVICES": "1", "LD_PRELOAD": "a.so", "MY_KNOB": "3", "POCL_DEBUG": "1"}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestPreloadKeepsTheInheritedOne(t *testing.T) {
+	t.Setenv("LD_PRELOAD", "mine.so")
+	env := System.environ(driver.Selection{Env: []string{"LD_PRELOAD=driver.so"}})
+	if got := lookup(env, "LD_PRELOAD"); got != "driver.so:mine.so" {
+		t.Errorf("LD_PRELOAD=%s", got)
+	}
+}
+
+func TestPickDevice(t *testing.T) {
+	devices := []driver.Info{
+		{Device: record.Device{Name: "llvmpipe", Software: true}},
+		{Device: record.Device{Name: "Card A", Details: map[string]string{"bus": "0000:17:00.0"}}},
+		{Device: record.Device{Name: "Card B", Details: map[string]string{"bus": "0000:65:00.0"}}},
+	}
+	for _, c := range []struct {
+		choice, localRank string
+		want              int
+	}{{"", "", 1}, {"", "1", 2}, {"", "2", 1}, {"0", "1", 0}, {"card b", "", 2}, {"17:00", "", 1}, {"3", "", -1}, {"65", "", -1}, {"Card C", "", -1}} {
+		t.Setenv("OMPI_COMM_WORLD_LOCAL_RANK", c.localRank)
+		got, err := pickDevice(devices, c.choice)
+		if err != nil {
+			got = -1
+		}
+		if got != c.want {
+			t.Errorf("--device %q as local rank %q: got %d, want %d", c.choice, c.localRank, got, c.want)
+		}
+	}
+}
+
+// rehearse runs the default schedule on made-up costs, and returns how many rounds each row got.
+func rehearse(costs []time.Duration, limits []int) []int {
+	j := &Job{started: time.Now(), sides: []*side{{}}}
+	var rows []*row
+	for _, limit := range limits {
+		rows = append(rows, &row{point: bench.Point{Rounds: limit}, tasks: []*task{{}}})
+	}
+	plan := newFixedRounds(j)
+	for done := 0; ; done++ {
+		chosen, _, _ := plan.next(done, rows)
+		if len(chosen) == 0 {
+			break
+		}
+		for i, r := range rows {
+			if slices.Contains(chosen, r) {
+				r.rounds, r.last = r.rounds+1, costs[i]
+				plan.end = plan.end.Add(-costs[i])
+			}
+		}
+	}
+	var rounds []int
+	for _, r := range rows {
+		rounds = append(rounds, r.rounds)
+	}
+	return rounds
+}
+
+func TestDefaultRounds(t *testing.T) {
+	const ms = time.Millisecond
+	if got := rehearse([]time.Duration{10 * ms, 20 * ms}, []int{0, 5}); !slices.Equal(got, []int{20, 20}) {
+		t.Errorf("cheap rows got %v rounds", got)
+	}
+	if got := rehearse([]time.Duration{10 * ms, 3000 * ms, 2000 * ms}, []int{0, 0, 5}); !slices.Equal(got, []int{16, 10, 5}) {
+		t.Errorf("a cheap row and two costly ones got %v rounds", got)
+	}
+}
