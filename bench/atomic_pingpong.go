@@ -28,6 +28,7 @@ import "C"
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -75,11 +76,14 @@ func pingPongLoop(env Env, memory *driver.Memory) (Loop, error) {
 		if err != nil {
 			return Batch{}, err
 		}
-		total, _ := stats.Sum(trips[:done])
-		tail, err := stats.Percentile(trips[:done], 99)
+		trips = trips[:done]
+		slices.Sort(trips)
+		// The mean of the middle half is a median that does not jump with the clock's ticks.
+		typical, _ := stats.Mean(trips[done/4 : done-done/4])
+		tail, err := stats.Percentile(trips, 99)
 		return Batch{
 			Ops:     done,
-			Elapsed: time.Duration(total * float64(time.Second)),
+			Elapsed: time.Duration(typical * float64(done) * float64(time.Second)),
 			Metrics: []Metric{{Unit: "p99-" + record.Seconds, Value: tail}},
 		}, err
 	}, nil
