@@ -1,0 +1,150 @@
+//go:build linux && cgo
+
+// Package levelzero is the backend for oneAPI Level Zero, through its loader, and for Intel's offline compiler.
+package levelzero
+
+/*
+#cgo CFLAGS: -O2 -Wall -Wextra -Wno-unused-parameter -I${SRCDIR}/../driver
+#include "state.h"
+*/
+import "C"
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/dl"
+)
+
+const (
+	name        = "levelzero"
+	loaderName  = "libze_loader.so.1"
+	maxAdapters = 64
+	// sysmanVariable turns Sysman on where the loader has no zesInit. It must be set before zeInit.
+	sysmanVariable = "ZES_ENABLE_SYSMAN"
+)
+
+// New returns the backend.
+func New() driver.Backend { return new(backend) }
+
+type backend struct{ started bool }
+
+func (*backend) Name() string { return name }
+
+// Locate takes a driver, or else a loader for the system's driver, or else the offline compiler.
+func (*backend) Locate(path string) (driver.Selection, bool) {
+	find := func(symbol, file string) (string, bool) { return dl.Find(path, symbol, libraryPatterns(file)...) }
+	// The driver finds its compiler, and the worker its loader, by name.
+	selection := func(library string, env ...string) (driver.Selection, bool) {
+		return driver.Selection{Library: library, Env: append(env, "LD_LIBRARY_PATH="+filepath.Dir(library))}, true
+	}
+	if library, ok := find("zeGetGlobalProcAddrTable", "libze_intel_gpu*.so*"); ok && !isLoader(library) {
+		return selection(library, "ZE_ENABLE_ALT_DRIVERS="+library)
+	}
+	if library, ok := find(loaderSymbol, "libze_loader.so*"); ok {
+		return selection(library)
+	}
+	if library, ok := find(compilerSymbol, compilerPattern); ok {
+		return selection(library)
+	}
+	return driver.Selection{}, false
+}
+
+const loaderSymbol = "zelLoaderGetVersions"
+
+func isLoader(library string) bool { return dl.Exports(library, loaderSymbol) }
+
+func libraryPatterns(file string) []string {
+	return []string{"lib64/" + file, "lib/" + file, "lib/*-linux-gnu/" + file}
+}
+
+func (b *backend) Devices(options driver.Options) ([]driver.Info, error) {
+	if options.Target != "" {
+		return offlineDevices(options)
+	}
+	adapters, err := b.adapters(options, true)
+	var infos []driver.Info
+	for i := range adapters {
+		info := describe(&adapters[i])
+		addHealth(&info, C.abze_examine(&adapters[i], os.Getenv(sysmanVariable) == "1"))
+		infos = append(infos, info)
+	}
+	return infos, err
+}
+
+// Open leaves Sysman off, which is slow to start, so its Info lacks what Devices learns there.
+func (b *backend) Open(index int, options driver.Options) (driver.Device, error) {
+	if options.Target != "" && index == 0 {
+		return openOffline(options)
+	} else if options.Target != "" {
+		return nil, fmt.Errorf("there is no Level Zero device %d: an offline compiler has one", index)
+	}
+	adapters, err := b.adapters(options, false)
+	if err != nil {
+		return nil, err
+	}
+	if index < 0 || index >= len(adapters) {
+		return nil, fmt.Errorf("there is no Level Zero device %d: the last is %d", index, len(adapters)-1)
+	}
+	return open(&adapters[index])
+}
+
+func (b *backend) adapters(options driver.Options, sysman bool) ([]C.abze_adapter, error) {
+	if err := b.start(options.Library, sysman); err != nil {
+		return nil, err
+	}
+	all, count := make([]C.abze_adapter, maxAdapters), C.uint32_t(maxAdapters)
+	if err := check("list devices", C.abze_survey(&all[0], &count)); err != nil {
+		return nil, noDevice(err.Error())
+	}
+	if count == 0 {
+		return nil, noDevice("the driver lists no compute device")
+	}
+	return all[:count], nil
+}
+
+func (b *backend) start(library string, sysman bool) error {
+	if b.started {
+		return nil
+	}
+	file := loaderName
+	if strings.HasPrefix(filepath.Base(library), "libze_loader") {
+		file = library
+	}
+	if err := bind(file); err != nil {
+		return driver.Unsupported(err.Error() + "; install the Level Zero loader (libze1 or level-zero)")
+	}
+	if _, chosen := os.LookupEnv(sysmanVariable); sysman && !chosen && C.abze.zesInit == nil {
+		os.Setenv(sysmanVariable, "1")
+	}
+	if err := check("zeInit", C.abze_start()); err != nil {
+		return noDevice(err.Error())
+	}
+	b.started = true
+	return nil
+}
+
+func bind(file string) error {
+	loader, err := dl.Open(file)
+	if err != nil {
+		return err
+	}
+	required, optional := symbols()
+	slots := unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(&C.abze)), len(required)+len(optional))
+	for i, symbol := range optional {
+		slots[len(required)+i] = loader.Lookup(symbol)
+	}
+	return loader.Bind(unsafe.Pointer(&C.abze), required)
+}
+
+func symbols() (required, optional []string) {
+	return strings.Fields(C.GoString(C.abze_required)), strings.Fields(C.GoString(C.abze_optional))
+}
+
+func noDevice(why string) error {
+	return driver.Unsupported(why + "; it needs an Intel GPU, access to /dev/dri, and the driver (libze-intel-gpu1 or intel-level-zero)")
+}

@@ -1,0 +1,57 @@
+//go:build linux && cgo
+
+// A device has one queue and one command list, so its commands run in order.
+#include "state.h"
+
+ab_status abze_open(abze_device *d) {
+	ze_context_desc_t context = {.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+	TRY(abze.zeContextCreate(d->adapter.driver, &context, &d->context));
+	abze_fill_ops(d);
+	return 0;
+}
+
+// Creates what is lacking, so that a worker that submits nothing pays nothing.
+static ab_status prepare(abze_device *d) {
+	ze_command_queue_desc_t queue = {
+	    .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = d->adapter.compute_group, .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+	if (!d->queue)
+		TRY(abze.zeCommandQueueCreate(d->context, d->adapter.handle, &queue, &d->queue));
+	ze_command_list_desc_t list = {.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC, .commandQueueGroupOrdinal = d->adapter.compute_group};
+	if (!d->list)
+		TRY(abze.zeCommandListCreate(d->context, d->adapter.handle, &list, &d->list));
+	return 0;
+}
+
+ab_status abze_begin(abze_device *d) {
+	TRY(abze_wait(d));
+	TRY(prepare(d));
+	d->recorded = true;
+	return 0;
+}
+
+ab_status abze_submit(abze_device *d) {
+	TRY(abze.zeCommandListClose(d->list));
+	TRY(abze.zeCommandQueueExecuteCommandLists(d->queue, 1, &d->list, NULL));
+	d->pending = true;
+	return 0;
+}
+
+// The list is emptied here, since it refers to memory and kernels that may go next.
+ab_status abze_wait(abze_device *d) {
+	if (d->pending)
+		TRY(abze.zeCommandQueueSynchronize(d->queue, UINT64_MAX));
+	d->pending = false;
+	if (d->recorded)
+		TRY(abze.zeCommandListReset(d->list));
+	d->recorded = false;
+	return 0;
+}
+
+ab_status abze_close(abze_device *d) {
+	TRY(abze_wait(d));
+	if (d->list)
+		TRY(abze.zeCommandListDestroy(d->list));
+	if (d->queue)
+		TRY(abze.zeCommandQueueDestroy(d->queue));
+	return abze.zeContextDestroy(d->context);
+}

@@ -1,0 +1,142 @@
+//go:build linux && cgo
+
+package levelzero
+
+// #include "state.h"
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/pci"
+	"github.com/accelbench/accelbench/internal/machine"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+var kinds = map[string]C.abze_kind{"device": C.ABZE_DEVICE, "host": C.ABZE_HOST, "shared": C.ABZE_SHARED}
+
+func describe(a *C.abze_adapter) driver.Info {
+	info := driver.Info{
+		Device:   identify(a),
+		Memories: memories(a),
+		// Two of the three kinds take the host's memory.
+		FreeMemory: min(uint64(cmp.Or(a.total_memory, a.properties.maxMemAllocSize)), machine.FreeMemory()),
+	}
+	if a.modules.spirvVersionSupported != 0 {
+		info.SPIRV = kernels.OpenCLSPIRV
+		info.Features = features(a.modules.flags&C.ZE_DEVICE_MODULE_FLAG_FP64 != 0, a.modules.flags&C.ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS != 0)
+	}
+	return info
+}
+
+func features(float64s, atomics64 bool) []kernels.Feature {
+	list := []kernels.Feature{kernels.Atomics32, kernels.Constants, kernels.SmallIntegers}
+	if float64s {
+		list = append(list, kernels.Float64, kernels.Float64Math)
+	}
+	if atomics64 {
+		list = append(list, kernels.Atomics64)
+	}
+	return list
+}
+
+func identify(a *C.abze_adapter) record.Device {
+	const intel = 0x8086
+	p, packed := &a.properties, a.packed_version
+	device := record.Device{
+		Backend: name,
+		Name:    C.GoString(&p.name[0]),
+		Type:    "accelerator",
+		ID:      fmt.Sprintf("%04x:%04x", p.vendorId, p.deviceId),
+		Driver:  "Level Zero",
+		Version: cmp.Or(C.GoString(&a.version[0]), fmt.Sprintf("%d.%d.%d", packed>>24, packed>>16&0xff, packed&0xffff)),
+		Details: map[string]string{
+			"runtime": fmt.Sprintf("Level Zero %d.%d", a.api>>16, a.api&0xffff),
+			"clocks":  fmt.Sprintf("core %d MHz", p.coreClockRate),
+		},
+	}
+	if p.vendorId == intel {
+		device.Driver = "Intel Level Zero"
+	}
+	if a.memory_clock != 0 {
+		device.Details["clocks"] += fmt.Sprintf(", memory %d MHz", a.memory_clock)
+	}
+	switch p._type {
+	case C.ZE_DEVICE_TYPE_GPU:
+		device.Type = "gpu"
+	case C.ZE_DEVICE_TYPE_CPU:
+		device.Type, device.ID, device.Software = "cpu", machine.CPUModel(), true
+	}
+	if a.has_pci {
+		pci.Describe(device.Details, uint32(a.pci.domain), uint32(a.pci.bus), uint32(a.pci.device), uint32(a.pci.function))
+	}
+	return device
+}
+
+var throttleReasons = []struct {
+	flag C.uint32_t
+	text string
+}{
+	{C.ZES_FREQ_THROTTLE_REASON_FLAG_AVE_PWR_CAP, "average power"},
+	{C.ZES_FREQ_THROTTLE_REASON_FLAG_BURST_PWR_CAP, "burst power"},
+	{C.ZES_FREQ_THROTTLE_REASON_FLAG_CURRENT_LIMIT, "current"},
+	{C.ZES_FREQ_THROTTLE_REASON_FLAG_THERMAL_LIMIT, "temperature"},
+	{C.ZES_FREQ_THROTTLE_REASON_FLAG_PSU_ALERT, "power supply"},
+	{C.ZES_FREQ_THROTTLE_REASON_FLAG_SW_RANGE, "software clock range"},
+	{C.ZES_FREQ_THROTTLE_REASON_FLAG_HW_RANGE, "hardware clock range"},
+}
+
+func addHealth(info *driver.Info, health C.abze_health) {
+	if health.has_memory {
+		info.FreeMemory = min(info.FreeMemory, uint64(health.free_memory))
+	}
+	if !health.has_throttle {
+		return
+	}
+	var reasons []string
+	rest := health.throttle
+	for _, r := range throttleReasons {
+		if rest&r.flag != 0 {
+			reasons, rest = append(reasons, r.text), rest&^r.flag
+		}
+	}
+	if rest != 0 {
+		reasons = append(reasons, fmt.Sprintf("%#x", rest))
+	}
+	info.Details["throttle"] = cmp.Or(strings.Join(reasons, ", "), "none")
+}
+
+func memories(a *C.abze_adapter) []driver.MemoryInfo {
+	kind := func(name string, has ...driver.Capability) driver.MemoryInfo {
+		return driver.MemoryInfo{
+			Name: name, Has: append(has, driver.Addressed, driver.Queryable), MinAlign: 1, MaxSize: uint64(a.properties.maxMemAllocSize),
+		}
+	}
+	all := []driver.MemoryInfo{kind("device")}
+	if a.has_ipc {
+		all[0].Has = append(all[0].Has, driver.Exportable)
+	}
+	addVisible := func(m driver.MemoryInfo, access C.uint32_t) {
+		// Concurrent access without the atomic bit promises nothing of a word that both sides use.
+		if access&C.ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC != 0 {
+			m.Has = append(m.Has, driver.Coherent, driver.SharedAtomics)
+		} else {
+			why := fmt.Sprintf("the device reports no concurrent atomic access to %s memory", m.Name)
+			m.WhyNot = map[driver.Capability]string{driver.Coherent: why, driver.SharedAtomics: why}
+		}
+		if access&C.ZE_MEMORY_ACCESS_CAP_FLAG_RW != 0 {
+			all = append(all, m)
+		}
+	}
+	host := kind("host", driver.HostVisible)
+	if a.zexDriverImportExternalPointer != nil && a.zexDriverReleaseImportedPointer != nil {
+		host.Has = append(host.Has, driver.Pinnable)
+	}
+	addVisible(host, a.access.hostAllocCapabilities)
+	addVisible(kind("shared", driver.HostVisible), a.access.sharedSingleDeviceAllocCapabilities)
+	return all
+}

@@ -1,0 +1,121 @@
+//go:build linux && cgo
+
+package levelzero
+
+// #include <stdlib.h>
+// #include "state.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/spirv"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+type kernel struct {
+	device *device
+	c      *C.abze_kernel
+}
+
+// moduleFor returns the SPIR-V to build, for a device or an offline compiler.
+func moduleFor(info driver.Info, p *kernels.Program, options driver.BuildOptions) ([]byte, error) {
+	if err := info.CanRun(p); err != nil {
+		return nil, err
+	}
+	switch {
+	case info.SPIRV == "":
+		return nil, driver.Unsupported("the device takes no SPIR-V")
+	case options.Scope != "":
+		return nil, driver.Unsupported("Level Zero offers no choice of memory scope")
+	case options.Module == nil:
+		return p.Compiled(kernels.OpenCLSPIRV)
+	}
+	// A compiler need not survive a malformed module.
+	_, err := spirv.IDs(options.Module)
+	return options.Module, err
+}
+
+// buildFlags repeats the fast-math option, since the module does not choose the elementary functions.
+func buildFlags(p *kernels.Program) string {
+	if p.FastMath {
+		return "-cl-fast-relaxed-math"
+	}
+	return ""
+}
+
+func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.Kernel, error) {
+	module, err := moduleFor(d.info, p, options)
+	if err != nil {
+		return nil, err
+	}
+	var ids []C.uint32_t
+	var values []C.uint64_t
+	for _, c := range options.Constants {
+		ids, values = append(ids, C.uint32_t(c.ID)), append(values, C.uint64_t(c.Bits))
+	}
+	var pinned runtime.Pinner
+	defer pinned.Unpin()
+	recipe := C.abze_recipe{
+		module: (*C.uint8_t)(pin(&pinned, module)), size: C.size_t(len(module)),
+		entry: pinText(&pinned, p.Entry()), flags: pinText(&pinned, buildFlags(p)),
+		group_size: C.uint32_t(p.GroupSize), constant_count: C.uint32_t(len(ids)),
+		ids: pin(&pinned, ids), values: pin(&pinned, values),
+	}
+	k := &kernel{d, new(C.abze_kernel)}
+	var log *C.char
+	err = check("build "+p.Name, C.abze_build(d.c, k.c, recipe, &log))
+	if text := strings.TrimSpace(C.GoString(log)); text != "" {
+		err = fmt.Errorf("%w\n%s", err, text)
+	}
+	C.free(unsafe.Pointer(log))
+	// Loading the compiler may have replaced the handler.
+	if err = errors.Join(err, prepareForFaults()); err != nil {
+		return nil, errors.Join(err, k.Close())
+	}
+	return k, nil
+}
+
+// pin returns a slice's first element, or nil, for C to find inside a structure.
+func pin[T byte | C.uint32_t | C.uint64_t](pinned *runtime.Pinner, values []T) *T {
+	if len(values) == 0 {
+		return nil
+	}
+	pinned.Pin(&values[0])
+	return &values[0]
+}
+
+func pinText(pinned *runtime.Pinner, text string) *C.char {
+	return (*C.char)(unsafe.Pointer(pin(pinned, []byte(text+"\x00"))))
+}
+
+func (k *kernel) Launch(_ *driver.Memory, buffer *driver.Buffer, groups uint32, args [4]uint32) error {
+	return check("launch", C.abze_launch(k.device.c, k.c, (*C.ab_buffer)(unsafe.Pointer(buffer)),
+		C.uint32_t(groups), (*C.uint32_t)(&args[0])))
+}
+
+func (k *kernel) Wait() error { return check("wait", C.abze_wait(k.device.c)) }
+
+func (k *kernel) Binary() ([]byte, error) {
+	var size C.size_t
+	if err := check("zeModuleGetNativeBinary", C.abze_binary(k.c, &size, nil)); err != nil {
+		return nil, err
+	}
+	if size == 0 {
+		return nil, driver.Unsupported("the driver's native binary is empty")
+	}
+	data := make([]byte, size)
+	return data, check("zeModuleGetNativeBinary", C.abze_binary(k.c, &size, (*C.uint8_t)(&data[0])))
+}
+
+func (k *kernel) Close() error {
+	if err := k.Wait(); err != nil {
+		return err
+	}
+	return check("destroy kernel", C.abze_destroy_kernel(k.c))
+}

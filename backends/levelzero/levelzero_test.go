@@ -1,0 +1,208 @@
+//go:build linux && cgo
+
+package levelzero
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/drivertest"
+	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/kernels"
+)
+
+// onEveryDouble runs a test, in its own process, for each pair of loader and treatment of handles that can occur.
+func onEveryDouble(t *testing.T, test func(*testing.T)) {
+	buildDouble(t)
+	for _, pair := range []struct {
+		name    string
+		loader  func(*testing.T) string
+		handles []string
+	}{
+		{"system loader", systemLoader, []string{"fresh", "cached", "opaque"}},
+		{"newer loader", newerLoader, []string{"fresh", "put", "opaque"}},
+	} {
+		for _, handles := range pair.handles {
+			t.Run(pair.name+" with "+handles+" handles", func(t *testing.T) {
+				if inChildWithDouble(t, pair.loader(t), handles) {
+					test(t)
+				}
+			})
+		}
+	}
+}
+
+func onBothLoaders(t *testing.T, test func(t *testing.T, newer bool)) {
+	buildDouble(t)
+	for name, loader := range map[string]func(*testing.T) string{"system": systemLoader, "newer": newerLoader} {
+		t.Run(name, func(t *testing.T) {
+			if inChildWithDouble(t, loader(t), "cached") {
+				test(t, name == "newer")
+			}
+		})
+	}
+}
+
+func openDouble(t *testing.T, index int) (driver.Device, *driver.Memory) {
+	t.Helper()
+	runtime.LockOSThread()
+	d, err := New().Open(index, driver.Options{})
+	succeed(t, err)
+	t.Cleanup(func() { succeed(t, d.Close()) })
+	m, err := d.Memory("device")
+	succeed(t, err)
+	return d, m
+}
+
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestConformance(t *testing.T) {
+	onEveryDouble(t, func(t *testing.T) { drivertest.Run(t, New(), driver.Options{}) })
+}
+
+func TestHandlesLeaveNoDescriptors(t *testing.T) {
+	onEveryDouble(t, func(t *testing.T) {
+		_, m := openDouble(t, 0)
+		descriptors := func() int {
+			open, err := os.ReadDir("/proc/self/fd")
+			succeed(t, err)
+			return len(open)
+		}
+		before := descriptors()
+		b, err := m.Alloc(4096, 0)
+		succeed(t, err)
+		for range 3 {
+			h, err := m.Export(b, 0)
+			succeed(t, err)
+			opened, err := m.Open(h)
+			succeed(t, err)
+			succeed(t, errors.Join(m.Close(opened), m.Release(h)))
+		}
+		// Beside the double's own file, only a driver that cannot be told of a release may keep a descriptor.
+		kept := 1
+		if way := os.Getenv("DOUBLE_HANDLES"); way == "cached" || way == "opaque" && strings.Contains(t.Name(), "system") {
+			kept++
+		}
+		if got := descriptors() - before; got != kept {
+			t.Errorf("%d descriptors are open after the releases, want %d", got, kept)
+		}
+		succeed(t, m.Free(b))
+		if got := descriptors() - before; got != 0 {
+			t.Errorf("%d descriptors are open after the free", got)
+		}
+	})
+}
+
+func TestDescribesACard(t *testing.T) {
+	onBothLoaders(t, func(t *testing.T, newer bool) {
+		devices, err := New().Devices(driver.Options{})
+		succeed(t, err)
+		if len(devices) != 2 || !devices[0].Software || devices[0].Details["throttle"] != "" {
+			t.Fatalf("got %+v, want a software device and a card", devices)
+		}
+		card, version := devices[1], map[bool]string{false: "1.3.12345", true: "1.6.12345+7"}[newer]
+		if card.Type != "gpu" || card.ID != "ffff:003a" || card.Version != version || card.FreeMemory != 48<<20 {
+			t.Errorf("the card is %+v", card)
+		}
+		want := map[string]string{
+			"runtime": "Level Zero 1.3", "bus": "0abc:3a:00.0", "clocks": "core 1600 MHz, memory 3200 MHz", "throttle": "temperature",
+		}
+		if !maps.Equal(card.Details, want) {
+			t.Errorf("details are %v, want %v", card.Details, want)
+		}
+		for _, m := range card.Memories {
+			if m.Need(driver.Coherent) == nil || m.Need(driver.SharedAtomics) == nil {
+				t.Errorf("%s memory promises more than the card: %v", m.Name, m.Has)
+			}
+		}
+		d, _ := openDouble(t, 1)
+		if _, err := d.Build(kernels.Conformance.Float64, driver.BuildOptions{}); !errors.Is(err, errors.ErrUnsupported) {
+			t.Errorf("float64 on a card without it: %v", err)
+		}
+	})
+}
+
+func TestErrorsQuoteTheDriver(t *testing.T) {
+	onBothLoaders(t, func(t *testing.T, _ bool) {
+		d, m := openDouble(t, 0)
+		if mapped, _ := os.ReadFile("/proc/self/maps"); !strings.Contains(string(mapped), "libze_validation_layer") {
+			t.Error("the validation layer is not loaded")
+		}
+		_, err := m.Alloc(4096, 48)
+		if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT") {
+			t.Errorf("alignment 48: %v", err)
+		}
+		_, err = d.Build(kernels.Conformance.Constants, driver.BuildOptions{Constants: []driver.Constant{{ID: 4242, Size: 4}}})
+		if err == nil || !strings.Contains(err.Error(), "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE\nno constant has the ID 4242") {
+			t.Errorf("an unknown constant: %v", err)
+		}
+		_, err = d.Build(kernels.Conformance.Plain, driver.BuildOptions{Module: []byte("not a module")})
+		if err == nil || !strings.Contains(err.Error(), "malformed SPIR-V") {
+			t.Errorf("a malformed module: %v", err)
+		}
+	})
+}
+
+func TestDoubleIsStrict(t *testing.T) {
+	if os.Getenv("DOUBLE_HANDLES") != "" {
+		_, m := openDouble(t, 0)
+		_, err := m.Alloc(1, 0) // and never freed
+		succeed(t, err)
+		return
+	}
+	output, err := testenv.Again(t, append(strictEnv(systemLoader(t), "cached"), "ZE_ENABLE_ALT_DRIVERS="+buildDouble(t))...).CombinedOutput()
+	if err == nil || !strings.Contains(string(output), "destroy_context requires live_objects == 0") {
+		t.Errorf("a leaked buffer gave %v:\n%.500s", err, output)
+	}
+}
+
+func TestRealDriverWithoutAGPU(t *testing.T) {
+	library := testenv.SystemFile(t, "/usr/lib/*/libze_intel_gpu.so.1", "intel-opencl-icd")
+	selection, ok := New().Locate("/usr")
+	if !ok || !strings.HasPrefix(selection.Library, library) || !slices.Contains(selection.Env, "ZE_ENABLE_ALT_DRIVERS="+selection.Library) {
+		t.Fatalf("/usr gives %+v", selection)
+	}
+	if !testenv.InChild(t, selection.Env...) {
+		return
+	}
+	_, err := New().Devices(driver.Options{Library: selection.Library})
+	if err == nil {
+		t.Skip("this machine has an Intel GPU")
+	}
+	if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "zeInit: ZE_RESULT_ERROR_UNINITIALIZED") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// TestSystemGPU is the one test here that says anything about hardware.
+func TestSystemGPU(t *testing.T) {
+	if !testenv.InChild(t) {
+		return
+	}
+	if _, err := New().Devices(driver.Options{}); errors.Is(err, errors.ErrUnsupported) {
+		t.Skip(err)
+	}
+	drivertest.Run(t, New(), driver.Options{})
+}
+
+func TestLocateTellsALoaderFromADriver(t *testing.T) {
+	loader := newerLoader(t)
+	for _, path := range []string{loader, filepath.Dir(filepath.Dir(loader))} {
+		selection, ok := New().Locate(path)
+		if !ok || selection.Library != loader || !slices.Equal(selection.Env, []string{"LD_LIBRARY_PATH=" + filepath.Dir(loader)}) {
+			t.Errorf("%s gives %+v", path, selection)
+		}
+	}
+}

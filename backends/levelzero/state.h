@@ -1,0 +1,120 @@
+// What the backend's C files share with each other and with Go.
+#ifndef AB_LEVELZERO_STATE_H
+#define AB_LEVELZERO_STATE_H
+
+#include <stdbool.h>
+
+#include "ops.h"
+#include "types.h"
+
+#include "calls.h"
+
+#define AB_FIELD(result, name, parameters) result(*name) parameters;
+
+typedef struct {
+	AB_REQUIRED_CALLS(AB_FIELD)
+	AB_OPTIONAL_CALLS(AB_FIELD)
+	AB_NEWER_CALLS(AB_FIELD)
+} abze_loader;
+extern abze_loader abze;
+// The names of abze's fields, each followed by a space.
+extern const char *const abze_required, *const abze_optional;
+
+#define TRY(call)                   \
+	do {                            \
+		ab_status status_ = (call); \
+		if (status_ != 0)           \
+			return status_;         \
+	} while (0)
+
+#define LENGTH(array) ((uint32_t)(sizeof(array) / sizeof *(array)))
+
+// Statuses beside ze_result_t.
+enum {
+	ABZE_INTERIOR_EXPORT = 0x41420000,
+	ABZE_ERRNO = 0x41430000, // plus the number
+};
+
+// What a device says of itself before it is opened.
+typedef struct {
+	ze_driver_handle_t driver;
+	ze_device_handle_t handle;
+	AB_EXTENSION_CALLS(AB_FIELD)
+	ze_api_version_t api;
+	uint32_t packed_version;
+	char version[64]; // empty where the driver has only the packed one
+	ze_device_properties_t properties;
+	ze_device_module_properties_t modules;
+	ze_device_memory_access_properties_t access;
+	ze_pci_address_ext_t pci;
+	bool has_pci, has_ipc, computes;
+	uint32_t compute_group, memory_clock;
+	uint64_t total_memory;
+} abze_adapter;
+
+// What Sysman says of a device just now.
+typedef struct {
+	bool has_memory, has_throttle;
+	uint64_t free_memory;
+	uint32_t throttle;
+} abze_health;
+
+typedef enum { ABZE_DEVICE, ABZE_HOST, ABZE_SHARED, ABZE_KINDS } abze_kind;
+
+// How an exported handle is given back.
+typedef enum { ABZE_RELEASE_UNKNOWN, ABZE_RELEASE_PUT, ABZE_RELEASE_CLOSE, ABZE_RELEASE_NOTHING } abze_release;
+
+typedef struct {
+	abze_adapter adapter;
+	ze_context_handle_t context;
+	ze_command_queue_handle_t queue;
+	ze_command_list_handle_t list;
+	bool recorded, pending;
+	abze_release release;
+	ab_ops ops[ABZE_KINDS];
+} abze_device;
+
+typedef struct {
+	ze_module_handle_t module;
+	ze_kernel_handle_t kernel;
+} abze_kernel;
+
+typedef struct {
+	const uint8_t *module;
+	size_t size;
+	const char *entry, *flags;
+	uint32_t group_size, constant_count;
+	const uint32_t *ids;
+	const uint64_t *values;
+} abze_recipe;
+
+static inline void *abze_pointer(const ab_buffer *buffer) { return (void *)(uintptr_t)buffer->address; }
+
+// adapter.c
+ab_status abze_start(void);
+// Fills at most *count adapters, and leaves in *count how many.
+ab_status abze_survey(abze_adapter *adapters, uint32_t *count);
+
+// sysman.c. With by_environment, Sysman was turned on before abze_start.
+abze_health abze_examine(const abze_adapter *adapter, bool by_environment);
+
+// device.c. A device that failed to open needs no closing.
+ab_status abze_open(abze_device *device);
+ab_status abze_close(abze_device *device);
+// Commands are appended to the device's list between begin and submit.
+ab_status abze_begin(abze_device *device);
+ab_status abze_submit(abze_device *device);
+ab_status abze_wait(abze_device *device);
+
+// memory.c, handle.c and faults.c
+void abze_fill_ops(abze_device *device);
+void abze_add_handles(ab_ops *ops);
+ab_status abze_prepare_for_faults(void);
+
+// module.c. A kernel that failed to build still needs destroying, and the caller frees the log.
+ab_status abze_build(abze_device *device, abze_kernel *kernel, abze_recipe recipe, char **log);
+ab_status abze_launch(abze_device *device, abze_kernel *kernel, const ab_buffer *buffer, uint32_t groups, const uint32_t *arguments);
+ab_status abze_binary(abze_kernel *kernel, size_t *size, uint8_t *data);
+ab_status abze_destroy_kernel(abze_kernel *kernel);
+
+#endif
