@@ -17,9 +17,10 @@ static long live;
 static unsigned *extra_allocs;
 static void *volatile block; // keeps the compiler from dropping the calls
 
+// The thread's own time leaves out any wait for a core.
 static double now(void) {
 	struct timespec t;
-	clock_gettime(CLOCK_MONOTONIC, &t);
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
 	return t.tv_sec + 1e-9 * t.tv_nsec;
 }
 
