@@ -12,6 +12,7 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/hip"
 	"github.com/accelbench/accelbench/backends/host"
+	"github.com/accelbench/accelbench/backends/levelzero"
 	"github.com/accelbench/accelbench/backends/opencl"
 	"github.com/accelbench/accelbench/backends/vulkan"
 )
@@ -22,6 +23,7 @@ var all = []driver.Backend{
 	cuda.Backend,
 	hip.Backend,
 	vulkan.New(),
+	levelzero.New(),
 }
 
 // All returns the backends in the order that reports show them.
