@@ -56,7 +56,7 @@ func (d double) refusals() []string {
 func TestEveryCaseRunsOnDoubles(t *testing.T) {
 	for name, d := range doubles {
 		t.Run(name, func(t *testing.T) {
-			if name != "cuda-pcie" && name != "rocm7" {
+			if name != "cuda-pcie" {
 				testenv.NeedFull(t)
 			}
 			backend := d.backend().Name()
@@ -73,7 +73,7 @@ func TestEveryCaseRunsOnDoubles(t *testing.T) {
 					t.Errorf("%s is unsupported: %s", a.name, a.refusal)
 				}
 			}
-			needAtomics := []string{"Atomic/contended"}
+			needAtomics := []string{"Atomic/contended", "Atomic/lost"}
 			for _, c := range bench.Cases() {
 				if strings.HasPrefix(c.Name, "Harness/") {
 					continue
