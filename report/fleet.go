@@ -229,7 +229,8 @@ func circumstanceTable(r *fleet.Rollout) *table {
 		if len(c.Nodes) < len(r.Upgraded) {
 			where = someNodes(c.Nodes, mostRowsOfANode+1)
 		}
-		t.add(textCell(c.What), textCell(abridged(c.Old)), textCell(abridged(c.New)), textCell(where))
+		old, new := contrast(c.Difference)
+		t.add(textCell(c.What), textCell(old), textCell(new), textCell(where))
 	}
 	if rest := len(r.Circumstances) - mostNamedNodes; rest > 0 {
 		t.add(textCell(fmt.Sprintf("and %d more; --format json lists all", rest)), cell{}, cell{}, cell{})

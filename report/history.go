@@ -199,6 +199,9 @@ func (t trackView) addNotes(r *Report) {
 		} else if p.Undecided > 0 {
 			heading += fmt.Sprintf(" %d of %s undecided.", p.Undecided, plural(p.Compared, "row"))
 		}
+		if slices.ContainsFunc(slices.Concat(t.Points[i].Runs, p.Runs), func(run *record.Run) bool { return run.Partial }) {
+			heading += " A side is partial."
+		}
 		blocks = append(blocks, paragraph(heading), noteTable(notes), otherDifferences(p))
 	}
 	if crept := keep(t.notes, func(n note) bool { return n.kind == creep }); len(crept) > 0 {
@@ -242,7 +245,8 @@ func otherDifferences(p trend.Point) paragraph {
 	var changed []string
 	for _, d := range p.Differences {
 		if d.What != "date" && d.New != p.Label && !strings.HasSuffix(d.New, " "+p.Label) {
-			changed = append(changed, fmt.Sprintf("%s (%s → %s)", d.What, abridged(d.Old), abridged(d.New)))
+			old, new := contrast(d)
+			changed = append(changed, fmt.Sprintf("%s (%s → %s)", d.What, old, new))
 		}
 	}
 	if len(changed) == 0 {
@@ -251,11 +255,22 @@ func otherDifferences(p trend.Point) paragraph {
 	return paragraph("Also differs: " + strings.Join(firstLines(changed, most), "; "))
 }
 
-// abridged keeps the end of a long value, where paths and versions differ.
-func abridged(value string) string {
-	const most = 40
-	if runes := []rune(value); len(runes) > most {
-		return "…" + string(runes[len(runes)-most:])
+// contrast shortens two long values to the stretch where they start to differ.
+func contrast(d verdict.Difference) (old, new string) {
+	const most, lead = 48, 12
+	a, b := []rune(d.Old), []rune(d.New)
+	shared := 0
+	for shared < min(len(a), len(b)) && a[shared] == b[shared] {
+		shared++
 	}
-	return cmp.Or(value, absent)
+	shorten := func(value []rune) string {
+		if max(len(a), len(b)) > most && shared > lead {
+			value = append([]rune("…"), value[shared-lead:]...)
+		}
+		if len(value) > most {
+			return string(value[:most]) + "…"
+		}
+		return cmp.Or(string(value), absent)
+	}
+	return shorten(a), shorten(b)
 }

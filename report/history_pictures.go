@@ -39,8 +39,9 @@ func (v historyView) addPictures(r *Report) {
 		}
 		maps = append(maps, picture{joinWords(" ", "heat map", t.name()), func() chart.Chart { return t.heatMap(v.By) }})
 		for _, s := range t.Series {
-			// Between versions, a move that could not be decided is too common to draw.
-			if size := largestChange(s); size > 0 || t.Stepwise && len(s.Unconfirmed) > 0 {
+			// Between versions, a small move that could not be decided is too common to draw.
+			suspected := slices.ContainsFunc(s.Unconfirmed, func(c trend.Change) bool { return t.Stepwise || max(c.Ratio(), 1/c.Ratio()) >= 2 })
+			if size := largestChange(s); size > 0 || suspected {
 				name := joinWords(" ", "timeline", t.name(), seriesLabel(s))
 				timelines = append(timelines, timeline{size, picture{name, func() chart.Chart { return t.timeline(s, v.By) }}})
 			}
@@ -107,7 +108,7 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 		c.Marks = append(c.Marks, chart.Mark{X: float64(change.Index) - 0.5, Style: stepStyles[kind], Text: changeText(change.Ratio()) + suffix})
 	}
 	for _, change := range s.Changes {
-		mark(change, directionOf(s, change), " at "+abridged(t.Points[change.Index].Label))
+		mark(change, directionOf(s, change), " at "+t.Points[change.Index].Label)
 	}
 	for _, change := range s.Unconfirmed {
 		mark(change, unconfirmed, "?")
@@ -117,12 +118,16 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 }
 
 func (t trackView) heatMap(by string) chart.Chart {
-	const full = 2
+	// The colours saturate at twofold, unless that would hide a much larger change.
+	full := 2.0
 	rows, firsts := make([]string, len(t.Series)), make([]float64, len(t.Series))
 	for i, s := range t.Series {
 		rows[i], firsts[i] = seriesLabel(s), math.NaN()
 		if first := slices.Index(s.Outcomes, record.OK); first >= 0 {
 			firsts[i] = s.Medians[first]
+		}
+		if slices.ContainsFunc(s.Medians, func(median float64) bool { return max(median/firsts[i], firsts[i]/median) > 4 }) {
+			full = 9
 		}
 	}
 	return chart.HeatMap{

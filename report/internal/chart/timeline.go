@@ -37,11 +37,12 @@ func (t Timeline) PNG(w io.Writer) error {
 			c.StrokeLine2(m.Style.line(), x, c.Min.Y, x, c.Max.Y)
 			style := headingText
 			style.Color = m.Style.ink()
-			width := style.Width(m.Text)
-			left := min(x-width/2, c.Max.X-width)
+			text := fit(style, m.Text, 240)
+			width := style.Width(text)
+			left := max(c.Min.X, min(x-width/2, c.Max.X-width))
 			for row := range taken {
 				if left > taken[row] {
-					write(c, style, left, c.Max.Y+lineHeight*(vg.Length(row)+0.6), m.Text)
+					write(c, style, left, c.Max.Y+lineHeight*(vg.Length(row)+0.6), text)
 					taken[row] = left + width + 6
 					break
 				}
