@@ -23,11 +23,12 @@ var kinds = map[string]C.abvk_kind{
 
 func describe(a *C.abvk_adapter) driver.Info {
 	info := driver.Info{
-		Device:     identify(a),
-		Memories:   memories(a),
-		Features:   []kernels.Feature{kernels.Atomics32, kernels.Constants},
-		SPIRV:      kernels.VulkanSPIRV,
-		FreeMemory: uint64(a.free_memory),
+		Device:   identify(a),
+		Memories: memories(a),
+		Features: []kernels.Feature{kernels.Atomics32, kernels.Constants},
+		SPIRV:    kernels.VulkanSPIRV,
+		// A heap of host memory knows nothing of a batch job's limit.
+		FreeMemory: min(uint64(a.free_memory), machine.FreeMemory()),
 	}
 	if a.features.atomics64 {
 		info.Features = append(info.Features, kernels.Atomics64)

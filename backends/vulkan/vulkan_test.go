@@ -3,11 +3,20 @@
 package vulkan
 
 import (
+	"bytes"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
+	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/kernels"
 )
 
 func systemManifest(t *testing.T) string {
@@ -28,10 +37,217 @@ func onBothLavapipes(t *testing.T, test func(t *testing.T, path string)) {
 	t.Run("26.2.3", func(t *testing.T) { test(t, testenv.Prefix(t, "lavapipe-26.2.3")) })
 }
 
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func openMemory(t *testing.T, name string) (driver.Device, *driver.Memory) {
+	t.Helper()
+	runtime.LockOSThread()
+	d, err := New().Open(0, driver.Options{})
+	succeed(t, err)
+	t.Cleanup(func() { succeed(t, d.Close()) })
+	m, err := d.Memory(name)
+	succeed(t, err)
+	return d, m
+}
+
+func alloc(t *testing.T, m *driver.Memory, size uint64) *driver.Buffer {
+	t.Helper()
+	b, err := m.Alloc(size, 0)
+	succeed(t, err)
+	t.Cleanup(func() { succeed(t, m.Free(b)) })
+	return b
+}
+
+// withMemory runs a test on one kind of memory, in a process of its own for each lavapipe.
+func withMemory(t *testing.T, name string, test func(*testing.T, driver.Device, *driver.Memory)) {
+	onBothLavapipes(t, func(t *testing.T, path string) {
+		if testenv.InChild(t, locate(t, path).Env...) {
+			d, m := openMemory(t, name)
+			test(t, d, m)
+		}
+	})
+}
+
 func TestConformance(t *testing.T) {
 	onBothLavapipes(t, func(t *testing.T, path string) {
 		if selection := locate(t, path); testenv.InChild(t, selection.Env...) {
 			drivertest.Run(t, New(), driver.Options{Library: selection.Library})
 		}
 	})
+}
+
+func TestSystemGPU(t *testing.T) {
+	if !testenv.InChild(t) {
+		return
+	}
+	if devices, err := New().Devices(driver.Options{}); errors.Is(err, errors.ErrUnsupported) || err == nil && devices[0].Software {
+		t.Skip("this machine has no Vulkan GPU")
+	}
+	drivertest.Run(t, New(), driver.Options{})
+}
+
+// The layer is older than the newer lavapipe, whose structures it would not know.
+func TestValidationLayerFindsNothing(t *testing.T) {
+	const layer = "VK_LAYER_KHRONOS_validation"
+	if os.Getenv("VK_INSTANCE_LAYERS") == layer {
+		drivertest.Run(t, New(), driver.Options{})
+		buildEveryProgram(t)
+		_, m := openMemory(t, "device")
+		if _, err := m.Alloc(1, 0); err != nil { // never freed, to show that the layer is awake
+			t.Error(err)
+		}
+		return
+	}
+	testenv.SystemFile(t, "/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json", "vulkan-validationlayers")
+	output, err := testenv.Again(t, append(locate(t, systemManifest(t)).Env, "VK_INSTANCE_LAYERS="+layer,
+		"VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT")...).CombinedOutput()
+	complaints := bytes.Count(output, []byte("Validation Error")) + bytes.Count(output, []byte("Validation Warning"))
+	// The planted leak is a buffer and its memory.
+	if leaks := bytes.Count(output, []byte("Validation Error: [ VUID-vkDestroyDevice-device-")); err != nil || leaks != 2 || complaints != leaks {
+		t.Errorf("%d complaints, %d of them leaks (%v):\n%s", complaints, leaks, err, output)
+	}
+}
+
+func buildEveryProgram(t *testing.T) {
+	d, _ := openMemory(t, "device")
+	for _, p := range kernels.All() {
+		k, err := d.Build(p, driver.BuildOptions{})
+		if p.FastMath || slices.Contains(p.Needs, kernels.Float64Math) {
+			expectRefusal(t, p.Name, err)
+		} else if err != nil {
+			t.Errorf("%s: %v", p.Name, err)
+		} else {
+			succeed(t, k.Close())
+		}
+	}
+}
+
+func expectRefusal(t *testing.T, what string, err error) {
+	t.Helper()
+	if !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("%s: got %v, want a refusal", what, err)
+	}
+}
+
+func TestModulesDeclareOnlyWhatProgramsNeed(t *testing.T) {
+	const shader, int64s = 1, 11
+	features := map[uint32]kernels.Feature{
+		10: kernels.Float64, 12: kernels.Atomics64, 22: kernels.SmallIntegers, 39: kernels.SmallIntegers, 4448: kernels.SmallIntegers,
+	}
+	for _, p := range kernels.All() {
+		module, err := p.Compiled(kernels.VulkanSPIRV)
+		if err != nil {
+			continue // buildEveryProgram knows which may be absent
+		}
+		declared, err := spirv.Capabilities(module)
+		succeed(t, err)
+		for _, c := range declared {
+			if c != shader && c != int64s && !slices.Contains(p.Needs, features[c]) {
+				t.Errorf("%s declares capability %d, but needs only %q", p.Name, c, p.Needs)
+			}
+		}
+		if p == kernels.PingPong && !slices.Equal(declared, []uint32{shader}) {
+			t.Errorf("%s declares %v", p.Name, declared)
+		}
+	}
+}
+
+func TestStagingSpansItsBuffer(t *testing.T) {
+	withMemory(t, "device", func(t *testing.T, _ driver.Device, m *driver.Memory) {
+		want, got := make([]byte, 2<<20+3), make([]byte, 2<<20+3)
+		rand.NewChaCha8([32]byte{}).Read(want)
+		b := alloc(t, m, uint64(len(want))+5)
+		succeed(t, errors.Join(m.Write(b, 5, want), m.Read(b, 5, got)))
+		if !bytes.Equal(got, want) {
+			t.Error("what was written is not read back")
+		}
+	})
+}
+
+func TestRefusesWhatVulkanLeavesUndefined(t *testing.T) {
+	withMemory(t, "exportable", func(t *testing.T, d driver.Device, m *driver.Memory) {
+		_, err := m.Alloc(0, 0)
+		expectRefusal(t, "size 0", err)
+		_, err = m.Alloc(m.MaxSize+1, 0)
+		expectRefusal(t, "too large a size", err)
+		_, err = m.Alloc(4096, 4096)
+		expectRefusal(t, "an alignment", err)
+
+		b := alloc(t, m, 8192)
+		_, err = m.Export(b, 4096)
+		expectRefusal(t, "an interior pointer", err)
+		h, err := m.Export(b, 0)
+		succeed(t, err)
+		h.Bytes[32]++ // in the driver's UUID
+		_, err = m.Open(h)
+		expectRefusal(t, "another driver's handle", errors.Join(err, m.Release(h)))
+
+		k, err := d.Build(kernels.Conformance.Plain, driver.BuildOptions{})
+		succeed(t, err)
+		expectRefusal(t, "too many groups", k.Launch(m, b, 1<<32-1, [4]uint32{}))
+		_, err = k.Binary()
+		expectRefusal(t, "lavapipe's binary", errors.Join(err, k.Close()))
+		if _, err := d.Build(kernels.Conformance.Plain, driver.BuildOptions{Module: []byte{}}); err == nil || !strings.Contains(err.Error(), "malformed") {
+			t.Errorf("an empty module: %v", err)
+		}
+
+		imported, err := d.Memory("imported")
+		succeed(t, err)
+		_, err = imported.Pin(alloc(t, imported, 8192).Host, 100)
+		expectRefusal(t, "pinning part of a page", err)
+	})
+}
+
+func TestHandleRule(t *testing.T) {
+	withMemory(t, "exportable", func(t *testing.T, _ driver.Device, m *driver.Memory) {
+		export := func(b *driver.Buffer) *driver.Handle {
+			h, err := m.Export(b, 0)
+			succeed(t, err)
+			return h
+		}
+		expect := func(what string, a, b *driver.Handle, equal bool) {
+			if forth, back := m.Compare(a, b), m.Compare(b, a); (forth == 0) != equal || forth*back > 0 || (back == 0) != equal {
+				t.Errorf("%s compare as %d and %d", what, forth, back)
+			}
+		}
+		b := alloc(t, m, 4096)
+		first, second := export(b), export(b)
+		expect("two exports", first, second, true)
+		stale := *first
+		succeed(t, errors.Join(m.Release(first), m.Release(second)))
+		other := export(alloc(t, m, 4096))
+		stale.FD = other.FD
+		expect("two buffers with one descriptor number", &stale, other, false)
+
+		// A driver that exports its device node gives every buffer one inode.
+		onNode := func(serial byte) *driver.Handle {
+			node, err := os.Open(os.DevNull)
+			succeed(t, err)
+			t.Cleanup(func() { node.Close() })
+			return &driver.Handle{Bytes: [64]byte{56: serial}, FD: int32(node.Fd())}
+		}
+		one, another := onNode(1), onNode(2)
+		expect("two files of one node", one, another, false)
+		another.FD = one.FD
+		expect("a closed and a new file of one node", one, another, false)
+	})
+}
+
+func TestQuotedVersion(t *testing.T) {
+	for about, want := range map[string]string{
+		"Mesa 22.3.6 (LLVM 15.0.6)":          "22.3.6",
+		"Mesa 25.1.0-devel (git-0123456789)": "25.1.0-devel",
+		"550.54.14":                          "550.54.14",
+		"2023.Q4.3 (LLPC)":                   "2023.Q4.3",
+		"":                                   "7",
+	} {
+		if got := quotedVersion(about, 7); got != want {
+			t.Errorf("%q gives %q, want %q", about, got, want)
+		}
+	}
 }
