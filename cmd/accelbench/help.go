@@ -25,5 +25,8 @@ Examples:
 
 func (c command) printHelp(w io.Writer, flags *pflag.FlagSet) {
 	usage := strings.TrimSpace("accelbench " + c.name + " [flags] " + c.operands)
-	fmt.Fprintf(w, "Usage: %s\n\n%s\n\nFlags:\n%s", usage, strings.TrimSpace(c.help), flags.FlagUsagesWrapped(100))
+	fmt.Fprintf(w, "Usage: %s\n\n%s\n", usage, strings.TrimSpace(c.help))
+	if flags.HasFlags() {
+		fmt.Fprintf(w, "\nFlags:\n%s", flags.FlagUsagesWrapped(100))
+	}
 }

@@ -26,6 +26,9 @@ var commands = []command{
 	fleetCommand,
 }
 
+// Completion reads the list, so it cannot be in the list's initializer.
+func init() { commands = append(commands, completionCommand) }
+
 // The summaries of the measuring commands, which a build that cannot measure shows too.
 const (
 	devicesSummary = "list each backend's devices, or why it has none"

@@ -10,10 +10,12 @@ import (
 	"os/signal"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
 
+	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/internal/mtx"
 	"github.com/accelbench/accelbench/internal/runner"
 	"github.com/accelbench/accelbench/internal/version"
@@ -33,7 +35,12 @@ type measurement struct {
 func defineSelection(flags *pflag.FlagSet) *measurement {
 	m := &measurement{flags: flags}
 	flags.StringVar(&m.Pattern, "bench", "", "select benchmarks and checks by `PATTERN`, as go test -bench does")
-	flags.StringSliceVar(&m.Backends, "backend", nil, "use only backend `NAME`: host, opencl, vulkan, cuda, hip or levelzero (repeatable)")
+	var names []string
+	for _, b := range backends.All() {
+		names = append(names, b.Name())
+	}
+	flags.StringSliceVar(&m.Backends, "backend", nil, "use only backend `NAME`: "+strings.Join(names, ", ")+" (repeatable)")
+	flags.SetAnnotation("backend", choicesKey, names)
 	flags.StringVar(&m.Device, "device", "", "pick a `DEVICE` by its index in \"accelbench devices\", or part of its name or bus id")
 	flags.StringArrayVar(&m.Targets, "target", nil, "compile offline for `TARGET` (sm_90, gfx90a, pvc) in place of using a device")
 	flags.BoolVar(&m.Plan.Full, "full", false, "measure the whole grid of sizes, alignments and kinds of memory")
