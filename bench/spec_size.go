@@ -5,7 +5,7 @@ package bench
 import (
 	"bytes"
 	"debug/elf"
-	"strings"
+	"regexp"
 
 	"github.com/accelbench/accelbench/internal/workload"
 	"github.com/accelbench/accelbench/kernels"
@@ -61,6 +61,9 @@ func (v shadowVariant) verifiedBinary(env Env, plan Plan) (Message, error) {
 	return Message{Data: binary}, err
 }
 
+// textSection includes .ltext, which is LLVM's .text in the large code model.
+var textSection = regexp.MustCompile(`^\.l?text(\.|$)`)
+
 // codeSize adds up the .text sections of every ELF object in a driver's binary, however
 // it is wrapped. A binary that shows none is measured whole, in a unit that says so.
 func codeSize(binary []byte) Metric {
@@ -76,7 +79,7 @@ func codeSize(binary []byte) Metric {
 			continue // the four bytes were chance
 		}
 		for _, section := range object.Sections {
-			if section.Name == ".text" || strings.HasPrefix(section.Name, ".text.") {
+			if textSection.MatchString(section.Name) {
 				text += section.Size
 			}
 		}

@@ -170,7 +170,7 @@ func TestSpecOnATargetOnlyCompiles(t *testing.T) {
 
 func TestSpecCodeSize(t *testing.T) {
 	source, output := filepath.Join(t.TempDir(), "sections.s"), filepath.Join(t.TempDir(), "sections.o")
-	const sections = ".text\n.fill 96\n.section .text.kernel,\"ax\"\n.fill 32\n.section .textual,\"a\"\n.fill 7\n.data\n.fill 1000\n"
+	const sections = ".text\n.fill 96\n.section .text.kernel,\"ax\"\n.fill 24\n.section .ltext,\"ax\"\n.fill 8\n.section .textual,\"a\"\n.fill 7\n.data\n.fill 1000\n"
 	if err := os.WriteFile(source, []byte(sections), 0o600); err != nil {
 		t.Fatal(err)
 	}

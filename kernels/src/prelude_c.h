@@ -28,9 +28,14 @@ typedef double f64;
 #define AB_PRECISE
 #include "casts.h"
 
+#ifdef AB_RELAXED_CAS
+#define AB_CAS_ORDER __ATOMIC_RELAXED, __ATOMIC_RELAXED
+#else
+#define AB_CAS_ORDER __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE
+#endif
 #define AB_ATOMICS_IN_C(n)                                                                                         \
 	AB_FN u##n ab_swap_if##n(u##n *at, u##n expected, u##n desired) {                                              \
-		__atomic_compare_exchange_n(at, &expected, desired, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);                \
+		__atomic_compare_exchange_n(at, &expected, desired, 0, AB_CAS_ORDER);                                      \
 		return expected;                                                                                           \
 	}                                                                                                              \
 	AB_FN u##n ab_extreme##n(u##n *at, u##n v, int greatest) {                                                     \

@@ -16,10 +16,14 @@ typedef double f64;
 #define AB_AT(n, i) ((u##n *)ab_mem + (i))
 
 #ifdef __HIP__
+#ifdef AB_RELAXED_CAS
+#define AB_CAS_ORDER __ATOMIC_RELAXED, __ATOMIC_RELAXED
+#else
+#define AB_CAS_ORDER __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE
+#endif
 #define AB_SWAP_IF(n)                                                                                 \
 	AB_FN u##n ab_swap_if##n(u##n *at, u##n expected, u##n desired) {                                 \
-		__hip_atomic_compare_exchange_strong(at, &expected, desired, __ATOMIC_ACQ_REL,                \
-		                                     __ATOMIC_ACQUIRE, AB_SCOPE);                             \
+		__hip_atomic_compare_exchange_strong(at, &expected, desired, AB_CAS_ORDER, AB_SCOPE);         \
 		return expected;                                                                              \
 	}
 AB_SWAP_IF(32)
@@ -52,6 +56,11 @@ AB_SWAP_IF(64)
 		             : "=" reg(old) : "l"(at), reg(v) : "memory");                                    \
 		return old;                                                                                   \
 	}
+#ifdef AB_RELAXED_CAS
+#define AB_CAS_ORDER "relaxed"
+#else
+#define AB_CAS_ORDER "acq_rel"
+#endif
 #define AB_PTX_ATOMICS(n, reg)                                                                        \
 	AB_PTX_LOAD(ab_acquire##n, "acquire", n, reg)                                                     \
 	AB_PTX_LOAD(ab_relaxed_load##n, "relaxed", n, reg)                                                \
@@ -66,7 +75,7 @@ AB_SWAP_IF(64)
 	AB_PTX_UPDATE(ab_swap##n, "exch.b", n, reg)                                                       \
 	AB_FN u##n ab_swap_if##n(u##n *at, u##n expected, u##n desired) {                                 \
 		u##n old;                                                                                     \
-		asm volatile("atom.acq_rel." AB_SCOPE ".cas.b" #n " %0, [%1], %2, %3;"                        \
+		asm volatile("atom." AB_CAS_ORDER "." AB_SCOPE ".cas.b" #n " %0, [%1], %2, %3;"               \
 		             : "=" reg(old) : "l"(at), reg(expected), reg(desired) : "memory");               \
 		return old;                                                                                   \
 	}

@@ -69,8 +69,13 @@ layout(push_constant) uniform ab_Arguments { u32 a0, a1, a2, a3; } ab_arguments;
 #define AB_EXCHANGE(n, i, v) AB_UPDATE(atomicExchange, n, i, v)
 #define AB_MIN(n, i, v) AB_UPDATE(atomicMin, n, i, v)
 #define AB_MAX(n, i, v) AB_UPDATE(atomicMax, n, i, v)
+#ifdef AB_RELAXED_CAS
+#define AB_CAS_ORDER AB_RELAXED, AB_RELAXED
+#else
+#define AB_CAS_ORDER AB_ACQUIRE_RELEASE, AB_ACQUIRE
+#endif
 #define AB_CAS(n, i, expected, desired) \
-	atomicCompSwap(W##n(i), U##n(expected), U##n(desired), gl_ScopeDevice, AB_ACQUIRE_RELEASE, AB_ACQUIRE)
+	atomicCompSwap(W##n(i), U##n(expected), U##n(desired), gl_ScopeDevice, AB_CAS_ORDER)
 #include "atomic_names.h"
 
 #define ab_bits32(f) floatBitsToUint(f)

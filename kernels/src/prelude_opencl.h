@@ -24,10 +24,14 @@ typedef double f64;
 #define AB_ATOMIC_32 atomic_uint
 #define AB_ATOMIC_64 atomic_ulong
 #define AB_AT(n, i) ((volatile __global AB_ATOMIC_##n *)ab_mem + (i))
+#ifdef AB_RELAXED_CAS
+#define AB_CAS_ORDER memory_order_relaxed, memory_order_relaxed
+#else
+#define AB_CAS_ORDER memory_order_acq_rel, memory_order_acquire
+#endif
 #define AB_SWAP_IF(n)                                                                                      \
 	AB_FN u##n ab_swap_if##n(volatile __global AB_ATOMIC_##n *at, u##n expected, u##n desired) {           \
-		atomic_compare_exchange_strong_explicit(at, &expected, desired, memory_order_acq_rel,              \
-		                                        memory_order_acquire, AB_SCOPE);                           \
+		atomic_compare_exchange_strong_explicit(at, &expected, desired, AB_CAS_ORDER, AB_SCOPE);           \
 		return expected;                                                                                   \
 	}
 AB_SWAP_IF(32)

@@ -13,8 +13,8 @@
 #define WORD_PLUS(word, term) ab_bits64(ab_float64(word) + (term))
 #endif
 
-// Compare-exchange is the one floating-point atomic that every API has. The loop waits for
-// nobody: it goes round again only when another work-item has got through.
+// Compare-exchange is the one floating-point atomic that every API has. It is relaxed, as a native
+// add is. The loop waits for nobody: it goes round again only when another work-item has got through.
 AB_FN void add_atomically(AB_MEM, u32 at, REAL term) {
 	WORD seen = WORD_PEEK(at);
 	WORD expected;

@@ -5,6 +5,7 @@
 #define AB_ENTRY ab_scatter32
 #define AB_GROUP_SIZE 64
 #define REAL_BITS 32
+#define AB_RELAXED_CAS 1
 #include "prelude_c.h"
 #include "scatter.h"
 #include "register.h"
