@@ -117,16 +117,21 @@ func contest[T uint32 | uint64](d *duet, op, control uint32, wordAt func(int) at
 	return encounter{meetings: meetings}, err
 }
 
+// checkLost passes only after twice the meetings that it took to catch a kernel that is not atomic.
 func checkLost[T uint32 | uint64](d *duet, op uint32, wordAt func(int) atomicWord[T]) (record.Finding, error) {
-	finding, err := judgeMeetings(enoughMeetings, "none lost", "updates lost or wrong", func() (encounter, error) { return contest(d, op, 0, wordAt) })
-	if err != nil || finding.Status != record.Pass {
+	const atomically, asControl = 0, 1
+	control, err := gather(50*enoughMeetings, func() (encounter, error) { return contest(d, op, asControl, wordAt) })
+	if err != nil {
+		return record.Finding{}, err
+	}
+	finding, err := judgeMeetings(max(enoughMeetings, 2*control.meetings), "none lost", "updates lost or wrong",
+		func() (encounter, error) { return contest(d, op, atomically, wordAt) })
+	if finding.Status != record.Pass {
 		return finding, err
 	}
-	// A pass counts only if a kernel that is not atomic is caught in as many meetings.
-	control, err := gather(enoughMeetings, func() (encounter, error) { return contest(d, op, 1, wordAt) })
 	if control.broken == "" {
-		return couldNotTell(fmt.Sprintf("a deliberately non-atomic kernel lost nothing either, in %d meetings with the host", control.meetings)), err
+		return couldNotTell(fmt.Sprintf("a deliberately non-atomic kernel lost nothing either, in %d meetings with the host", control.meetings)), nil
 	}
-	finding.Detail += ", and a non-atomic control lost updates"
-	return finding, err
+	finding.Detail += fmt.Sprintf("; a non-atomic control lost updates within %d", control.meetings)
+	return finding, nil
 }

@@ -3,13 +3,15 @@
 package bench
 
 /*
-#include "await.h"
+#define _GNU_SOURCE
+#include <sched.h>
 #include "sharing.h"
 */
 import "C"
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -29,7 +31,7 @@ const (
 	leastMeetingsInStretch = 3
 	longestEncounter       = 10 * time.Millisecond
 
-	fullPatience, spentPatience = 4 * time.Second, 200 * time.Millisecond
+	fullPatience, spentPatience = 4 * time.Second, 400 * time.Millisecond
 )
 
 // meetingPatience is how long a check waits for its meetings. It is short after a
@@ -97,7 +99,7 @@ func (d *duet) meet(a1, a2 uint32, stretch func() (meetings int, more bool)) (to
 			if meetings >= leastMeetingsInStretch {
 				total += meetings
 			} else {
-				yieldCPU()
+				makeRoom()
 			}
 			if !more {
 				return
@@ -107,8 +109,19 @@ func (d *duet) meet(a1, a2 uint32, stretch func() (meetings int, more bool)) (to
 	return total, err
 }
 
-// yieldCPU lets a software device's thread have this CPU. Waking moves the caller to an idle one.
-func yieldCPU() { unix.Nanosleep(&unix.Timespec{Nsec: 1000}, nil) }
+// makeRoom follows work that did not meet the device, whose thread may be waiting for this very CPU. The scheduler
+// of a busy machine would leave the two together, so half the time this thread moves itself; otherwise it sleeps.
+func makeRoom() {
+	var allowed unix.CPUSet
+	if here := int(C.sched_getcpu()); rand.N(2) == 0 && here >= 0 && unix.SchedGetaffinity(0, &allowed) == nil {
+		elsewhere := allowed
+		elsewhere.Clear(here)
+		if unix.SchedSetaffinity(0, &elsewhere) == nil && unix.SchedSetaffinity(0, &allowed) == nil {
+			return
+		}
+	}
+	unix.Nanosleep(&unix.Timespec{Nsec: 1000}, nil)
+}
 
 // progressed returns a function that counts 1 when the kernel has moved on since the call before.
 func (d *duet) progressed() func() int {
@@ -130,6 +143,9 @@ func gather(need int, launch func() (encounter, error)) (sum encounter, err erro
 		if err != nil || sum.broken != "" || sum.meetings >= need {
 			meetingPatience = fullPatience
 			return sum, err
+		}
+		if next.meetings == 0 {
+			makeRoom()
 		}
 		if deadline.IsZero() { // the first launch may have compiled the kernel
 			deadline = time.Now().Add(meetingPatience)
