@@ -47,6 +47,9 @@ func (d double) refusals() []string {
 	if d.rocm == 0 {
 		reasons = append(reasons, "only an allocation's base pointer")
 	}
+	if d.rocm == 5 {
+		reasons = append(reasons, "takes no alignment above") // it has no virtual memory
+	}
 	if !d.hostAtomics {
 		reasons = append(reasons, "atomic across this GPU's link")
 	}
