@@ -70,8 +70,8 @@ func TestPageInChromium(t *testing.T) {
 	mustSucceed(t, err)
 
 	want := "4 benchmarks: 3 ok, 1 crashed; 1 finding: 1 fail\n" +
-		"Faults,Logs of the faults,Findings at a glance,Findings,Pictures,Results,Environment\n" +
-		"true,true,true\n" +
+		"Faults,Logs of the faults,Findings at a glance,Findings,Pictures,Findings side by side,Results,Environment\n" +
+		"true,true,true,true\n" +
 		"outside 0\n" +
 		"Quick," + markup + ",Slow,Absent\n" +
 		"Slow," + markup + ",Quick,Absent\n" +

@@ -22,6 +22,7 @@ func Results(runs []*record.Run) *Report {
 	r.addDetail("Logs of the faults", logs...)
 	v.addFindings(r)
 	r.addDetail("Pictures", v.pictures()...)
+	r.addDetail("Findings side by side", v.checkPictures()...)
 	for _, source := range v.Sources {
 		r.add(joinWords(": ", "Results", v.sourceTitle(source)), v.resultTable(source))
 	}
@@ -77,10 +78,12 @@ func benchmarks(rows []*summary.Row) []*summary.Row {
 
 func isFault(r *summary.Row) bool { return r.Outcome.Bad() }
 
-// tally counts the words, in order of appearance: "3 ok, 1 crashed".
+// tally counts the words, commonest first: "3 ok, 1 crashed".
 func tally(words []string) string {
 	var counts []string
-	for _, same := range groupBy(words, func(w string) string { return w }) {
+	groups := groupBy(words, func(w string) string { return w })
+	slices.SortStableFunc(groups, func(a, b []string) int { return len(b) - len(a) })
+	for _, same := range groups {
 		counts = append(counts, fmt.Sprint(len(same), " ", same[0]))
 	}
 	return strings.Join(counts, ", ")
@@ -95,15 +98,12 @@ func tallyOutcomes(rows []*summary.Row) string {
 }
 
 func (v resultsView) headline() (string, tone) {
-	var parts, statuses []string
+	var parts []string
 	if len(v.Rows) > 0 {
 		parts = append(parts, plural(len(benchmarks(v.Rows)), "benchmark")+": "+tallyOutcomes(v.Rows))
 	}
-	for _, f := range v.Findings {
-		statuses = append(statuses, findingWord(f.Finding))
-	}
-	if len(statuses) > 0 {
-		parts = append(parts, plural(len(statuses), "finding")+": "+tally(statuses))
+	if len(v.Findings) > 0 {
+		parts = append(parts, plural(len(v.Findings), "finding")+": "+tallyStatuses(v.Findings))
 	}
 	title, mood := strings.Join(parts, "; "), tone("")
 	if title == "" {
@@ -112,7 +112,7 @@ func (v resultsView) headline() (string, tone) {
 	if len(v.partialRuns()) > 0 {
 		title, mood = "Partial results. "+title, toneWarn
 	}
-	if slices.ContainsFunc(v.Rows, isFault) || slices.Contains(statuses, string(record.Fail)) {
+	if slices.ContainsFunc(v.Rows, isFault) || slices.ContainsFunc(v.Findings, isFailed) {
 		mood = toneBad
 	}
 	return title, mood
@@ -130,7 +130,8 @@ func (v resultsView) introduction() []string {
 	for _, run := range v.partialRuns() {
 		partial = append(partial, run.Source+" is partial: it was interrupted or cut short, and benchmarks or samples may be missing.")
 	}
-	return append(firstLines(partial, mostIntroduced), firstLines(v.captions(v.Sources), mostIntroduced)...)
+	sources := keep(v.Sources, func(s *summary.Source) bool { return s == v.Sources[0] || !s.ControlsOnly })
+	return append(firstLines(partial, mostIntroduced), firstLines(v.captions(sources), mostIntroduced)...)
 }
 
 func firstLines(lines []string, most int) []string {

@@ -47,11 +47,35 @@ func findingRank(f *summary.Finding) int {
 	return len(findingLooks) - 1
 }
 
+func gravestFirst(a, b *summary.Finding) int { return cmp.Compare(findingRank(a), findingRank(b)) }
+
+func isFailed(f *summary.Finding) bool { return f.Status == record.Fail }
+
+func tallyStatuses(findings []*summary.Finding) string {
+	var words []string
+	for _, f := range findings {
+		words = append(words, findingWord(f.Finding))
+	}
+	return tally(words)
+}
+
 func (v resultsView) addFindings(r *Report) {
-	r.addDetail("Findings at a glance", v.findingPictures()...)
+	if len(v.Findings) == 0 {
+		return
+	}
+	byCase := slices.Clone(v.Findings)
+	slices.SortStableFunc(byCase, func(a, b *summary.Finding) int { return cmp.Compare(caseName(a.Name), caseName(b.Name)) })
+	glance := []block{picture{"Findings", func() chart.Chart {
+		return v.findingsChart("Findings", "How many checks of each case gave each answer. A cell has the colour of the one that most needs attention.",
+			byCase, caseName, tallyStatuses)
+	}}}
+	if mapped := keep(v.Findings, func(f *summary.Finding) bool { return f.ByteMap != "" }); len(mapped) > 0 {
+		glance = append(glance, picture{"Handle bytes", func() chart.Chart { return v.byteMapChart(mapped) }})
+	}
+	r.addDetail("Findings at a glance", glance...)
 	for _, source := range v.Sources {
 		findings := keep(v.Findings, func(f *summary.Finding) bool { return f.Source == source })
-		slices.SortStableFunc(findings, func(a, b *summary.Finding) int { return cmp.Compare(findingRank(a), findingRank(b)) })
+		slices.SortStableFunc(findings, gravestFirst)
 		t := newTable("finding", "status", "value", "detail")
 		for _, f := range findings {
 			status := textCell(findingWord(f.Finding)).toned(findingLooks[findingRank(f)].tone)
@@ -63,17 +87,45 @@ func (v resultsView) addFindings(r *Report) {
 
 const checksPerPicture = 120
 
-func (v resultsView) findingPictures() []block {
+// checkPictures shows every answer, a family at a time.
+func (v resultsView) checkPictures() []block {
+	answer := func(one []*summary.Finding) string {
+		return joinWords(": ", slices.Compact([]string{findingWord(one[0].Finding), one[0].Value})...)
+	}
 	var pictures []block
-	checks := groupBy(v.Findings, func(f *summary.Finding) string { return withoutBackend(f.Name) })
-	slices.SortStableFunc(checks, func(a, b []*summary.Finding) int { return cmp.Compare(caseName(a[0].Name), caseName(b[0].Name)) })
-	for page := range slices.Chunk(checks, evenPage(len(checks), checksPerPicture)) {
-		pictures = append(pictures, picture{"Findings", func() chart.Chart { return v.findingsChart(page) }})
+	for _, family := range groupBy(v.Findings, func(f *summary.Finding) string { return familyName(f.Name) }) {
+		title, check := "Findings: "+familyName(family[0].Name), checkNamer(family)
+		byCase := slices.Concat(groupBy(family, func(f *summary.Finding) string { return caseName(f.Name) })...)
+		checks := groupBy(byCase, func(f *summary.Finding) string { return check(f.Name) })
+		for page := range slices.Chunk(checks, evenPage(len(checks), checksPerPicture)) {
+			pictures = append(pictures, picture{title, func() chart.Chart {
+				return v.findingsChart(title, "What each check found.", slices.Concat(page...), check, answer)
+			}})
+		}
 	}
-	if mapped := keep(v.Findings, func(f *summary.Finding) bool { return f.ByteMap != "" }); len(mapped) > 0 {
-		pictures = append(pictures, picture{"Handle bytes", func() chart.Chart { return v.byteMapChart(mapped) }})
+	return firstPictures(pictures, mostCasePictures)
+}
+
+// checkNamer names a check without its backend. It also drops the kind of memory where
+// no source ran the check on two kinds, so that different backends' answers line up.
+func checkNamer(findings []*summary.Finding) func(name string) string {
+	type key struct {
+		source *summary.Source
+		check  string
 	}
-	return pictures
+	bare := func(name string) string { return withoutKey(withoutKey(name, "backend"), "memory") }
+	needsMemory := map[string]bool{}
+	for _, same := range groupBy(findings, func(f *summary.Finding) key { return key{f.Source, bare(f.Name)} }) {
+		if len(same) > 1 {
+			needsMemory[bare(same[0].Name)] = true
+		}
+	}
+	return func(name string) string {
+		if needsMemory[bare(name)] {
+			return withoutKey(name, "backend")
+		}
+		return bare(name)
+	}
 }
 
 // evenPage returns the length of pages, at most most, that leaves no last page nearly empty.
@@ -88,31 +140,27 @@ func (v resultsView) sourcesOfFindings(findings []*summary.Finding) []*summary.S
 	})
 }
 
-func (v resultsView) findingsChart(checks [][]*summary.Finding) chart.Chart {
-	sources := v.sourcesOfFindings(slices.Concat(checks...))
-	h := chart.HeatMap{Frame: chart.Frame{
-		Title:    "Findings",
-		Subtitle: "What each check found. A blank cell is a check that was not run there, such as one on another backend's memory.",
-		Caption:  v.captions(sources),
-	}}
+// findingsChart has a column for each source. Findings with one rowName share a cell, which says text.
+func (v resultsView) findingsChart(title, subtitle string, findings []*summary.Finding, rowName func(string) string, text func([]*summary.Finding) string) chart.Chart {
+	sources := v.sourcesOfFindings(findings)
+	h := chart.HeatMap{Frame: chart.Frame{Title: title, Subtitle: subtitle + " Where it is blank, nothing was run.", Caption: v.captions(sources)}}
 	for _, look := range findingLooks {
 		h.Legend = append(h.Legend, chart.Key{Label: look.meaning, Style: chart.Style{Color: look.color, Swatch: true}})
 	}
 	for _, s := range sources {
-		h.Columns = append(h.Columns, v.sourceTitle(s))
+		h.Columns = append(h.Columns, joinWords(" ", v.sourceName(s), parenthesised(deviceCaveat(s.Device))))
 	}
-	for _, check := range checks {
-		h.Rows = append(h.Rows, withoutBackend(check[0].Name))
+	rows := groupBy(findings, func(f *summary.Finding) string { return rowName(f.Name) })
+	for _, row := range rows {
+		h.Rows = append(h.Rows, rowName(row[0].Name))
 	}
 	h.Cell = func(row, column int) chart.Cell {
-		for _, f := range checks[row] {
-			if f.Source == sources[column] {
-				text := strings.Join(slices.Compact([]string{findingWord(f.Finding), f.Value}), ": ")
-				rank := findingRank(f)
-				return chart.Cell{Color: findingLooks[rank].color, Text: strings.TrimSuffix(text, ": "), Weight: float64(len(findingLooks) - rank)}
-			}
+		here := keep(rows[row], func(f *summary.Finding) bool { return f.Source == sources[column] })
+		if len(here) == 0 {
+			return chart.Cell{}
 		}
-		return chart.Cell{}
+		rank := findingRank(slices.MinFunc(here, gravestFirst))
+		return chart.Cell{Color: findingLooks[rank].color, Text: text(here), Weight: float64(len(findingLooks) - rank)}
 	}
 	return h
 }
@@ -130,7 +178,7 @@ func (v resultsView) byteMapChart(findings []*summary.Finding) chart.Chart {
 	}}
 	for _, f := range findings {
 		count := fmt.Sprintf("(%d of %d)", strings.Count(f.ByteMap, "x"), len(f.ByteMap))
-		h.Rows = append(h.Rows, joinWords(" ", v.sourceName(f.Source), cmp.Or(parameterText(f.Name), caseName(f.Name)), count))
+		h.Rows = append(h.Rows, joinWords(" ", v.sourceName(f.Source), cmp.Or(parameterText(f.Name, "check"), caseName(f.Name)), count))
 		for offset := len(h.Columns); offset < len(f.ByteMap); offset++ {
 			h.Columns = append(h.Columns, "")
 			if offset%8 == 0 {

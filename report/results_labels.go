@@ -45,8 +45,11 @@ func parenthesised(s string) string {
 // sourceName is the backend, with the driver's label where the backend has several.
 func (v resultsView) sourceName(s *summary.Source) string {
 	several := slices.ContainsFunc(v.Sources, func(other *summary.Source) bool {
-		return other.Sibling > 0 && other.Device.Backend == s.Device.Backend
+		return other != s && other.Device.Backend == s.Device.Backend && (s.ControlsOnly || !other.ControlsOnly)
 	})
+	if several && s.ControlsOnly {
+		return joinWords(" beside ", s.Device.Backend, s.Label)
+	}
 	if several || s.Device.Backend == "" {
 		return joinWords(" ", s.Device.Backend, s.Label)
 	}
@@ -130,18 +133,32 @@ func valueAxis(unit string) chart.Axis {
 	return chart.Axis{Label: label, Log: true, Span: 2, Binary: isBytes(unit), Format: func(v float64) string { return formatValue(v, unit) }}
 }
 
+// metricAxis is the axis for row and its like. Exact counts lie close together, and are drawn from 0.
+func metricAxis(row *summary.Row) chart.Axis {
+	axis := valueAxis(row.Unit)
+	if row.Exact {
+		axis.Include = []float64{0}
+	}
+	if row.HigherIsBetter {
+		axis.Label += " (more is better)"
+	}
+	return axis
+}
+
 // A parameter is one part of a name after its case: "size=4KiB", or "4096" with no key.
 type parameter struct{ key, value, text string }
+
+func familyName(name string) string {
+	family, _, _ := strings.Cut(name, "/")
+	return family
+}
 
 // caseName is "Family/case" for our own names, and for others all that precedes a key or else the first part.
 func caseName(name string) string {
 	if before := record.CaseOf(name); before != name {
 		return before
 	}
-	if parts := strings.SplitN(name, "/", 2); parts[0] != "" {
-		return parts[0]
-	}
-	return name
+	return cmp.Or(familyName(name), name)
 }
 
 // parameters returns all that follows the case in a name, but for the backend and the omitted keys.
@@ -168,6 +185,6 @@ func parameterText(name string, omit ...string) string {
 	return strings.Join(texts, " ")
 }
 
-func withoutBackend(name string) string {
-	return strings.Replace(name, "/backend="+record.Key(name, "backend"), "", 1)
+func withoutKey(name, key string) string {
+	return strings.Replace(name, "/"+key+"="+record.Key(name, key), "", 1)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/summary"
@@ -26,7 +25,7 @@ func (v resultsView) pictures() []block {
 	if len(v.Rows) == 0 {
 		return nil
 	}
-	family := func(r *summary.Row) string { return strings.SplitN(r.Name, "/", 2)[0] }
+	family := func(r *summary.Row) string { return familyName(r.Name) }
 	cases := groupBy(slices.Concat(groupBy(v.Rows, family)...), v.caseTitle)
 	var pictures []block
 	var small []*summary.Row
@@ -67,7 +66,13 @@ func (v resultsView) casePictures(rows []*summary.Row) []block {
 	for page := range slices.Chunk(sweeps, evenPage(len(sweeps), panelsPerPicture)) {
 		pictures = append(pictures, picture{title, func() chart.Chart { return v.sweepChart(title, page, rows, notes) }})
 	}
-	return append(pictures, v.dotPictures(title+", single points", rest, label)...)
+	// The swept rows at the same points stand beside the others, to be compared with them.
+	points := map[string]bool{}
+	for _, row := range rest {
+		points[label(row)] = true
+	}
+	beside := keep(rows, func(r *summary.Row) bool { return points[label(r)] })
+	return append(pictures, v.dotPictures(title+", single points", beside, label)...)
 }
 
 // dotPictures puts the rows that share a label side by side, over one axis for each unit.
@@ -79,9 +84,16 @@ func (v resultsView) dotPictures(title string, rows []*summary.Row, label func(*
 	var pictures []block
 	for page := range slices.Chunk(ordered, evenPage(len(ordered), dotsPerPicture)) {
 		pictures = append(pictures, picture{title, func() chart.Chart {
-			d := chart.Dots{Frame: v.frame(title, "A dot is a median, and its bar the 95% interval.", page)}
+			d := chart.Dots{Frame: v.frame(title, "Dots are medians, and bars their 95% intervals.", page)}
 			for _, unit := range byUnit(page) {
-				d.Groups = append(d.Groups, v.dotGroup(unit, label))
+				g := v.dotGroup(unit, label)
+				// A median and its tail are read against each other, so all times have one range.
+				for _, row := range page {
+					if isTime(row.Unit) && isTime(unit[0].Unit) {
+						g.X.Include = append(g.X.Include, row.Median, row.Low, row.High)
+					}
+				}
+				d.Groups = append(d.Groups, g)
 			}
 			return d
 		}})
@@ -102,10 +114,7 @@ func byUnit(rows []*summary.Row) [][]*summary.Row {
 
 func (v resultsView) dotGroup(rows []*summary.Row, label func(*summary.Row) string) chart.DotGroup {
 	typical := rows[max(0, slices.IndexFunc(rows, (*summary.Row).Measured))]
-	g := chart.DotGroup{X: valueAxis(typical.Unit)}
-	if typical.HigherIsBetter {
-		g.X.Label += " (more is better)"
-	}
+	g := chart.DotGroup{X: metricAxis(typical)}
 	for _, same := range groupBy(rows, label) {
 		line := chart.DotRow{Label: label(same[0])}
 		for _, row := range same {
@@ -135,6 +144,9 @@ func (v resultsView) outcomeNotes(rows []*summary.Row, where func(*summary.Row) 
 			places = append(places, where(row))
 		}
 		what := joinWords(" at ", string(same[0].Outcome), joinWords(", ", firstLines(places, 6)...))
+		if len(same) == 1 {
+			what = joinWords(" ", what, parenthesised(same[0].Reason))
+		}
 		notes = append(notes, joinWords(": ", v.seriesName(same[0]), what))
 	}
 	return notes

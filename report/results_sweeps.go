@@ -15,7 +15,7 @@ import (
 
 const (
 	panelsPerPicture = 12
-	mostSweepLines   = 12
+	mostSweepLines   = 16
 )
 
 var quantityPattern = regexp.MustCompile(`^(\d+(?:\.\d+)?(?:e\+?\d\d?)?|2\^\d\d?)(?:([kKMGT])(i?))?(B?)$`)
@@ -79,20 +79,39 @@ func (s sweep) positions() []float64 {
 	return slices.Compact(xs)
 }
 
-// findSweeps takes the numeric keys in turn, the one with the most values first. Each gets the
-// panels that show some row not yet shown, so that a grid is drawn once, and a cross along both arms.
+// findSweeps puts as many lines into each panel as stay readable.
 func (v resultsView) findSweeps(rows []*summary.Row) (sweeps []sweep, rest []*summary.Row) {
-	numeric, others := splitKeys(rows)
-	lineKeys := v.chooseLineKeys(rows, others)
+	numeric, lineKeys := splitKeys(rows)
+	if rows[0].Source.Device.Backend != "" {
+		lineKeys = []string{"memory"}
+	}
+	sweeps, rest = v.sweepsAlong(rows, numeric, lineKeys)
+	if len(groupBy(sweptRows(sweeps), v.lineName(lineKeys))) > mostSweepLines {
+		return v.sweepsAlong(rows, numeric, nil)
+	}
+	return sweeps, rest
+}
+
+func sweptRows(sweeps []sweep) []*summary.Row {
+	var rows []*summary.Row
+	for _, s := range sweeps {
+		rows = append(rows, s.rows...)
+	}
+	return rows
+}
+
+// sweepsAlong takes the numeric keys in turn, the one with the most values first. Each gets the
+// panels that show some row not yet shown, so that a grid is drawn once, and a cross along both arms.
+// Series much shorter than their panel's would pile up unreadably, and are left in rest.
+func (v resultsView) sweepsAlong(rows []*summary.Row, numeric, lineKeys []string) (sweeps []sweep, rest []*summary.Row) {
 	shown := map[*summary.Row]bool{}
-	// Two points make a line only if no longer one takes them.
-	for _, leastPoints := range []int{3, 2} {
+	for _, least := range []int{3, 2} {
 		for _, key := range numeric {
 			along := sweep{key: key, lineKeys: lineKeys}
 			for _, unit := range byUnit(keep(rows, func(r *summary.Row) bool { return finite(position(r, key)) })) {
-				for _, along.rows = range groupBy(unit, along.title) {
-					isNew := slices.ContainsFunc(along.rows, func(r *summary.Row) bool { return r.Measured() && !shown[r] })
-					if !isNew || len(along.positions()) < leastPoints {
+				for _, panel := range groupBy(unit, along.title) {
+					along.rows = longLines(groupBy(panel, v.lineName(lineKeys)), key, least)
+					if !slices.ContainsFunc(along.rows, func(r *summary.Row) bool { return r.Measured() && !shown[r] }) {
 						continue
 					}
 					sweeps = append(sweeps, along)
@@ -104,6 +123,21 @@ func (v resultsView) findSweeps(rows []*summary.Row) (sweeps []sweep, rest []*su
 		}
 	}
 	return sweeps, keep(rows, func(r *summary.Row) bool { return !shown[r] })
+}
+
+// longLines returns the rows of the lines that have least points. Two points make a line only where none has more.
+func longLines(lines [][]*summary.Row, key string, least int) []*summary.Row {
+	var rows []*summary.Row
+	for _, line := range lines {
+		points := len(sweep{key: key, rows: line}.positions())
+		if least == 2 && points > 2 {
+			return nil
+		}
+		if points >= least {
+			rows = append(rows, line...)
+		}
+	}
+	return rows
 }
 
 // splitKeys returns the keys that take several numbers, most first, and the others.
@@ -125,17 +159,6 @@ func splitKeys(rows []*summary.Row) (numeric, others []string) {
 	return numeric, others
 }
 
-// chooseLineKeys puts as much into one panel as stays readable.
-func (v resultsView) chooseLineKeys(rows []*summary.Row, keys []string) []string {
-	if rows[0].Source.Device.Backend != "" {
-		keys = []string{"memory"}
-	}
-	if len(groupBy(rows, v.lineName(keys))) > mostSweepLines {
-		return nil
-	}
-	return keys
-}
-
 func (v resultsView) lineName(keys []string) func(*summary.Row) string {
 	return func(row *summary.Row) string {
 		words := []string{v.shortName(row)}
@@ -148,7 +171,7 @@ func (v resultsView) lineName(keys []string) func(*summary.Row) string {
 	}
 }
 
-// lineStyles gives each line of a case one look: a backend's colour, a driver's dashes, and a marker of its own.
+// lineStyles gives each line of a picture one look: a backend's colour, a driver's dashes, and a marker of its own.
 func lineStyles(rows []*summary.Row, name func(*summary.Row) string) (map[string]chart.Style, []chart.Key) {
 	styles := map[string]chart.Style{}
 	var legend []chart.Key
@@ -170,17 +193,18 @@ func lineStyles(rows []*summary.Row, name func(*summary.Row) string) (map[string
 
 // sweepChart draws some of the sweeps of a case, all of whose rows are given.
 func (v resultsView) sweepChart(title string, sweeps []sweep, rows []*summary.Row, notes []string) chart.Chart {
-	l := chart.Lines{Frame: v.frame(title, "A line joins medians, and its band is the 95% interval.", rows)}
+	l := chart.Lines{Frame: v.frame(title, "Lines join medians, and bands are their 95% intervals.", rows)}
 	l.Caption = append(firstLines(notes, 6), l.Caption...)
 	name := v.lineName(sweeps[0].lineKeys)
 	var styles map[string]chart.Style
-	styles, l.Legend = lineStyles(rows, name)
+	styles, l.Legend = lineStyles(sweptRows(sweeps), name)
 	for _, s := range sweeps {
 		measured := keep(s.rows, (*summary.Row).Measured)
 		x, place := s.axis()
-		panel := chart.Panel{Title: s.title(measured[0]), X: x, Y: valueAxis(measured[0].Unit)}
+		panel := chart.Panel{Title: s.title(measured[0]), X: x, Y: metricAxis(measured[0])}
 		missing := keep(s.rows, func(r *summary.Row) bool { return !r.Measured() })
 		panel.Notes = firstLines(v.outcomeNotes(missing, func(r *summary.Row) string { return parameterValue(r, s.key) }), 8)
+		panel.Alarm = slices.ContainsFunc(missing, isFault)
 		for _, line := range groupBy(s.rows, name) {
 			series := chart.Series{Style: styles[name(line[0])]}
 			for _, row := range line {

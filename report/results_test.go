@@ -190,6 +190,25 @@ func noteDrawnValues(c chart.Chart, drawn map[float64]bool) {
 	}
 }
 
+func TestFindingsLineUpAcrossBackends(t *testing.T) {
+	charts := chartsOf(Results([]*record.Run{{Findings: []record.Finding{
+		{Name: "Atomic/lost/backend=host/memory=shm/op=add", Status: record.Pass, Value: "none lost"},
+		{Name: "Atomic/lost/backend=hip/memory=pinned/op=add", Status: record.Pass, Value: "none lost"},
+		{Name: "Atomic/lost/backend=hip/memory=pinned/op=xor", Status: record.Fail, Value: "lost"},
+		{Name: "IPC/identity/backend=hip", Status: record.Info, ByteMap: "..x."},
+	}}}))
+	if cell := charts["Findings"][0].(chart.HeatMap).Cell(0, 1); cell.Text != "1 pass, 1 fail" || cell.Color != chart.Worse {
+		t.Errorf("the case's cell is %+v", cell)
+	}
+	checks := charts["Findings: Atomic"][0].(chart.HeatMap)
+	if !slices.Equal(checks.Rows, []string{"Atomic/lost/op=add", "Atomic/lost/op=xor"}) || checks.Cell(1, 0).Color != nil || checks.Cell(1, 1).Text != "fail: lost" {
+		t.Errorf("the checks are %q, and xor gives %+v and %+v", checks.Rows, checks.Cell(1, 0), checks.Cell(1, 1))
+	}
+	if bytes := charts["Handle bytes"][0].(chart.HeatMap); len(bytes.Columns) != 4 || bytes.Cell(0, 2).Color != chart.Ink || bytes.Cell(0, 1).Color == chart.Ink {
+		t.Error("the byte map does not mark byte 2 alone")
+	}
+}
+
 func TestShrinkageIsRelativeToEachCompiler(t *testing.T) {
 	size := func(name string, bytes float64) record.Result {
 		return record.Result{Name: "Spec/size/" + name, Unit: "text-bytes", Exact: true, Outcome: record.OK, Samples: []float64{bytes}}

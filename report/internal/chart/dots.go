@@ -145,10 +145,7 @@ func (g DotGroup) draw(c draw.Canvas, area vg.Rectangle, labels []string, series
 }
 
 func (d Dot) draw(c draw.Canvas, area vg.Rectangle, y vg.Length, place func(float64) vg.Length) {
-	style := noteText
-	if d.Alarm {
-		style.Color = Worse
-	}
+	style := noteStyle(d.Alarm)
 	if !finite(d.Value) {
 		write(c, style, area.Min.X+4, y, fit(style, d.Text, c.Max.X-area.Min.X-8))
 		return

@@ -15,13 +15,15 @@ type Lines struct {
 	Panels []Panel
 }
 
-// A Panel is one pair of axes. Panels whose Y axes have the same label share a range.
+// A Panel is one pair of axes. Panels whose axes have the same labels share their Y range.
 type Panel struct {
 	Title  string
 	X, Y   Axis
 	Series []Series
 	// Notes stand under the panel, and say what has no value.
 	Notes []string
+	// Alarm shows the notes in the colour of a fault.
+	Alarm bool
 }
 
 // A Series is a line through points, in their order.
@@ -43,11 +45,11 @@ func (l Lines) PNG(w io.Writer) error {
 	} else if len(l.Panels) <= 8 {
 		columns, plotHeight = 2, 290
 	}
-	values := map[string][]float64{}
+	values := map[[2]string][]float64{}
 	for _, p := range l.Panels {
 		for _, s := range p.Series {
 			for _, point := range s.Points {
-				values[p.Y.Label] = append(values[p.Y.Label], point.Y, point.Low, point.High)
+				values[p.labels()] = append(values[p.labels()], point.Y, point.Low, point.High)
 			}
 		}
 	}
@@ -71,12 +73,14 @@ func (l Lines) PNG(w io.Writer) error {
 				}
 				left := c.Min.X + (width+gutter)*vg.Length(i)
 				area := vg.Rectangle{Min: vg.Point{X: left, Y: top - plotHeight}, Max: vg.Point{X: left + width, Y: top}}
-				p.draw(draw.Canvas{Canvas: c.Canvas, Rectangle: area}, values[p.Y.Label])
+				p.draw(draw.Canvas{Canvas: c.Canvas, Rectangle: area}, values[p.labels()])
 			}
 			top -= plotHeight + notes
 		}
 	})
 }
+
+func (p Panel) labels() [2]string { return [2]string{p.X.Label, p.Y.Label} }
 
 // textHeights returns the room that a row of panels needs above and below.
 func textHeights(row []Panel, width vg.Length) (titles, notes vg.Length) {
@@ -102,7 +106,7 @@ func (p Panel) draw(c draw.Canvas, ys []float64) {
 		write(c, aligned(headingText, draw.XCenter), c.Center().X, c.Max.Y+lineHeight*vg.Length(len(title)-i)-3, line)
 	}
 	for i, line := range p.noteLines(size.X) {
-		write(c, noteText, c.Min.X, c.Min.Y-lineHeight*(vg.Length(i)+0.6), line)
+		write(c, noteStyle(p.Alarm), c.Min.X, c.Min.Y-lineHeight*(vg.Length(i)+0.6), line)
 	}
 	var xs []float64
 	var bands, lines []plot.Plotter

@@ -32,6 +32,14 @@ func textStyle(size vg.Length, weight xfont.Weight, ink color.Color) text.Style 
 	}
 }
 
+func noteStyle(alarm bool) text.Style {
+	style := noteText
+	if alarm {
+		style.Color = Worse
+	}
+	return style
+}
+
 func aligned(style text.Style, x text.XAlignment) text.Style {
 	style.XAlign = x
 	return style

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,17 +20,35 @@ type Source struct {
 	// Device has only its Backend and the CPU's Name where the run described none.
 	Device record.Device
 	Runs   []*record.Run
-	// Index is the source's place among all, and Sibling among those of its backend.
-	Index, Sibling int
-	traits         []trait
+	// Sibling is the source's place among those of its backend.
+	Sibling int
+	// ControlsOnly is set for a host that did nothing but time the controls beside another backend's driver.
+	ControlsOnly bool
+	traits       []trait
 }
 
 // A trait is a fact on which two runs must not disagree if they are to pool.
 // A run that lacks it, as one that never loaded some library does, agrees with any.
 type trait struct{ key, value string }
 
+// steeringVariables names the environment variables that any run recorded, but for those
+// that only say where to find a device or a library: what was found is a trait already.
+func steeringVariables(runs []*record.Run) []string {
+	names := map[string]bool{}
+	for _, run := range runs {
+		for name := range run.Env {
+			if !locating.MatchString(name) {
+				names[name] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+var locating = regexp.MustCompile(`VISIBLE_DEVICES$|^ZE_AFFINITY_MASK$|^GPU_DEVICE_ORDINAL$|_(PATH|DIR|HOME|ROOT)$`)
+
 // traitsOf lists first what best tells sources apart to a reader.
-func traitsOf(run *record.Run, device record.Device) []trait {
+func traitsOf(run *record.Run, device record.Device, variables []string) []trait {
 	traits := []trait{{"driver", device.Driver}, {"version", device.Version}, {"type", device.Type}, {"device", device.ID}}
 	if run.Format == 0 {
 		traits = append(traits, trait{"cpu", run.Machine["cpu"]}, trait{"gomaxprocs", run.Machine["gomaxprocs"]})
@@ -43,7 +62,9 @@ func traitsOf(run *record.Run, device record.Device) []trait {
 	if strings.HasSuffix(run.Source, "(rank "+run.Rank+")") {
 		traits = append(traits, trait{"rank", run.Rank})
 	}
-	traits = append(traits, trait{"LD_PRELOAD", run.Env["LD_PRELOAD"]})
+	for _, name := range variables {
+		traits = append(traits, trait{name, run.Env[name]})
+	}
 	builds := map[string]string{}
 	for _, library := range device.Libraries {
 		builds[filepath.Base(library.Path)] += library.Build
@@ -77,13 +98,13 @@ func (s *Summary) sourceOf(run *record.Run, name string) *Source {
 	if described := run.Device(name); described != nil {
 		device = *described
 	}
-	traits := traitsOf(run, device)
+	traits := traitsOf(run, device, s.variables)
 	at := slices.IndexFunc(s.Sources, func(known *Source) bool {
 		return known.Device.Backend == device.Backend && known.Label == run.Label && known.conflict(traits) < 0
 	})
 	if at < 0 {
 		at = len(s.Sources)
-		s.Sources = append(s.Sources, &Source{Label: run.Label, Device: device, Index: at})
+		s.Sources = append(s.Sources, &Source{Label: run.Label, Device: device, ControlsOnly: true})
 	}
 	source := s.Sources[at]
 	source.Runs = append(source.Runs, run)

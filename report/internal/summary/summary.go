@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/montanaflynn/stats"
@@ -17,9 +18,10 @@ const Confidence = 0.95
 
 // A Summary has one row for each name, unit, package and source, in the order first seen.
 type Summary struct {
-	Sources  []*Source
-	Rows     []*Row
-	Findings []*Finding
+	Sources   []*Source
+	Rows      []*Row
+	Findings  []*Finding
+	variables []string
 }
 
 // A Row is a pooled result. Its figures are NaN where the samples give none.
@@ -43,7 +45,7 @@ func Of(runs []*record.Run) *Summary {
 		source          *Source
 		name, pkg, unit string
 	}
-	s := &Summary{}
+	s := &Summary{variables: steeringVariables(runs)}
 	results := map[key][]*record.Result{}
 	findings := map[key][]*record.Finding{}
 	var resultOrder, findingOrder []key
@@ -53,6 +55,9 @@ func Of(runs []*record.Run) *Summary {
 			backend := record.Key(name, "backend")
 			if byBackend[backend] == nil {
 				byBackend[backend] = s.sourceOf(run, name)
+			}
+			if !strings.HasPrefix(name, "Harness/control/") {
+				byBackend[backend].ControlsOnly = false
 			}
 			return byBackend[backend]
 		}
@@ -69,6 +74,8 @@ func Of(runs []*record.Run) *Summary {
 			}
 		}
 	}
+	rank := map[bool]int{false: 0, true: 1}
+	slices.SortStableFunc(s.Sources, func(a, b *Source) int { return rank[a.ControlsOnly] - rank[b.ControlsOnly] })
 	distinguish(s.Sources)
 	for _, k := range resultOrder {
 		s.Rows = append(s.Rows, newRow(poolResults(results[k]), k.source))

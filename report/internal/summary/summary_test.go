@@ -59,6 +59,11 @@ func TestWhatPools(t *testing.T) {
 		"another label":                {func(_, b *record.Run) { b.Label = "new" }, []string{"system", "new"}},
 		"another version":              {func(_, b *record.Run) { b.Devices[0].Version = "2" }, []string{"system, version 1", "system, version 2"}},
 		"another device":               {func(_, b *record.Run) { b.Devices[0].ID = "10de:2" }, []string{"system, device 10de:1", "system, device 10de:2"}},
+		"another visible device":       {func(_, b *record.Run) { b.Env = map[string]string{"CUDA_VISIBLE_DEVICES": "1"} }, []string{"system"}},
+		"another setting": {
+			func(_, b *record.Run) { b.Env = map[string]string{"CUDA_LAUNCH_BLOCKING": "1"} },
+			[]string{"system, CUDA_LAUNCH_BLOCKING none", "system, CUDA_LAUNCH_BLOCKING 1"},
+		},
 		"another build": {
 			func(a, b *record.Run) { a.Devices[0].Libraries, b.Devices[0].Libraries = library("1"), library("2") },
 			[]string{"system, libx.so build 1", "system, libx.so build 2"},
