@@ -22,6 +22,8 @@ import (
 type resultFile struct {
 	path string
 	file *os.File
+	// made is set when the file did not exist before this run.
+	made bool
 	copy bytes.Buffer
 }
 
@@ -34,8 +36,23 @@ func (f *resultFile) Write(p []byte) (int, error) {
 
 type resultFiles []*resultFile
 
+// discard closes files that hold no measurement, and removes those that this run made.
+func (files resultFiles) discard() {
+	for _, f := range files {
+		f.file.Close()
+		if f.made {
+			os.Remove(f.path)
+		}
+	}
+}
+
 // finish closes the files and returns their runs. It adds to an error from measuring what was kept.
 func (files resultFiles) finish(err error) ([]*record.Run, error) {
+	// The headers are written before anything is measured.
+	if err != nil && slices.ContainsFunc(files, func(f *resultFile) bool { return f.copy.Len() == 0 }) {
+		files.discard()
+		return nil, unwritable(err)
+	}
 	var saved []string
 	for _, f := range files {
 		err, saved = errors.Join(err, f.file.Close()), append(saved, f.path)
@@ -57,39 +74,41 @@ func (files resultFiles) finish(err error) ([]*record.Run, error) {
 // createFiles opens every path or none. Nothing is emptied before all have opened.
 func createFiles(paths []string, force bool) (resultFiles, error) {
 	var files resultFiles
-	var made []string
 	for _, path := range paths {
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return nil, unwritable(err)
-		}
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-		if err == nil {
-			made = append(made, path)
-		} else if errors.Is(err, fs.ErrExist) && (force || !holdsData(path)) {
-			file, err = os.OpenFile(path, os.O_WRONLY, 0)
-		}
+		f, err := openFile(path, force)
 		if err != nil {
-			for _, f := range files {
-				f.file.Close()
-			}
-			for _, path := range made {
-				os.Remove(path)
-			}
-			if errors.Is(err, fs.ErrExist) {
-				return nil, existsError(path)
-			}
-			return nil, unwritable(err)
+			files.discard()
+			return nil, err
 		}
-		files = append(files, &resultFile{path: path, file: file})
+		files = append(files, f)
 	}
 	for _, f := range files {
 		if holdsData(f.path) {
 			if err := f.file.Truncate(0); err != nil {
-				return nil, err
+				files.discard()
+				return nil, unwritable(err)
 			}
 		}
 	}
 	return files, nil
+}
+
+func openFile(path string, force bool) (*resultFile, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, unwritable(err)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	made := err == nil
+	if errors.Is(err, fs.ErrExist) {
+		if !force && holdsData(path) {
+			return nil, existsError(path)
+		}
+		file, err = os.OpenFile(path, os.O_WRONLY, 0)
+	}
+	if err != nil {
+		return nil, unwritable(err)
+	}
+	return &resultFile{path: path, file: file, made: made}, nil
 }
 
 func unwritable(err error) error {
@@ -164,6 +183,7 @@ func createRunFiles(output string, labels []string, m *measurement) (resultFiles
 			created, err = createFiles([]string{fmt.Sprintf("%s-%d.txt", stem, n)}, false)
 		}
 		if err != nil {
+			files.discard()
 			return nil, err
 		}
 		files = append(files, created...)

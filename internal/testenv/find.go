@@ -22,11 +22,14 @@ func NeedFull(t testing.TB) {
 }
 
 // Sanitized reports whether the test binary has a sanitizer, which replaces the C allocator.
-func Sanitized() bool {
+func Sanitized() bool { return builtWith("-asan") || builtWith("-msan") }
+
+// Race reports whether the test binary has the race detector, which maps far more memory than the program.
+func Race() bool { return builtWith("-race") }
+
+func builtWith(flag string) bool {
 	build, ok := debug.ReadBuildInfo()
-	return ok && slices.ContainsFunc(build.Settings, func(s debug.BuildSetting) bool {
-		return s.Value == "true" && (s.Key == "-asan" || s.Key == "-msan")
-	})
+	return ok && slices.Contains(build.Settings, debug.BuildSetting{Key: flag, Value: "true"})
 }
 
 // Missing skips the test for want of something, or fails it where everything should be installed.

@@ -3,6 +3,8 @@ package version
 
 import "runtime/debug"
 
+const module = "github.com/accelbench/accelbench"
+
 // stamped is set by the Makefile, through the linker.
 var stamped string
 
@@ -11,8 +13,13 @@ func String() string {
 	if stamped != "" {
 		return stamped
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		// In an outside program, accelbench is a dependency.
+		for _, m := range append(info.Deps, &info.Main) {
+			if m.Path == module && m.Replace == nil && m.Version != "" && m.Version != "(devel)" {
+				return m.Version
+			}
+		}
 	}
 	return "devel"
 }

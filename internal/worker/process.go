@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -35,6 +36,10 @@ type process struct {
 
 // spawn starts this binary again in the given role.
 func spawn(role string, env []string, output io.Writer, attr *syscall.SysProcAttr) (*process, error) {
+	if os.Getenv(roleVariable) != "" {
+		// This child is running main as its parent did, and its own children would too, without end.
+		return nil, errors.New("this process was started as a worker; call accelbench.ServeIfWorker first in main or TestMain")
+	}
 	self, err := executable()
 	if err != nil {
 		return nil, err

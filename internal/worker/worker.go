@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"syscall"
 	"time"
 
@@ -68,6 +69,8 @@ func (w *Worker) Close() {
 	}
 }
 
+var askedToStop = regexp.MustCompile(`signal: (terminated|interrupt|hangup)`)
+
 func (w *Worker) do(req request) (reply, error) {
 	if w.child == nil {
 		return reply{}, errors.New("the worker has ended")
@@ -90,6 +93,14 @@ func (w *Worker) do(req request) (reply, error) {
 		return rep, nil
 	case fault.Outcome != record.Unsupported:
 		w.Close() // the driver's state can no longer be trusted
+	}
+	if fault.Outcome == record.Crashed && askedToStop.MatchString(fault.Reason) {
+		// A scheduler signals every process of a job, and this one's turn may be yet to come.
+		// A crash on record would void the benchmark's finished rounds.
+		select {
+		case <-w.ctx.Done():
+		case <-time.After(patience):
+		}
 	}
 	if w.ctx.Err() != nil {
 		return reply{}, context.Cause(w.ctx)
@@ -117,6 +128,9 @@ func (w *Worker) explain(err error, ending string) *Fault {
 // lost is the fault of a child whose wire broke.
 func lost(who string, err error, ending string) *Fault {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, unix.EPIPE) || errors.Is(err, unix.ECONNRESET) {
+		if ending == "signal: killed" {
+			ending += ", as happens at a memory limit"
+		}
 		return &Fault{Outcome: record.Crashed, Reason: fmt.Sprintf("the %s ended: %s", who, ending)}
 	}
 	return &Fault{Outcome: record.Failed, Reason: fmt.Sprintf("talking to the %s: %v", who, err)}
