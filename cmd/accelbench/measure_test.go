@@ -1,0 +1,7 @@
+//go:build linux && cgo
+
+package main
+
+import "testing"
+
+func TestMeasuringScripts(t *testing.T) { runScripts(t, "testdata/measure") }

@@ -1,0 +1,60 @@
+// The calls that scripts/bench-harness compares, as Google Benchmark times them. Each has the name of its accelbench row.
+#include <benchmark/benchmark.h>
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+
+extern "C" {
+#include "ops.h"
+}
+
+// changed is the one byte in which the handles differ, or -1.
+static void compare(benchmark::State &state, ab_compare rule, int changed) {
+	alignas(64) ab_handle a = {};
+	for (int i = 0; i < AB_HANDLE_BYTES; i++)
+		a.bytes[i] = i + 1;
+	alignas(64) ab_handle b = a;
+	if (changed >= 0)
+		b.bytes[changed]++;
+	benchmark::DoNotOptimize(rule);
+	for (auto _ : state)
+		benchmark::DoNotOptimize(rule(&a, &b));
+}
+
+static void allocate(benchmark::State &state, size_t size) {
+	for (auto _ : state) {
+		void *pointer;
+		if (posix_memalign(&pointer, 64, size) != 0)
+			abort();
+		benchmark::DoNotOptimize(pointer);
+		free(pointer);
+	}
+}
+
+template <typename Word> static void fetch_add(benchmark::State &state) {
+	void *page = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (page == MAP_FAILED)
+		abort();
+	auto *word = new (page) std::atomic<Word>(1);
+	for (auto _ : state)
+		benchmark::DoNotOptimize(word->fetch_add(1));
+	munmap(page, 4096);
+}
+
+int main(int argc, char **argv) {
+	using benchmark::RegisterBenchmark;
+	RegisterBenchmark("IPC/compare/backend=host/rule=whole/handles=equal", compare, ab_compare_whole, -1);
+	RegisterBenchmark("IPC/compare/backend=host/rule=whole/handles=early", compare, ab_compare_whole, 0);
+	RegisterBenchmark("IPC/compare/backend=host/rule=rocm/handles=equal", compare, ab_compare_rocm, -1);
+	RegisterBenchmark("IPC/compare/backend=host/rule=rocm/handles=early", compare, ab_compare_rocm, 0);
+	RegisterBenchmark("Alloc/aligned/backend=host/memory=posix_memalign/touch=no/align=64B/size=64B", allocate, 64);
+	RegisterBenchmark("Alloc/aligned/backend=host/memory=posix_memalign/touch=no/align=64B/size=4KiB", allocate, 4096);
+	RegisterBenchmark("Atomic/op/backend=host/memory=shm/op=add32", fetch_add<uint32_t>);
+	RegisterBenchmark("Atomic/op/backend=host/memory=shm/op=add64", fetch_add<uint64_t>);
+	benchmark::Initialize(&argc, argv);
+	// glibc's allocator takes no lock until a process has had a second thread, as every worker and MPI rank has.
+	std::thread([] {}).join();
+	benchmark::RunSpecifiedBenchmarks();
+}
