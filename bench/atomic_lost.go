@@ -90,7 +90,7 @@ func scrambled[T uint32 | uint64](x T) T {
 // left, so the changes that both sides believe they made add up to the word's whole change. That
 // holds for any operation, and values are scrambled first so that two losses do not cancel.
 func contest[T uint32 | uint64](d *duet, op, control uint32, wordAt func(int) atomicWord[T]) (encounter, error) {
-	const stretch = 1024
+	const stretch, pauseScales = 256, 13
 	d.reset()
 	word := wordAt(shareArea)
 	var changes T
@@ -105,6 +105,10 @@ func contest[T uint32 | uint64](d *duet, op, control uint32, wordAt func(int) at
 					meetings++
 				}
 				changes, last = changes+scrambled(after)-scrambled(before), after
+			}
+			// Pauses of nanoseconds to microseconds let a slow device's compare-exchange succeed.
+			for range 1 << rand.N(pauseScales) {
+				d.acquire(shareFlag)
 			}
 		}
 		updates += stretch
