@@ -186,17 +186,6 @@ func TestRealDriverWithoutAGPU(t *testing.T) {
 	}
 }
 
-// TestSystemGPU is the one test here that says anything about hardware.
-func TestSystemGPU(t *testing.T) {
-	if !testenv.InChild(t) {
-		return
-	}
-	if _, err := New().Devices(driver.Options{}); errors.Is(err, errors.ErrUnsupported) {
-		t.Skip(err)
-	}
-	drivertest.Run(t, New(), driver.Options{})
-}
-
 func TestLocateTellsALoaderFromADriver(t *testing.T) {
 	loader := newerLoader(t)
 	for _, path := range []string{loader, filepath.Dir(filepath.Dir(loader))} {

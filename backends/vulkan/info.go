@@ -103,10 +103,12 @@ func memories(a *C.abvk_adapter) []driver.MemoryInfo {
 		}
 		return m
 	}
-	all := []driver.MemoryInfo{kind("device", 1), mapped("coherent", a.properties.limits.minMemoryMapAlignment)}
+	// An allocation's start meets every alignment that the implementation has, and this is the one that it states.
+	align := a.properties.limits.minMemoryMapAlignment
+	all := []driver.MemoryInfo{kind("device", align), mapped("coherent", align)}
 	if a.export_features != 0 {
 		// A descriptor keeps its memory alive. Nothing is promised of what it looks like.
-		all = append(all, kind("exportable", 1, driver.Exportable, driver.OpenAfterFree))
+		all = append(all, kind("exportable", align, driver.Exportable, driver.OpenAfterFree))
 	}
 	if a.import_alignment != 0 {
 		all = append(all, mapped("imported", a.import_alignment, driver.Pinnable))

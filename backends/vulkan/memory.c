@@ -115,20 +115,15 @@ ab_status abvk_free(void *context, ab_buffer *buffer) {
 // No call takes an alignment, so a request is met only if Vulkan's own promise covers it.
 static bool covers(uint64_t promised, size_t align) { return align == 0 || promised % align == 0; }
 
-static ab_status alloc_device(void *context, size_t size, size_t align, ab_buffer *out) {
-	return covers(1, align) ? abvk_allocate(context, ABVK_DEVICE, size, (abvk_source){0}, out) : ABVK_BAD_ALIGNMENT;
-}
-
-static ab_status alloc_exportable(void *context, size_t size, size_t align, ab_buffer *out) {
-	return covers(1, align) ? abvk_allocate(context, ABVK_EXPORTABLE, size, (abvk_source){0}, out) : ABVK_BAD_ALIGNMENT;
-}
-
-static ab_status alloc_coherent(void *context, size_t size, size_t align, ab_buffer *out) {
-	abvk_device *d = context;
+static ab_status alloc_new(abvk_device *d, abvk_kind kind, size_t size, size_t align, ab_buffer *out) {
 	if (!covers(d->adapter.properties.limits.minMemoryMapAlignment, align))
 		return ABVK_BAD_ALIGNMENT;
-	return abvk_allocate(d, ABVK_COHERENT, size, (abvk_source){0}, out);
+	return abvk_allocate(d, kind, size, (abvk_source){0}, out);
 }
+
+static ab_status alloc_device(void *d, size_t size, size_t align, ab_buffer *out) { return alloc_new(d, ABVK_DEVICE, size, align, out); }
+static ab_status alloc_coherent(void *d, size_t size, size_t align, ab_buffer *out) { return alloc_new(d, ABVK_COHERENT, size, align, out); }
+static ab_status alloc_exportable(void *d, size_t size, size_t align, ab_buffer *out) { return alloc_new(d, ABVK_EXPORTABLE, size, align, out); }
 
 static ab_status alloc_imported(void *context, size_t size, size_t align, ab_buffer *out) {
 	abvk_device *d = context;

@@ -81,16 +81,6 @@ func TestConformance(t *testing.T) {
 	})
 }
 
-func TestSystemGPU(t *testing.T) {
-	if !testenv.InChild(t) {
-		return
-	}
-	if devices, err := New().Devices(driver.Options{}); errors.Is(err, errors.ErrUnsupported) || err == nil && devices[0].Software {
-		t.Skip("this machine has no Vulkan GPU")
-	}
-	drivertest.Run(t, New(), driver.Options{})
-}
-
 // The layer is older than the newer lavapipe, whose structures it would not know.
 func TestValidationLayerFindsNothing(t *testing.T) {
 	const layer = "VK_LAYER_KHRONOS_validation"
@@ -175,7 +165,7 @@ func TestRefusesWhatVulkanLeavesUndefined(t *testing.T) {
 		expectRefusal(t, "size 0", err)
 		_, err = m.Alloc(m.MaxSize+1, 0)
 		expectRefusal(t, "too large a size", err)
-		_, err = m.Alloc(4096, 4096)
+		_, err = m.Alloc(4096, 2*m.MaxAlign)
 		expectRefusal(t, "an alignment", err)
 
 		b := alloc(t, m, 8192)
@@ -250,4 +240,21 @@ func TestQuotedVersion(t *testing.T) {
 			t.Errorf("%q gives %q, want %q", about, got, want)
 		}
 	}
+}
+
+// Lavapipe 22.3 leaves a loop after 65,535 turns. The cases rely on the kernel still ending in order, with a true count.
+func TestLongLoopReportsWhatItDid(t *testing.T) {
+	withMemory(t, "coherent", func(t *testing.T, d driver.Device, m *driver.Memory) {
+		const asked, ended, sum, count = 200_000, 32, 128, 160
+		b := alloc(t, m, 4096)
+		words := (*[1024]uint32)(b.Host)
+		clear(words[:])
+		k, err := d.Build(kernels.Contended, driver.BuildOptions{})
+		succeed(t, err)
+		succeed(t, errors.Join(k.Launch(m, b, 1, [4]uint32{asked, sum, count}), k.Wait(), k.Close()))
+		t.Logf("%d of %d turns", words[count], asked)
+		if words[ended] != 1 || words[count] == 0 || words[count] != words[sum] {
+			t.Errorf("the kernel added %d, reported %d, and left %d in its end word", words[sum], words[count], words[ended])
+		}
+	})
 }

@@ -1,0 +1,57 @@
+//go:build linux && cgo
+
+package levelzero_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/accelbench/accelbench/backends/levelzero"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/runnertest"
+	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/internal/worker"
+)
+
+func TestMain(m *testing.M) {
+	worker.ServeIfChild()
+	os.Exit(m.Run())
+}
+
+func TestEveryCaseOnTheDouble(t *testing.T) {
+	double := levelzero.BuildDouble(t)
+	for handles, loader := range map[string]func(*testing.T) string{
+		"put": levelzero.NewerLoader, "opaque": levelzero.NewerLoader, "fresh": levelzero.SystemLoader, "cached": levelzero.SystemLoader,
+	} {
+		t.Run(handles, func(t *testing.T) {
+			config := runner.Config{
+				Drivers:  runnertest.Driver(t, double, levelzero.StrictEnv(loader(t), handles)...),
+				Backends: []string{"levelzero"}, Device: "0", Plan: bench.Plan{Repeats: 2},
+			}
+			if handles != "cached" {
+				testenv.NeedFull(t)
+			}
+			if handles == "fresh" || handles == "opaque" {
+				config.Pattern = "IPC"
+			}
+			run := runnertest.Run(t, config)
+			runnertest.Healthy(t, run)
+			runnertest.OnlyRefusals(t, run, "interior pointer", "open after free", "memory scopes", "a second CPU")
+		})
+	}
+}
+
+func TestConstantShrinksTheCodeOffline(t *testing.T) {
+	testenv.NeedFull(t)
+	run := runnertest.Run(t, runner.Config{
+		Drivers: runnertest.Driver(t, levelzero.SystemCompiler(t)), Targets: []string{"pvc"}, Pattern: "Spec/size",
+	})
+	runnertest.Healthy(t, run)
+	size := func(variant string) float64 {
+		return runnertest.Result(t, run, "Spec/size/backend=levelzero/target=pvc/type=cpu/variant="+variant).Samples[0]
+	}
+	if argument, constant := size("argument"), size("constant"); constant >= argument {
+		t.Errorf("the code has %v bytes with a constant and %v with an argument", constant, argument)
+	}
+}

@@ -1,0 +1,47 @@
+//go:build linux && cgo
+
+package vulkan_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/runnertest"
+	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/internal/worker"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func TestMain(m *testing.M) {
+	worker.ServeIfChild()
+	os.Exit(m.Run())
+}
+
+func runCases(t *testing.T, path string) {
+	run := runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, path), Backends: []string{"vulkan"}, Plan: bench.Plan{Repeats: 2}})
+	runnertest.Healthy(t, run)
+	runnertest.OnlyRefusals(t, run, "pointer query", "alignment above", "interior pointer", "memory scopes",
+		"holds no code", "fast-math mode", "float64 elementary", "a second CPU")
+	for _, name := range []string{
+		"IPC/export/backend=vulkan/memory=exportable/size=1MiB",
+		"IPC/compare/backend=vulkan/memory=exportable/rule=own/handles=equal",
+		"IPC/open/backend=vulkan/memory=exportable/open=first/size=1MiB",
+		"Alloc/aligned/backend=vulkan/memory=exportable/touch=yes/align=64B/size=1MiB",
+	} {
+		if row := runnertest.Result(t, run, name); row.Outcome != record.OK {
+			t.Errorf("%s is %s: %s", name, row.Outcome, row.Reason)
+		}
+	}
+}
+
+func TestEveryCase(t *testing.T) {
+	t.Run("system", func(t *testing.T) {
+		runCases(t, testenv.SystemFile(t, "/usr/share/vulkan/icd.d/lvp_icd*.json", "mesa-vulkan-drivers"))
+	})
+	t.Run("26.2.3", func(t *testing.T) {
+		testenv.NeedFull(t)
+		runCases(t, testenv.Prefix(t, "lavapipe-26.2.3"))
+	})
+}
