@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	panelsPerPicture = 12
-	mostSweepLines   = 16
+	panelsPerPicture  = 12
+	mostColouredLines = 7
+	mostSweepLines    = 16
 )
 
 var quantityPattern = regexp.MustCompile(`^(\d+(?:\.\d+)?(?:e\+?\d\d?)?|2\^\d\d?)(?:([kKMGT])(i?))?(B?)$`)
@@ -84,6 +85,11 @@ func (v resultsView) findSweeps(rows []*summary.Row) (sweeps []sweep, rest []*su
 	numeric, lineKeys := splitKeys(rows)
 	if rows[0].Source.Device.Backend != "" {
 		lineKeys = []string{"memory"}
+	} else if len(numeric) > 1 {
+		// Colours are free where there is no backend, so a small grid fits in one panel.
+		if all := slices.Concat(lineKeys, numeric[1:]); len(groupBy(rows, v.lineName(all))) <= mostColouredLines {
+			numeric, lineKeys = numeric[:1], all
+		}
 	}
 	sweeps, rest = v.sweepsAlong(rows, numeric, lineKeys)
 	if len(groupBy(sweptRows(sweeps), v.lineName(lineKeys))) > mostSweepLines {

@@ -221,12 +221,12 @@ func TestShrinkageIsRelativeToEachCompiler(t *testing.T) {
 	}
 }
 
-func TestNoBreakEvenRestsOnNoise(t *testing.T) {
+func TestBreakEvenAdmitsNoise(t *testing.T) {
 	for want, launches := range map[string][]float64{
-		" 50 ":            {1, 1, 1, 1, 1, 1},
-		"never":           {4, 4, 4, 4, 4, 4},
-		"no clear saving": {1, 2, 2, 2, 2, 4},
-		"100 (too few":    {2},
+		" 50 ":                          {1, 1, 1, 1, 1, 1},
+		"never":                         {4, 4, 4, 4, 4, 4},
+		"100 (the saving may be noise)": {1, 2, 2, 2, 2, 4},
+		"no saving seen":                {4},
 	} {
 		text := written(t, reportOf(timing("Spec/run/backend=hip/variant=argument", 3, 3, 3, 3, 3, 3),
 			timing("Spec/run/backend=hip/variant=constant", launches...),

@@ -30,18 +30,18 @@ func (v resultsView) determinismBlocks() []block {
 	return []block{t.withoutBlankColumns()}
 }
 
-// launchesText gives no count that rests on a saving which may be noise.
+// launchesText says so where a count rests on a saving that may be noise.
 func launchesText(b summary.BreakEven, cost float64) string {
 	launches := b.Launches(cost)
 	switch {
 	case math.IsNaN(cost):
 		return absent
-	case !b.Clear() && finite(b.Row.Low) && finite(b.Baseline.Low):
-		return "no clear saving"
-	case !finite(launches):
+	case !finite(launches) && b.Clear():
 		return "never"
+	case !finite(launches):
+		return "no saving seen"
 	case !b.Clear():
-		return formatValue(launches, "") + " (too few samples)"
+		return formatValue(launches, "") + " (the saving may be noise)"
 	}
 	return formatValue(launches, "")
 }
@@ -142,7 +142,8 @@ func (v resultsView) breakEvenChart(all []summary.BreakEven) chart.Chart {
 		curve := chart.Series{Style: style, Smooth: true}
 		for step := range steps + 1 {
 			if n := first * math.Pow(last/first, float64(step)/steps); b.Build <= dearest*n*b.Baseline.Median {
-				curve.Points = append(curve.Points, chart.Point{X: n, Y: b.Relative(n), Low: nan, High: nan})
+				ratio, low, high := b.Relative(n)
+				curve.Points = append(curve.Points, chart.Point{X: n, Y: ratio, Low: low, High: high})
 			}
 		}
 		panel.Series = append(panel.Series, curve)
@@ -153,7 +154,7 @@ func (v resultsView) breakEvenChart(all []summary.BreakEven) chart.Chart {
 		legend, rows = append(legend, chart.Key{Label: label, Style: style}), append(rows, b.Row)
 	}
 	frame := v.frame("Spec: when specializing pays for its build",
-		"One cold build and all launches of the specialized kernel, over as many launches of the generic one. Below ×1 it has paid. Computed from medians.", rows)
+		"One cold build and all launches of the specialized kernel, over as many launches of the generic one. Below ×1 it has paid. Bands span the launch times' 95% intervals.", rows)
 	frame.Legend = legend
 	return chart.Lines{Frame: frame, Panels: []chart.Panel{panel}}
 }

@@ -125,7 +125,8 @@ func TestBreakEven(t *testing.T) {
 	if len(all) != 1 {
 		t.Fatalf("got %+v", all)
 	}
-	if b := all[0]; b.Launches(b.Build) != 50 || b.GenericBuild != 90 || b.Relative(50) != 1 || b.Clear() {
+	b := all[0]
+	if ratio, _, _ := b.Relative(50); b.Launches(b.Build) != 50 || b.GenericBuild != 90 || ratio != 1 || b.Clear() {
 		t.Errorf("got %+v", b)
 	}
 }

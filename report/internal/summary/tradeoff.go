@@ -100,7 +100,9 @@ func (b BreakEven) Launches(cost float64) float64 {
 	return math.Ceil(max(cost, 0) / b.Saving())
 }
 
-// Relative returns the time to build and launch n times, over that of n launches of the generic kernel.
-func (b BreakEven) Relative(n float64) float64 {
-	return (b.Build + n*b.Row.Median) / (n * b.Baseline.Median)
+// Relative returns the time to build and launch n times, over that of n launches of the generic
+// kernel, and the range that the launch times' intervals leave for it.
+func (b BreakEven) Relative(n float64) (ratio, low, high float64) {
+	share := b.Build / n
+	return (share + b.Row.Median) / b.Baseline.Median, (share + b.Row.Low) / b.Baseline.High, (share + b.Row.High) / b.Baseline.Low
 }
