@@ -59,7 +59,7 @@ func targetKey(plan Plan) string {
 }
 
 func (v shadowVariant) canCompile(plan Plan) error {
-	if plan.Device.Backend == "host" {
+	if plan.onHost() {
 		return driver.Unsupported("the host's kernels are compiled into accelbench")
 	}
 	return plan.Device.CanRun(v.program)

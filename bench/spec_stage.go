@@ -45,11 +45,10 @@ func newStage(env Env, image []byte) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	buffer, err := memory.Alloc(uint64(len(image)), 0)
+	buffer, err := allocate(env, memory, uint64(len(image)))
 	if err != nil {
 		return nil, err
 	}
-	env.Cleanup(func() error { return memory.Free(buffer) })
 	return &stage{memory, buffer, image}, memory.Write(buffer, 0, image)
 }
 

@@ -1,0 +1,95 @@
+//go:build linux && cgo
+
+package bench_test
+
+import (
+	"fmt"
+	"runtime"
+	"testing"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/bits"
+	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/runnertest"
+	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func TestSpecConstantShrinksTheCode(t *testing.T) {
+	testenv.NeedFull(t)
+	for _, test := range []struct{ prefix, backend, target string }{
+		{"pocl-7.1", "opencl", ""},
+		{"intel-2026.2.0", "opencl", ""},
+		{"nvrtc-13.0", "cuda", "sm_90"},
+		{"hip-6.3.3", "hip", "gfx90a"},
+		{"", "levelzero", "pvc"},
+	} {
+		t.Run(test.prefix+"/"+test.target, func(t *testing.T) {
+			config, name := runner.Config{Pattern: "Spec/size", Backends: []string{test.backend}}, "Spec/size/backend="+test.backend
+			if test.prefix == "" {
+				testenv.Tool(t, "ocloc", "intel-opencl-icd")
+			} else {
+				config.Drivers = runnertest.Driver(t, testenv.Prefix(t, test.prefix))
+			}
+			if test.target != "" {
+				config.Targets, name = []string{test.target}, name+"/target="+test.target
+			}
+			run := runnertest.Run(t, config)
+			size := func(deviceType, variant string) float64 {
+				row := runnertest.Result(t, run, fmt.Sprintf("%s/type=%s/variant=%s", name, deviceType, variant))
+				if row.Outcome != record.OK || row.Unit != "text-bytes" || !row.Exact {
+					t.Fatalf("got %+v", row)
+				}
+				return row.Samples[0]
+			}
+			if cpu, pvc, all := size("cpu", "constant"), size("pvc", "constant"), size("pvc", "argument"); cpu >= pvc || pvc >= all {
+				t.Errorf("the constant gave %g bytes for CPU and %g for PVC, and the argument %g", cpu, pvc, all)
+			}
+		})
+	}
+}
+
+// differenceBetween returns how a workload that is reproducible on each of two drivers differs between them.
+func differenceBetween(t *testing.T, name string, old, new []runner.Driver) *bits.Difference {
+	var objects [2][]record.Object
+	for i, drivers := range [][]runner.Driver{old, new} {
+		run := runnertest.Run(t, runner.Config{Drivers: drivers, Pattern: name, Plan: bench.Plan{Repeats: 2, KeepObjects: true}})
+		finding := runnertest.Finding(t, run, name)
+		if finding.Status != record.Pass {
+			t.Fatalf("%s: %s", finding.Value, finding.Detail)
+		}
+		objects[i] = finding.Objects
+	}
+	return bits.Compare(objects[0], objects[1])
+}
+
+func TestReproFindsThatFMAChangedInLavapipe(t *testing.T) {
+	old := runnertest.Driver(t, testenv.SystemFile(t, "/usr/share/vulkan/icd.d/lvp_icd*.json", "mesa-vulkan-drivers"))
+	new := runnertest.Driver(t, testenv.Prefix(t, "lavapipe-26.2.3"))
+	const name = "Repro/muladd/backend=vulkan/type=float32/form="
+	if device := runnertest.Run(t, runner.Config{Drivers: old, Pattern: name + "fma/check=accuracy"}).Device(name); device.Version != "22.3.6" {
+		t.Skipf("the difference is known for lavapipe 22.3.6, and the system has %s", device.Version)
+	}
+	if differenceBetween(t, name+"fma/check=bits", old, new) == nil {
+		t.Error("fma gave the same bits")
+	}
+	if d := differenceBetween(t, name+"expression/contraction=off/check=bits", old, new); d != nil {
+		t.Errorf("without contraction, %v", d)
+	}
+}
+
+func TestReproFindsThatTanhChangedInIntelsRuntime(t *testing.T) {
+	testenv.NeedFull(t)
+	if !cpu.X86.HasAVX2 {
+		t.Skipf("this %s processor has no AVX2", runtime.GOARCH)
+	}
+	// The two releases' AVX-512 code agrees.
+	const avx2 = "CL_CONFIG_CPU_TARGET_ARCH=core-avx2"
+	d := differenceBetween(t, "Repro/math/backend=opencl/type=float32/function=tanh/math=default/check=bits",
+		runnertest.Driver(t, testenv.Prefix(t, "intel-2024.2.1"), avx2), runnertest.Driver(t, testenv.Prefix(t, "intel-2026.2.0"), avx2))
+	if d == nil || 2*d.Differing < d.Elements || d.MaxULP != 3 {
+		t.Errorf("got %v, want over half to differ, by at most 3 ULP", d)
+	}
+}
