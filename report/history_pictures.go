@@ -103,6 +103,9 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 	for i, samples := range s.Samples {
 		low, high := summary.Interval(samples)
 		c.Series.Points = append(c.Series.Points, chart.Point{X: float64(i), Y: s.Medians[i], Low: low, High: high})
+		if outcome := s.Outcomes[i]; outcome != "" && outcome.Bad() {
+			c.Marks = append(c.Marks, chart.Mark{X: float64(i), Style: chart.Style{Color: chart.Ink, Dash: 2}, Text: string(outcome)})
+		}
 	}
 	mark := func(change trend.Change, kind verdict.Verdict, suffix string) {
 		c.Marks = append(c.Marks, chart.Mark{X: float64(change.Index) - 0.5, Style: stepStyles[kind], Text: changeText(change.Ratio()) + suffix})
