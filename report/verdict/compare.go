@@ -123,6 +123,10 @@ func (c *comparer) warnings(result *Comparison) []string {
 	if result.Method == SamplesOnly && slices.ContainsFunc(c.rows, func(m *match) bool { return m.comparable() && m.drifts() }) {
 		warnings = append(warnings, fmt.Sprintf("drift is unknown: with no controls and under %d timed rows, a change in the machine looks like a change in the code", driftRows))
 	}
+	// The names match only because their suffixes were dropped, so this must not go unsaid.
+	if before, after := joinValues(c.old.facts()["gomaxprocs"]), joinValues(c.new.facts()["gomaxprocs"]); before != "" && after != "" && before != after {
+		warnings = append(warnings, fmt.Sprintf("GOMAXPROCS differs: %s on the old side and %s on the new", before, after))
+	}
 	if !c.apart.drivers {
 		for _, s := range []side{c.old, c.new} {
 			if labels := s.labels(); len(labels) > 1 {
