@@ -24,7 +24,7 @@ func has(m *driver.Memory, c driver.Capability) bool { return m.Need(c) == nil }
 func checkTable(m *driver.Memory) error {
 	ops := (*C.ab_ops)(m.Ops)
 	if ops == nil || m.Explain == nil || ops.alloc == nil || ops.free == nil {
-		return errors.New("Ops, Explain, alloc or free is missing")
+		return errors.New("it lacks Ops, Explain, alloc or free")
 	}
 	if !has(m, driver.HostVisible) && (ops.touch == nil || ops.read == nil || ops.write == nil) {
 		return errors.New("opaque memory lacks touch, read or write")
