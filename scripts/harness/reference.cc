@@ -10,6 +10,20 @@ extern "C" {
 #include "ops.h"
 }
 
+// What posix_memalign costs depends on the holes in the heap. A worker's own objects
+// are on Go's heap and leave none, so this program's stay off malloc's too.
+void *operator new(size_t size) {
+	alignas(16) static char arena[64 << 20];
+	static std::atomic<size_t> used;
+	size = (size + 16) & ~size_t{15};
+	size_t start = used.fetch_add(size);
+	if (start + size > sizeof arena)
+		abort();
+	return arena + start;
+}
+void operator delete(void *) noexcept {}
+void operator delete(void *, size_t) noexcept {}
+
 // changed is the one byte in which the handles differ, or -1.
 static void compare(benchmark::State &state, ab_compare rule, int changed) {
 	alignas(64) ab_handle a = {};
@@ -23,10 +37,10 @@ static void compare(benchmark::State &state, ab_compare rule, int changed) {
 		benchmark::DoNotOptimize(rule(&a, &b));
 }
 
-static void allocate(benchmark::State &state, size_t size) {
+static void allocate(benchmark::State &state, size_t align, size_t size) {
 	for (auto _ : state) {
 		void *pointer;
-		if (posix_memalign(&pointer, 64, size) != 0)
+		if (posix_memalign(&pointer, align, size) != 0)
 			abort();
 		benchmark::DoNotOptimize(pointer);
 		free(pointer);
@@ -49,8 +63,9 @@ int main(int argc, char **argv) {
 	RegisterBenchmark("IPC/compare/backend=host/rule=whole/handles=early", compare, ab_compare_whole, 0);
 	RegisterBenchmark("IPC/compare/backend=host/rule=rocm/handles=equal", compare, ab_compare_rocm, -1);
 	RegisterBenchmark("IPC/compare/backend=host/rule=rocm/handles=early", compare, ab_compare_rocm, 0);
-	RegisterBenchmark("Alloc/aligned/backend=host/memory=posix_memalign/touch=no/align=64B/size=64B", allocate, 64);
-	RegisterBenchmark("Alloc/aligned/backend=host/memory=posix_memalign/touch=no/align=64B/size=4KiB", allocate, 4096);
+	RegisterBenchmark("Alloc/aligned/backend=host/memory=posix_memalign/touch=no/align=8B/size=4KiB", allocate, 8, 4096);
+	RegisterBenchmark("Alloc/aligned/backend=host/memory=posix_memalign/touch=no/align=64B/size=64B", allocate, 64, 64);
+	RegisterBenchmark("Alloc/aligned/backend=host/memory=posix_memalign/touch=no/align=64B/size=4KiB", allocate, 64, 4096);
 	RegisterBenchmark("Atomic/op/backend=host/memory=shm/op=add32", fetch_add<uint32_t>);
 	RegisterBenchmark("Atomic/op/backend=host/memory=shm/op=add64", fetch_add<uint64_t>);
 	benchmark::Initialize(&argc, argv);
