@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/testenv"
 )
 
 // oddSize spans pages and is a multiple of nothing that a driver rounds to.
@@ -33,8 +34,10 @@ func (s *suite) checkMemory(info driver.MemoryInfo) *driver.Memory {
 			s.note(where, checkAllocation(m, max(align, 4096), align))
 		}
 	}
-	_, err = m.Alloc(1<<62, 0)
-	s.expect(err != nil, where, "4 EiB were allocated")
+	if !testenv.Sanitized() { // which aborts where the C library would refuse
+		_, err = m.Alloc(1<<62, 0)
+		s.expect(err != nil, where, "4 EiB were allocated")
+	}
 	if !sound {
 		return nil
 	}
