@@ -67,10 +67,11 @@ func init() {
 }
 
 func alignedPoints(plan Plan) (points []Point) {
-	// Alignments are swept where the API takes them all, or else where its limit can be shown.
-	swept := max(slices.IndexFunc(plan.Device.Memories, func(m driver.MemoryInfo) bool { return takesAlign(m, largestAlign) == nil }), 0)
+	// Alignments are also swept on the first kind that takes them all. The main kind keeps
+	// its sweep regardless, or a driver that gained such a kind would seem to lose rows.
+	takesAll := slices.IndexFunc(plan.Device.Memories, func(m driver.MemoryInfo) bool { return takesAlign(m, largestAlign) == nil })
 	for i, m := range plan.Device.Memories {
-		for _, a := range allocations(plan.Full, i == 0, i == swept) {
+		for _, a := range allocations(plan.Full, i == 0, i == 0 || i == takesAll) {
 			touch := "no"
 			if a.touch {
 				touch = "yes"

@@ -9,19 +9,20 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-var crowdedAllocation = allocation{align: cacheLine, size: 4 * kib}
+// The question is how many buffers are alive, not how large they are.
+var crowdedAllocation = allocation{align: cacheLine, size: cacheLine}
 
 func init() {
 	Register(Case{
 		Case:    record.Case{Name: "Alloc/crowded", Version: 1},
-		Summary: "allocate and free 4 KiB while 0, 1,000 or 10,000 other buffers are alive",
+		Summary: "allocate and free 64 B while 0, 1,000 or 10,000 other such buffers are alive",
 		Points:  crowdedPoints,
 	})
 }
 
 func crowdedPoints(plan Plan) (points []Point) {
 	for i, m := range plan.Device.Memories {
-		// The empty heap of the other kinds is already a row of Alloc/aligned.
+		// Alloc/aligned already shows the other kinds with an empty heap.
 		crowds := []int{1000}
 		if i == 0 || plan.Full {
 			crowds = []int{0, 1000, 10000}
@@ -31,8 +32,11 @@ func crowdedPoints(plan Plan) (points []Point) {
 				Memory:      m.Name,
 				Keys:        fmt.Sprintf("alive=%d", alive),
 				Unsupported: plan.fits(m, alive+1, crowdedAllocation.size),
+				// The crowd goes with its process. A driver that searches a list on
+				// every free would take longer over that than over all the rest.
+				Alone: true,
 				Time: func(env Env) (Loop, error) {
-					if err := crowd(env, alive); err != nil {
+					if err := crowd(env.Memory(), alive); err != nil {
 						return nil, err
 					}
 					return allocLoop(env.Memory(), crowdedAllocation)
@@ -43,24 +47,12 @@ func crowdedPoints(plan Plan) (points []Point) {
 	return points
 }
 
-func crowd(env Env, count int) error {
-	m := env.Memory()
-	var alive []*driver.Buffer
-	// Oldest first: a driver that keeps a list finds those soonest.
-	env.Cleanup(func() error {
-		for _, buffer := range alive {
-			if err := m.Free(buffer); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	for range count {
+func crowd(m *driver.Memory, count int) error {
+	for alive := range count {
 		buffer, err := m.Alloc(crowdedAllocation.size, crowdedAllocation.align)
 		if err != nil {
-			return fmt.Errorf("with %d buffers alive: %w", len(alive), err)
+			return fmt.Errorf("with %d buffers alive: %w", alive, err)
 		}
-		alive = append(alive, buffer)
 		if buffer.Address%crowdedAllocation.align != 0 {
 			return wrong(fmt.Sprintf("asked for an alignment of %d, and got %#x", crowdedAllocation.align, buffer.Address))
 		}

@@ -76,8 +76,8 @@ func TestLanesRoundToAnyMultiple(t *testing.T) {
 
 func TestNoPointTakesOverAQuarterOfFreeMemory(t *testing.T) {
 	plan := Plan{Full: true, Device: driver.Info{FreeMemory: 100 * mib, Memories: []driver.MemoryInfo{{Name: "small"}}}}
-	for _, p := range append(alignedPoints(plan), crowdedPoints(plan)...) {
-		tooBig := strings.HasSuffix(p.Keys, "size=64MiB") || p.Keys == "alive=10000"
+	for _, p := range alignedPoints(plan) {
+		tooBig := strings.HasSuffix(p.Keys, "size=64MiB")
 		if (p.Unsupported != nil) != tooBig {
 			t.Errorf("%s: unsupported is %v", p.Keys, p.Unsupported)
 		}
