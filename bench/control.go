@@ -26,7 +26,9 @@ AB_LOOP ab_timed time_arithmetic(int64_t n) {
 	return (ab_timed){.ns = ab_now() - start, .witness = b == 2 * a && e == -3 * a ? a / STEPS : 0};
 }
 
-enum { MEMORY_BYTES = 8 << 20, MEMORY_STRIDE = 64 << 10, FAULT_PAGES = 16 };
+// The memory outgrows a core's first cache and not its second. The shared cache beyond
+// swings several times as far as any benchmark does, and would leave nothing decidable.
+enum { MEMORY_BYTES = 256 << 10, MEMORY_STRIDE = 64 << 10, FAULT_PAGES = 16 };
 
 // One operation reads a word from each cache line of the next 64 KiB. The first word of each line holds 1.
 AB_LOOP ab_timed time_memory(const uint64_t *words, uint64_t first, int64_t n) {

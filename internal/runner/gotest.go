@@ -137,7 +137,7 @@ func (r GoTestRow) time(w *worker.Worker, n int) (batches []worker.Batch, err er
 		}
 		if !warming {
 			batches, n = append(batches, b), n-min(size, n)
-		} else if warming = size < n && max(b.Elapsed, b.Wall/4) < 2*batchTime; warming {
+		} else if warming = size < n && max(b.Elapsed, b.Wall/4) < 2*time.Millisecond; warming {
 			size *= 8
 		}
 	}

@@ -8,21 +8,23 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/montanaflynn/stats"
 	"golang.org/x/sys/unix"
 
-	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/internal/worker"
-	"github.com/accelbench/accelbench/report/record"
 )
 
 const (
-	// batchTime is long beside a clock read and short beside the machine's moods.
-	batchTime = time.Millisecond
+	// batchTime is long beside a clock read and a switch of process, and short beside
+	// the milliseconds for which a neighbour on the same core comes and goes.
+	batchTime = 250 * time.Microsecond
+	// twoSidedBatchTime is longer, since each such batch starts a kernel.
+	twoSidedBatchTime = time.Millisecond
 	// batchWall bounds a batch whose untimed work outweighs its timed work.
-	batchWall = 4 * time.Millisecond
-	// minBatches lets a median drop one interruption.
+	batchWall = time.Millisecond
+	// minBatches outvotes one interruption.
 	minBatches = 3
+	// turnsPerCPU is how long the sides stay on one CPU before they try the other.
+	turnsPerCPU = 8
 	// slowBatch is long enough to need no second look, and no second batch.
 	slowBatch = 50 * time.Millisecond
 )
@@ -37,9 +39,11 @@ type turns struct {
 	cpu int
 }
 
-// sample takes one sample on each side: the median of the batches that fit in slice.
+// sample takes one sample on each side, from the batches that fit in slice.
 func (c *crew) sample(r *row, slice time.Duration) {
-	t := &turns{crew: c, row: r, seats: c.seat(r), cpu: currentCPU()}
+	t := &turns{crew: c, row: r, seats: c.seat(r)}
+	cpus := nearbyCPUs()
+	t.cpu = cpus[0]
 	t.each(func(s seat) error { return s.worker.Begin(r.name) })
 
 	batches := map[*task][]worker.Batch{}
@@ -51,12 +55,23 @@ func (c *crew) sample(r *row, slice time.Duration) {
 	}
 	end := time.Now().Add(slice * time.Duration(len(t.seats)))
 	for i := 0; len(t.seats) > 0 && (i < least || time.Now().Before(end)); i++ {
+		t.cpu = cpus[i/turnsPerCPU%len(cpus)]
 		t.batch(func(s seat, b worker.Batch) { batches[s.task] = append(batches[s.task], b) })
 	}
 
 	t.each(func(s seat) error { return s.worker.End() })
+	var sides [][]worker.Batch
 	for _, s := range t.seats {
-		ops, metrics := summarize(batches[s.task])
+		sides = append(sides, batches[s.task])
+	}
+	for i, s := range t.seats {
+		ops, metrics := summarize(sides[i])
+		switch {
+		case c.job.config.Paired && len(sides) == 2:
+			metrics[0].Value = perOp(sides[i][medianTurn(sides[0], sides[1])])
+		case !r.twoSided:
+			metrics[0].Value = fastest(sides[i])
+		}
 		s.side.writer.Sample(r.name, ops, values(metrics)...)
 	}
 }
@@ -110,8 +125,9 @@ func (t *turns) slowest() (elapsed, wall time.Duration) {
 func grown(r *row, elapsed, wall time.Duration) int {
 	const maxGrowth, maxBatch = 30, 1 << 30
 	growth := float64(batchTime) / float64(max(elapsed, 1))
-	// A two-sided batch starts a kernel, and that costs the same for any size.
-	if !r.twoSided {
+	if r.twoSided {
+		growth *= float64(twoSidedBatchTime / batchTime)
+	} else {
 		growth = min(growth, float64(batchWall)/float64(max(wall, 1)))
 	}
 	if growth < 1.6 {
@@ -120,30 +136,16 @@ func grown(r *row, elapsed, wall time.Duration) int {
 	return min(int(float64(r.n)*min(growth, maxGrowth)), maxBatch)
 }
 
-// summarize returns the operations done and the median of each metric, time first.
-func summarize(batches []worker.Batch) (ops int, medians []bench.Metric) {
-	samples := map[string][]float64{}
-	for _, b := range batches {
-		ops += b.Ops
-		perOp := bench.Metric{Unit: record.Seconds, Value: b.Elapsed.Seconds() / float64(b.Ops)}
-		for _, m := range append([]bench.Metric{perOp}, b.Metrics...) {
-			if samples[m.Unit] == nil {
-				medians = append(medians, m)
-			}
-			samples[m.Unit] = append(samples[m.Unit], m.Value)
-		}
-	}
-	for i, m := range medians {
-		medians[i].Value, _ = stats.Median(samples[m.Unit])
-	}
-	return ops, medians
-}
-
-// currentCPU returns a CPU that the scheduler found free a moment ago, or -1.
-func currentCPU() int {
+// nearbyCPUs returns the CPU that the scheduler found free a moment ago, and the
+// one next to it if this process may use that. One of two is more often undisturbed.
+func nearbyCPUs() []int {
 	var cpu uint32
-	if _, _, err := unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&cpu)), 0, 0); err != 0 {
-		return -1
+	var allowed unix.CPUSet
+	if _, _, err := unix.RawSyscall(unix.SYS_GETCPU, uintptr(unsafe.Pointer(&cpu)), 0, 0); err != 0 || unix.SchedGetaffinity(0, &allowed) != nil {
+		return []int{-1}
 	}
-	return int(cpu)
+	if partner := int(cpu ^ 1); allowed.IsSet(partner) {
+		return []int{int(cpu), partner}
+	}
+	return []int{int(cpu)}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -71,6 +72,20 @@ func TestPickDevice(t *testing.T) {
 		if got != c.want {
 			t.Errorf("--device %q as local rank %q: got %d, want %d", c.choice, c.localRank, got, c.want)
 		}
+	}
+}
+
+func TestMedianTurn(t *testing.T) {
+	batches := func(times ...time.Duration) (all []worker.Batch) {
+		for _, elapsed := range times {
+			all = append(all, worker.Batch{Batch: bench.Batch{Ops: 1, Elapsed: elapsed}})
+		}
+		return all
+	}
+	// The machine slows both sides from the third turn on, and interrupts one side once.
+	a, b := batches(50, 100, 100, 200, 900, 200), batches(70, 109, 112, 220, 222, 224)
+	if forward, backward := medianTurn(a, b), medianTurn(b, a); forward != 3 || backward != 3 {
+		t.Errorf("got turns %d and %d, want the one with a ratio of 1.1", forward, backward)
 	}
 }
 

@@ -33,10 +33,9 @@ type drift struct {
 // driftOf is the drift rule. scripts/measure-verdicts measures its error rates.
 func (mc machine) driftOf(m *match) drift {
 	const (
-		sensitivity = 1.5 // a row may move this many times as far as the worst control
-		backlash    = 0.5 // and this share of it the opposite way
-		outlying    = 4   // rows this many deviations from the rest moved on their own
-		tail        = 2   // a percentile is this many times as sensitive as a mean
+		sensitivity = 2 // a row may move this many times as far as the worst control
+		outlying    = 4 // rows this many deviations from the rest moved on their own
+		tail        = 2 // a percentile is this many times as sensitive as a mean
 	)
 	between := max(spreadOfRuns(m.old), spreadOfRuns(m.new))
 	if !m.drifts() {
@@ -51,14 +50,14 @@ func (mc machine) driftOf(m *match) drift {
 	if mc.method == ByControls {
 		own = max(wander(m.old), wander(m.new))
 	}
-	margin := func(with, against float64) float64 {
-		margin := sensitivity*max(with, backlash*against) + own
+	margin := func(seen float64) float64 {
+		margin := sensitivity*seen + own
 		if strings.HasPrefix(m.Unit, "p99-") {
 			margin *= tail
 		}
 		return max(margin, between)
 	}
-	return drift{max(rise, between/2), max(fall, between/2), margin(rise, fall), margin(fall, rise)}
+	return drift{max(rise, between/2), max(fall, between/2), margin(rise), margin(fall)}
 }
 
 // drifts reports whether the row depends on the machine's speed, as sizes and counts do not.
