@@ -117,9 +117,9 @@ func TestSignalKeepsTheFinishedRounds(t *testing.T) {
 		status  int
 		message string
 	}{
-		"Ctrl-C":  {unix.SIGINT, func(s *session) []int { return []int{-s.Process.Pid} }, 130, fmt.Sprintf(kept, unix.SIGINT)},
-		"SIGTERM": {unix.SIGTERM, parent, 143, fmt.Sprintf(kept, unix.SIGTERM)},
-		"kill -9": {unix.SIGKILL, parent, -1, ""},
+		"Ctrl-C":    {unix.SIGINT, func(s *session) []int { return []int{-s.Process.Pid} }, 130, fmt.Sprintf(kept, unix.SIGINT)},
+		"SIGTERM":   {unix.SIGTERM, parent, 143, fmt.Sprintf(kept, unix.SIGTERM)},
+		"kill -9":   {unix.SIGKILL, parent, -1, ""},
 		"scheduler": {unix.SIGTERM, parentLast, 143, fmt.Sprintf(kept, unix.SIGTERM)},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -46,16 +45,19 @@ Exit status: 0 when done; 1 when a benchmark was wrong, failed, crashed or timed
 				if err != nil {
 					return err
 				}
+				err = printer.emit(std, report.Results(runs))
+				// The tables are long, so what matters comes again at their end.
 				for _, run := range runs {
+					faults, failed := troubleIn(run)
 					fmt.Fprintln(std.err, "saved", run.Source)
+					if faults+failed > 0 {
+						fmt.Fprintf(std.err, "%s: benchmarks with a fault: %d; failed findings: %d\n", run.Label, faults, failed)
+					}
+					if err == nil && faults > 0 {
+						err = exitFailed
+					}
 				}
-				if err := printer.emit(std, report.Results(runs)); err != nil {
-					return err
-				}
-				if slices.ContainsFunc(runs, hasFault) {
-					return exitFailed
-				}
-				return nil
+				return err
 			})
 		}
 	},
@@ -78,6 +80,17 @@ func measureRuns(ctx context.Context, std streams, m *measurement, output string
 	return files.finish(job.Run(ctx, writers))
 }
 
-func hasFault(run *record.Run) bool {
-	return slices.ContainsFunc(run.Results, func(r record.Result) bool { return r.Outcome.Bad() })
+func troubleIn(run *record.Run) (faults, failedFindings int) {
+	faulty := map[string]bool{} // a benchmark has a row for each unit
+	for _, r := range run.Results {
+		if r.Outcome.Bad() {
+			faulty[r.Name] = true
+		}
+	}
+	for _, f := range run.Findings {
+		if f.Status == record.Fail {
+			failedFindings++
+		}
+	}
+	return len(faulty), failedFindings
 }
