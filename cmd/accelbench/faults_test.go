@@ -133,7 +133,7 @@ func TestSignalKeepsTheFinishedRounds(t *testing.T) {
 			s.ends(c.status, c.message)
 			run := s.saved("run.txt")[0]
 			s.wantPartial(run, "IPC/open")
-			if hasFault(run) {
+			if slices.ContainsFunc(run.Results, func(r record.Result) bool { return r.Outcome.Bad() }) {
 				t.Errorf("the signal was recorded as a driver's fault:\n%s", &s.log)
 			}
 			newSession(t, "accelbench compare "+run.Source+" "+run.Source).start().ends(3, "the run is partial")

@@ -31,7 +31,7 @@ const (
 func (j *Job) RunPair(ctx context.Context, old, new io.Writer, options verdict.Options) error {
 	rows := 0
 	for _, r := range j.rows {
-		if r.timed() && !r.harness() {
+		if r.timed() && !r.harness() && r.point.Unsupported == nil {
 			rows++
 		}
 	}

@@ -25,6 +25,11 @@ type seat struct {
 // seat gives each of the row's tasks a worker, replacing any that a fault has ended.
 // Loading a driver is slow and is not measured, so the sides load at once.
 func (c *crew) seat(r *row) []seat {
+	for _, t := range r.live() {
+		if t.point.Unsupported != nil {
+			c.job.fail(r, t, t.point.Unsupported)
+		}
+	}
 	tasks := r.live()
 	seats, errs := make([]seat, len(tasks)), make([]error, len(tasks))
 	var starting sync.WaitGroup

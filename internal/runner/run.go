@@ -38,11 +38,6 @@ func (j *Job) run(ctx context.Context, files []io.Writer, plan schedule) error {
 	}
 	var timed, once []*row
 	for _, r := range j.rows {
-		for _, t := range r.tasks {
-			if t.point.Unsupported != nil {
-				j.fail(r, t, t.point.Unsupported)
-			}
-		}
 		if r.timed() {
 			timed = append(timed, r)
 		} else {
