@@ -43,12 +43,9 @@ func answersOf(run *record.Run) (answers []answer) {
 
 // refusals lists a part of every reason that the double may give.
 func (d double) refusals() []string {
-	reasons := []string{"takes no SPIR-V", "no defined open after free"}
+	reasons := []string{"takes no SPIR-V", "no defined open after free", "device memory takes no alignment above"}
 	if d.rocm == 0 {
 		reasons = append(reasons, "only an allocation's base pointer")
-	}
-	if d.rocm == 5 {
-		reasons = append(reasons, "takes no alignment above") // it has no virtual memory
 	}
 	if !d.hostAtomics {
 		reasons = append(reasons, "atomic across this GPU's link")
@@ -89,6 +86,10 @@ func TestEveryCaseRunsOnDoubles(t *testing.T) {
 			}
 			if got := ran("Atomic/op/backend=" + backend + "/memory=pinned/op=add32"); got != d.hostAtomics {
 				t.Errorf("adding on pinned memory ran: %v, want %v", got, d.hostAtomics)
+			}
+			// ROCm 5 has no virtual memory.
+			if got := ran("Alloc/aligned/backend=" + backend + "/memory=vmm/touch=no/align=2MiB"); got != (d.rocm != 5) {
+				t.Errorf("a large alignment through virtual memory ran: %v", got)
 			}
 			if row := runnertest.Result(t, run, "Atomic/pingpong/backend="+backend+"/memory=pinned"); row.Outcome != record.OK {
 				t.Errorf("ping-pong is %s: %s", row.Outcome, row.Reason)
