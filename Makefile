@@ -17,8 +17,9 @@ report: build
 test:
 	@scripts/go-test -p 1 ./...
 
+# The detector would sleep for a second as each of hundreds of workers exits.
 race:
-	@scripts/go-test -p 1 -race -short ./...
+	@GORACE=atexit_sleep_ms=0 scripts/go-test -p 1 -race ./...
 
 lint:
 	@unformatted=$$(gofmt -l $$($(GO) list -f '{{.Dir}}' ./... | sort -u | grep -vx "$$PWD") *.go); \
