@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/accelbench/accelbench/bench"
@@ -20,7 +21,9 @@ import (
 
 func TestMain(m *testing.M) {
 	worker.ServeIfChild()
-	os.Exit(m.Run())
+	// Under the race detector os.Exit runs C's exit handlers, as it never does in
+	// accelbench itself, and those of HIP 6.3.3 can crash.
+	syscall.Exit(m.Run())
 }
 
 // An answer is a row or a finding. Its refusal is "" if it ran.
