@@ -205,7 +205,7 @@ func (t trackView) addNotes(r *Report) {
 		blocks = append(blocks, paragraph(heading), noteTable(notes), otherDifferences(p))
 	}
 	if crept := keep(t.notes, func(n note) bool { return n.kind == creep }); len(crept) > 0 {
-		blocks = append(blocks, paragraph(fmt.Sprintf("Creep since %s, in moves too small to report one by one:", t.Points[0].Label)), noteTable(crept))
+		blocks = append(blocks, paragraph(fmt.Sprintf("Creep since %s, beyond what the decided changes account for:", t.Points[0].Label)), noteTable(crept))
 	}
 	if len(blocks) == 0 {
 		blocks = append(blocks, paragraph(fmt.Sprintf("No step in %d series over %s.", len(t.Series), plural(len(t.Points), "point"))))

@@ -4,9 +4,9 @@ package runner
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -21,9 +21,7 @@ const (
 	// pairedSlice is short: processes differ more than batches do, so rounds buy more than length.
 	pairedSlice = 8 * time.Millisecond
 	// harnessRounds is enough for rows that no verdict rests on.
-	harnessRounds = 6
-	// maxLead is how much more time a row may have had than the one that has had least.
-	maxLead = time.Second
+	harnessRounds = 3
 )
 
 // RunPair runs two drivers in lock-step. It stops sampling a benchmark once the
@@ -56,40 +54,57 @@ func (a *adaptive) next(done int, rows []*row) ([]*row, time.Duration, error) {
 	if done == a.job.config.Rounds || a.timed() && a.remaining() <= 0 {
 		return nil, 0, nil
 	}
-	pending, err := a.pending()
+	runs, err := a.runs()
 	if err != nil {
 		return nil, 0, err
 	}
-	var open, harness []*row
+	pending := verdict.Pending(runs[0], runs[1], a.options)
+	var chosen []*row
+	var open []candidate
 	for _, r := range rows {
 		if r.harness() && done < harnessRounds {
-			harness = append(harness, r)
-		} else if slices.Contains(pending, r.name) && len(r.live()) == len(a.files) {
-			open = append(open, r)
+			chosen = append(chosen, r)
+		} else if slices.Contains(pending, r.name) && len(r.live()) == len(runs) {
+			open = append(open, candidate{r, changesOf(r.name, runs), math.Log1p(a.options.ThresholdOf(r.name))})
 		}
 	}
-	// Costly rows wait for the cheap ones, so that one of them cannot starve a hundred.
-	if len(open) > 0 && a.timed() {
-		least := slices.MinFunc(open, func(x, y *row) int { return cmp.Compare(x.spent, y.spent) }).spent
-		open = slices.DeleteFunc(open, func(r *row) bool { return r.spent > least+maxLead })
+	if a.timed() {
+		return append(chosen, triage(open, a.remaining())...), pairedSlice, nil
 	}
-	return append(harness, open...), pairedSlice, nil
+	for _, c := range open {
+		chosen = append(chosen, c.row)
+	}
+	return chosen, pairedSlice, nil
+}
+
+// changesOf returns the logarithm of each round's ratio of times.
+func changesOf(name string, runs [2]*record.Run) []float64 {
+	var times [2][]float64
+	for side, run := range runs {
+		if at := slices.IndexFunc(run.Results, func(r record.Result) bool { return r.Name == name && r.Unit == record.Seconds }); at >= 0 {
+			times[side] = run.Results[at].Samples
+		}
+	}
+	changes := make([]float64, min(len(times[0]), len(times[1])))
+	for i := range changes {
+		changes[i] = math.Log(times[1][i] / times[0][i])
+	}
+	return changes
 }
 
 // timed reports whether a budget ends the run. A number of rounds replaces the default one.
 func (a *adaptive) timed() bool { return a.given || a.job.config.Rounds == 0 }
 
-func (a *adaptive) pending() ([]string, error) {
-	var runs [2]*record.Run
+func (a *adaptive) runs() (runs [2]*record.Run, err error) {
 	for i := range a.files {
 		read, err := record.Read(bytes.NewReader(a.files[i].Bytes()), a.job.sides[i].Label)
 		if err != nil {
-			return nil, err
+			return runs, err
 		}
 		runs[i] = read[0]
 		runs[i].Partial = false // it is still being written
 	}
-	return verdict.Pending(runs[0], runs[1], a.options), nil
+	return runs, nil
 }
 
 func (a *adaptive) overdue() bool       { return a.timed() && a.remaining() <= 0 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -86,6 +87,34 @@ func TestMedianTurn(t *testing.T) {
 	a, b := batches(50, 100, 100, 200, 900, 200), batches(70, 109, 112, 220, 222, 224)
 	if forward, backward := medianTurn(a, b), medianTurn(b, a); forward != 3 || backward != 3 {
 		t.Errorf("got turns %d and %d, want the one with a ratio of 1.1", forward, backward)
+	}
+}
+
+func TestTriage(t *testing.T) {
+	const ms = time.Millisecond
+	open := func(name string, last time.Duration, changes ...float64) candidate {
+		rounds := len(changes)
+		return candidate{&row{name: name, rounds: rounds, last: last, spent: last * time.Duration(rounds)}, changes, 0.05}
+	}
+	all := []candidate{
+		open("quiet", 100*ms, 0.01, -0.01, 0, 0.02),
+		open("changed", 100*ms, 0.2, 0.1, 0.3, 0.2),
+		open("changed, cheaper", 90*ms, 0.2, 0.1, 0.3, 0.2),
+		open("noisy", 100*ms, 0.4, -0.1, 0.3, -0.1),
+		open("costly", 2000*ms, 0.01, 0.02, 0, 0),
+	}
+	for remaining, want := range map[time.Duration]string{
+		time.Minute: "quiet|changed|changed, cheaper|noisy",
+		3850 * ms:   "changed|changed, cheaper",
+		1000 * ms:   "changed, cheaper",
+	} {
+		var names []string
+		for _, r := range triage(all, remaining) {
+			names = append(names, r.name)
+		}
+		if got := strings.Join(names, "|"); got != want {
+			t.Errorf("with %v left: got %s, want %s", remaining, got, want)
+		}
 	}
 }
 
