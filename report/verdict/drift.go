@@ -136,6 +136,13 @@ func (c *comparer) timeChanges() []float64 {
 
 func (mc machine) moved() float64 { return max(mc.rise, mc.fall) }
 
+// hasFloor reports whether the row's fastest sample is its undisturbed time. That holds for
+// accelbench's own timings, but not where two sides work at once: they are fastest on one core.
+func (mc machine) hasFloor(m *match) bool {
+	c, _ := caseOf(m.New.Run, m.Name)
+	return mc.method == ByControls && m.Unit == record.Seconds && !c.TwoSided
+}
+
 // pingPongOf returns the ping-pong control's change for a two-sided row, and 0 for any other.
 func (mc machine) pingPongOf(m *match) float64 {
 	if c, _ := caseOf(m.New.Run, m.Name); c.TwoSided {

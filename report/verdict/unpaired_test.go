@@ -32,6 +32,14 @@ func TestControlsDiscountDrift(t *testing.T) {
 	}
 }
 
+func TestSlowerNeedsTheFastestRoundToMove(t *testing.T) {
+	disturbed := steady("A", 1.5)
+	old := runOf(control("arithmetic", 1), steady("A", 1))
+	expect(t, mustCompare(t, old, runOf(control("arithmetic", 1), disturbed), defaults), Fail, "slower")
+	disturbed.Samples[3] = slices.Min(steady("A", 1).Samples)
+	expect(t, mustCompare(t, old, runOf(control("arithmetic", 1), disturbed), defaults), Inconclusive, "undecided")
+}
+
 func TestVouchedThresholdPasses(t *testing.T) {
 	old := runOf(control("memory", 1), steady("A", 1), steady("B", 1), steady("C", 1))
 	new := runOf(control("memory", 1.12), steady("A", 1.1), steady("B", 1.15), steady("C", 1.2))
