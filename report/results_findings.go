@@ -59,6 +59,29 @@ func tallyStatuses(findings []*summary.Finding) string {
 	return tally(words)
 }
 
+// cellRank is that of the finding that most needs attention. Passes do not hide a check that did not run.
+func cellRank(findings []*summary.Finding) int {
+	gravest := slices.MinFunc(findings, gravestFirst)
+	if gravest.Status == record.Pass || gravest.Status == record.Info {
+		if last := slices.MaxFunc(findings, gravestFirst); last.Status == record.NotChecked {
+			return findingRank(last)
+		}
+	}
+	return findingRank(gravest)
+}
+
+// glanceText fits a case's findings into one cell.
+func glanceText(findings []*summary.Finding) string {
+	ran := keep(findings, func(f *summary.Finding) bool { return f.Status != record.NotChecked })
+	if failed := len(keep(ran, isFailed)); failed > 0 {
+		return fmt.Sprintf("%d of %d fail", failed, len(findings))
+	}
+	if len(ran) > 0 && len(ran) < len(findings) {
+		return fmt.Sprintf("%d of %d ran", len(ran), len(findings))
+	}
+	return tallyStatuses(findings)
+}
+
 func (v resultsView) addFindings(r *Report) {
 	if len(v.Findings) == 0 {
 		return
@@ -66,8 +89,8 @@ func (v resultsView) addFindings(r *Report) {
 	byCase := slices.Clone(v.Findings)
 	slices.SortStableFunc(byCase, func(a, b *summary.Finding) int { return cmp.Compare(caseName(a.Name), caseName(b.Name)) })
 	glance := []block{picture{"Findings", func() chart.Chart {
-		return v.findingsChart("Findings", "How many checks of each case gave each answer. A cell has the colour of the one that most needs attention.",
-			byCase, caseName, tallyStatuses)
+		return v.findingsChart("Findings", "How many checks of each case gave each answer. A cell shows as a pass only if all of them ran.",
+			byCase, caseName, glanceText)
 	}}}
 	if mapped := keep(v.Findings, func(f *summary.Finding) bool { return f.ByteMap != "" }); len(mapped) > 0 {
 		glance = append(glance, picture{"Handle bytes", func() chart.Chart { return v.byteMapChart(mapped) }})
@@ -159,7 +182,7 @@ func (v resultsView) findingsChart(title, subtitle string, findings []*summary.F
 		if len(here) == 0 {
 			return chart.Cell{}
 		}
-		rank := findingRank(slices.MinFunc(here, gravestFirst))
+		rank := cellRank(here)
 		return chart.Cell{Color: findingLooks[rank].color, Text: text(here), Weight: float64(len(findingLooks) - rank)}
 	}
 	return h

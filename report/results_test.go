@@ -197,7 +197,7 @@ func TestFindingsLineUpAcrossBackends(t *testing.T) {
 		{Name: "Atomic/lost/backend=hip/memory=pinned/op=xor", Status: record.Fail, Value: "lost"},
 		{Name: "IPC/identity/backend=hip", Status: record.Info, ByteMap: "..x."},
 	}}}))
-	if cell := charts["Findings"][0].(chart.HeatMap).Cell(0, 1); cell.Text != "1 pass, 1 fail" || cell.Color != chart.Worse {
+	if cell := charts["Findings"][0].(chart.HeatMap).Cell(0, 1); cell.Text != "1 of 2 fail" || cell.Color != chart.Worse {
 		t.Errorf("the case's cell is %+v", cell)
 	}
 	checks := charts["Findings: Atomic"][0].(chart.HeatMap)
