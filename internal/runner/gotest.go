@@ -24,7 +24,10 @@ type GoTest struct {
 // GoTest writes the start of a result file to out, which the testing package prints to as well.
 func (j *Job) GoTest(out io.Writer) (*GoTest, error) {
 	s := j.sides[0]
-	s.describeTo(newSink(record.NewTestWriter, out, j.headers()[0], j.config.Anonymize), j.cases)
+	header := j.headers()[0]
+	// A comparison with a file from "run" then lists this among what else differs.
+	header.Machine["sample"] = "mean under go test"
+	s.describeTo(newSink(record.NewTestWriter, out, header, j.config.Anonymize), j.cases)
 	return &GoTest{j, s}, s.writer.Flush()
 }
 
