@@ -125,8 +125,8 @@ func (r GoTestRow) onWorker(use func(*worker.Worker) error) error {
 	return use(w)
 }
 
-// time does n operations in batches of about 10 ms, so that the time limit
-// can catch a hang without limiting -benchtime.
+// time does n operations in batches of a few milliseconds, so that the time
+// limit can catch a hang without limiting -benchtime.
 func (r GoTestRow) time(w *worker.Worker, n int) (batches []worker.Batch, err error) {
 	if err := w.Begin(r.row.name); err != nil {
 		return nil, err
@@ -134,14 +134,19 @@ func (r GoTestRow) time(w *worker.Worker, n int) (batches []worker.Batch, err er
 	size := 1
 	for warming := !r.row.point.Once; n > 0; {
 		w.Allow(r.job.config.Timeout)
-		b, err := w.Batch(min(size, n), -1)
+		asked := min(size, n)
+		b, err := w.Batch(asked, -1)
 		if err != nil {
 			return nil, err
 		}
 		if !warming {
-			batches, n = append(batches, b), n-min(size, n)
-		} else if warming = size < n && max(b.Elapsed, b.Wall/4) < 2*time.Millisecond; warming {
+			batches, n = append(batches, b), n-max(asked, b.Ops)
+		}
+		// Growth never ends for good: one slow batch must not leave millions of tiny ones to do.
+		if short := size < n && b.Elapsed < 2*time.Millisecond && (r.row.twoSided || b.Wall < 10*time.Millisecond); short {
 			size *= 8
+		} else {
+			warming = false
 		}
 	}
 	return batches, w.End()

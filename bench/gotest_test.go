@@ -1,0 +1,38 @@
+//go:build linux && cgo
+
+package bench_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/accelbench/accelbench/internal/runnertest"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// The count is far more than one batch of a two-sided row, whose every batch starts a kernel.
+func TestGoTestOutputIsAResultFile(t *testing.T) {
+	const pattern = "Atomic/op///op=add64|Atomic/contended///layout=same|Alloc/alignment//mmap|Spec/run//variant=constant"
+	output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^$", "-test.bench="+pattern,
+		"-test.benchtime=200000x", "-test.count=2", "-backend=host").Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	runs, err := record.Read(bytes.NewReader(output), "output")
+	if err != nil || len(runs) != 1 || runs[0].Partial || len(runs[0].Warnings) > 0 {
+		t.Fatalf("not one whole run: %v\n%s", err, output)
+	}
+	run := runs[0]
+	runnertest.Healthy(t, run)
+	if got := runnertest.Result(t, run, "Atomic/op/backend=host/memory=shm/op=add64"); len(got.Samples) != 2 || got.Samples[0] <= 0 {
+		t.Errorf("got %+v, want two samples", got)
+	}
+	if got := runnertest.Result(t, run, "Spec/run/backend=host/variant=constant"); got.Outcome != record.Unsupported {
+		t.Errorf("got %+v, want a refusal", got)
+	}
+	if got := runnertest.Finding(t, run, "Alloc/alignment/backend=host/memory=mmap"); got.Status != record.Pass {
+		t.Errorf("got %+v, want a pass", got)
+	}
+}
