@@ -78,7 +78,7 @@ func runFamily(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			if metrics == nil || row.Timed() {
 				var fault *worker.Fault
-				metrics, fault = row.Measure(b.N)
+				metrics, fault = row.Measure(b.N, b)
 				if fault != nil && fault.Outcome.Bad() {
 					b.Fatalf("%s: %s\n%s", fault.Outcome, fault.Reason, fault.Log)
 				}

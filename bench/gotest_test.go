@@ -4,10 +4,12 @@ package bench_test
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"os/exec"
 	"testing"
 
+	"github.com/accelbench/accelbench/internal/runner"
 	"github.com/accelbench/accelbench/internal/runnertest"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -34,5 +36,34 @@ func TestGoTestOutputIsAResultFile(t *testing.T) {
 	}
 	if got := runnertest.Finding(t, run, "Alloc/alignment/backend=host/memory=mmap"); got.Status != record.Pass {
 		t.Errorf("got %+v, want a pass", got)
+	}
+}
+
+type stopwatch struct {
+	running bool
+	starts  int
+}
+
+func (s *stopwatch) StartTimer() { s.running, s.starts = true, s.starts+1 }
+func (s *stopwatch) StopTimer()  { s.running = false }
+
+func TestGoTestTimerLeavesOutSetUp(t *testing.T) {
+	job, err := runner.Plan(t.Context(), runner.Config{Backends: []string{"host"}, Pattern: "Atomic/op///op=add64"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer job.Close()
+	rows, err := job.GoTest(io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	timer := &stopwatch{running: true}
+	for _, row := range rows.Family("Atomic") {
+		if _, fault := row.Measure(1, timer); fault != nil {
+			t.Fatal(fault)
+		}
+	}
+	if timer.running || timer.starts != 1 {
+		t.Errorf("got %+v, want the timer started for the one batch and stopped after it", *timer)
 	}
 }

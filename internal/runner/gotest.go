@@ -38,7 +38,7 @@ func (g *GoTest) Close() error { return g.side.writer.Close() }
 func (g *GoTest) Family(family string) iter.Seq2[string, GoTestRow] {
 	return func(yield func(string, GoTestRow) bool) {
 		for _, r := range g.job.rows {
-			if rest, ok := strings.CutPrefix(r.name, family+"/"); ok && !yield(rest, GoTestRow{g, r}) {
+			if rest, ok := strings.CutPrefix(r.name, family+"/"); ok && !yield(rest, GoTestRow{GoTest: g, row: r}) {
 				return
 			}
 		}
@@ -48,7 +48,15 @@ func (g *GoTest) Family(family string) iter.Seq2[string, GoTestRow] {
 // A GoTestRow is one benchmark or check.
 type GoTestRow struct {
 	*GoTest
-	row *row
+	row   *row
+	timer Timer
+}
+
+// A Timer is the testing package's, from which it chooses the next count. It must run during the
+// operations alone: a driver's start would fill -benchtime, and leave a count of 1 that times the clock.
+type Timer interface {
+	StartTimer()
+	StopTimer()
 }
 
 // Timed reports whether Measure's result depends on n.
@@ -56,7 +64,9 @@ func (r GoTestRow) Timed() bool { return r.row.timed() }
 
 // Measure does n operations on a fresh worker, and returns metrics per operation. A check
 // returns none. Its finding, like any fault, is written to the output.
-func (r GoTestRow) Measure(n int) ([]bench.Metric, *worker.Fault) {
+func (r GoTestRow) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
+	r.timer = timer
+	timer.StopTimer()
 	defer r.side.writer.Flush()
 	t := r.row.tasks[0]
 	metrics, err := r.measure(t, n)
@@ -135,6 +145,9 @@ func (r GoTestRow) time(w *worker.Worker, n int) (batches []worker.Batch, err er
 	for warming := !r.row.point.Once; n > 0; {
 		w.Allow(r.job.config.Timeout)
 		asked := min(size, n)
+		if !warming {
+			r.timer.StartTimer()
+		}
 		b, err := w.Batch(asked, -1)
 		if err != nil {
 			return nil, err
@@ -149,5 +162,6 @@ func (r GoTestRow) time(w *worker.Worker, n int) (batches []worker.Batch, err er
 			warming = false
 		}
 	}
+	r.timer.StopTimer()
 	return batches, w.End()
 }
