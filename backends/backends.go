@@ -18,10 +18,10 @@ import (
 )
 
 var all = []driver.Backend{
-	host.Backend{},
-	opencl.Backend{},
-	cuda.Backend,
-	hip.Backend,
+	host.New(),
+	opencl.New(),
+	cuda.New(),
+	hip.New(),
 	vulkan.New(),
 	levelzero.New(),
 }

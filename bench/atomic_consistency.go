@@ -13,7 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -30,12 +30,12 @@ func init() {
 		}
 	}
 	table := func(bins uint32) sharingCheck {
-		return sharingCheck{fmt.Sprintf("check=hash/bins=%d", bins), kernels.HashTable, int(bins) + 2*(2*itemsEach+1),
+		return sharingCheck{fmt.Sprintf("check=hash/bins=%d", bins), catalog.HashTable, int(bins) + 2*(2*itemsEach+1),
 			judged(enoughMeetings, "every item found once", "table corrupt", func(d *duet) (encounter, error) { return fillTable(d, bins) })}
 	}
 	const searches = 4
-	bytes := sharingCheck{"check=bytes", kernels.OddBytes, 2 * bytesEach / 4, judged(enoughMeetings, "none lost", "bytes lost", interleaveBytes)}
-	publish := sharingCheck{"check=publish", kernels.Publish, 2 * haystack, judged(searches, "seen before the end", "finds wrong or late", watchSearch)}
+	bytes := sharingCheck{"check=bytes", catalog.OddBytes, 2 * bytesEach / 4, judged(enoughMeetings, "none lost", "bytes lost", interleaveBytes)}
+	publish := sharingCheck{"check=publish", catalog.Publish, 2 * haystack, judged(searches, "seen before the end", "finds wrong or late", watchSearch)}
 	Register(Case{
 		Case:    record.Case{Name: "Atomic/consistency", Version: 1},
 		Summary: "interleaved bytes, a lock-free hash table, finds published by a running kernel, and linked lists in shared memory",

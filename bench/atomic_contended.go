@@ -41,7 +41,7 @@ import (
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -63,7 +63,7 @@ func init() {
 				for _, layout := range layouts {
 					points = append(points, Point{
 						Keys:        "layout=" + layout.name,
-						Unsupported: cmp.Or(plan.Device.CanRun(kernels.Contended), plan.sideBySide()),
+						Unsupported: cmp.Or(plan.Device.CanRun(catalog.Contended), plan.sideBySide()),
 						Time:        func(env Env) (Loop, error) { return contendedLoop(env, layout.deviceCounter) },
 					})
 				}
@@ -74,7 +74,7 @@ func init() {
 }
 
 func contendedLoop(env Env, deviceCounter uint32) (Loop, error) {
-	d, err := newDuet(env, env.Memory(), kernels.Contended, 3*C.DUET_LINE)
+	d, err := newDuet(env, env.Memory(), catalog.Contended, 3*C.DUET_LINE)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"math/rand/v2"
 	"unsafe"
 
-	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -52,7 +52,7 @@ func (l *linkedLists) shuffle() {
 
 // checkLists has each side walk, in place and with no copy, the lists that the other built.
 func checkLists(env Env) (record.Finding, error) {
-	kernel, err := env.Kernel(kernels.Lists)
+	kernel, err := env.Kernel(catalog.Lists)
 	if err != nil {
 		return record.Finding{}, err
 	}
@@ -62,7 +62,7 @@ func checkLists(env Env) (record.Finding, error) {
 	}
 	lists, salt := (*linkedLists)(buffer.Host), rand.Uint32()
 	run := func(build uint32) error {
-		if err := kernel.Launch(env.Memory(), buffer, listCount/kernels.Lists.GroupSize, [4]uint32{build, salt}); err != nil {
+		if err := kernel.Launch(env.Memory(), buffer, listCount/catalog.Lists.GroupSize, [4]uint32{build, salt}); err != nil {
 			return err
 		}
 		return kernel.Wait()

@@ -12,7 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -25,10 +25,10 @@ func init() {
 	var checks []sharingCheck
 	for op, name := range updateNames {
 		checks = append(checks,
-			sharingCheck{"op=" + name + "/width=32", kernels.Lost32, 1, func(d *duet) (record.Finding, error) {
+			sharingCheck{"op=" + name + "/width=32", catalog.Lost32, 1, func(d *duet) (record.Finding, error) {
 				return checkLost(d, uint32(op), func(at int) atomicWord[uint32] { return (*atomic.Uint32)(unsafe.Pointer(&d.words[at])) })
 			}},
-			sharingCheck{"op=" + name + "/width=64", kernels.Lost64, 2, func(d *duet) (record.Finding, error) {
+			sharingCheck{"op=" + name + "/width=64", catalog.Lost64, 2, func(d *duet) (record.Finding, error) {
 				return checkLost(d, uint32(op), func(at int) atomicWord[uint64] { return (*atomic.Uint64)(unsafe.Pointer(&d.words[at])) })
 			}})
 	}

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 func init() {
-	check := sharingCheck{"", kernels.Message, 2 * letterLines * letterLine, func(d *duet) (record.Finding, error) {
+	check := sharingCheck{"", catalog.Message, 2 * letterLines * letterLine, func(d *duet) (record.Finding, error) {
 		return judgeMeetings(enoughMeetings, "in order", "stale data", func() (encounter, error) { return passLetters(d) })
 	}}
 	Register(Case{

@@ -35,7 +35,7 @@ import (
 	"github.com/montanaflynn/stats"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -46,7 +46,7 @@ func init() {
 		Points: func(plan Plan) []Point {
 			return plan.eachKind(driver.Coherent, plan.Full, absentBenchmark, func(driver.MemoryInfo) []Point {
 				return []Point{{
-					Unsupported: cmp.Or(plan.Device.CanRun(kernels.PingPong), plan.sideBySide()),
+					Unsupported: cmp.Or(plan.Device.CanRun(catalog.PingPong), plan.sideBySide()),
 					Time:        func(env Env) (Loop, error) { return pingPongLoop(env, env.Memory()) },
 				}}
 			})
@@ -55,7 +55,7 @@ func init() {
 }
 
 func pingPongLoop(env Env, memory *driver.Memory) (Loop, error) {
-	d, err := newDuet(env, memory, kernels.PingPong, 2*C.DUET_LINE)
+	d, err := newDuet(env, memory, catalog.PingPong, 2*C.DUET_LINE)
 	if err != nil {
 		return nil, err
 	}

@@ -77,7 +77,7 @@ func expectSharing(t *testing.T, point string, fault sharingFault, status record
 	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	env := sharingEnv{untampered(t, host.Backend{}).at(point), fault}
+	env := sharingEnv{untampered(t, host.New()).at(point), fault}
 	for start := time.Now(); ; {
 		meetingPatience = 100 * time.Millisecond
 		got, err := env.point.Check(env)
@@ -92,7 +92,7 @@ func expectSharing(t *testing.T, point string, fault sharingFault, status record
 }
 
 func TestSharingChecksPassOnlyWithOverlap(t *testing.T) {
-	env := untampered(t, host.Backend{})
+	env := untampered(t, host.New())
 	for _, name := range []string{"Atomic/lost", "Atomic/consistency", "Atomic/message"} {
 		for _, p := range env.pointsOf(name) {
 			expectSharing(t, name+" "+p.Keys, sharingFault{}, record.Pass, "")
@@ -172,7 +172,7 @@ func (d scopedDevice) Build(p *kernels.Program, options driver.BuildOptions) (dr
 }
 
 func TestScopeFailsOnlyTheScopeThatDoesNotCompile(t *testing.T) {
-	env := untampered(t, host.Backend{})
+	env := untampered(t, host.New())
 	env.plan.Device.Scopes, env.real = []string{"near", "far"}, scopedDevice{env.real, "far"}
 	env.expect("Atomic/scope scope=near", record.Pass, "compiles")
 	if f := env.expect("Atomic/scope scope=far", record.Fail, "does not compile"); !strings.HasSuffix(f.Detail, "the compiler said: no such scope") {

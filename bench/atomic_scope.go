@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -33,7 +33,7 @@ func scopePoints(plan Plan) (points []Point) {
 	for _, scope := range plan.Device.Scopes {
 		points = append(points, Point{
 			Keys:        "scope=" + scope,
-			Unsupported: plan.Device.CanRun(kernels.Conformance.Atomics32),
+			Unsupported: plan.Device.CanRun(catalog.Conformance.Atomics32),
 			Check:       func(env Env) (record.Finding, error) { return checkScope(env, scope) },
 		})
 	}
@@ -41,7 +41,7 @@ func scopePoints(plan Plan) (points []Point) {
 }
 
 func checkScope(env Env, scope string) (record.Finding, error) {
-	kernel, refusal := env.Device().Build(kernels.Conformance.Atomics32, driver.BuildOptions{Scope: scope})
+	kernel, refusal := env.Device().Build(catalog.Conformance.Atomics32, driver.BuildOptions{Scope: scope})
 	if refusal == nil {
 		return record.Finding{Status: record.Pass, Value: "compiles"}, kernel.Close()
 	}
@@ -49,7 +49,7 @@ func checkScope(env Env, scope string) (record.Finding, error) {
 		return record.Finding{}, refusal
 	}
 	// The scope is not to blame if the compiler builds nothing at all.
-	if _, err := env.Kernel(kernels.Conformance.Plain); err != nil {
+	if _, err := env.Kernel(catalog.Conformance.Plain); err != nil {
 		return record.Finding{}, err
 	}
 	return record.Finding{Status: record.Fail, Value: "does not compile",

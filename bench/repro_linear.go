@@ -5,9 +5,9 @@ package bench
 import (
 	"sync"
 
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/mtx"
 	"github.com/accelbench/accelbench/internal/workload"
-	"github.com/accelbench/accelbench/kernels"
 )
 
 func init() {
@@ -24,8 +24,8 @@ func seededProblem(problem func(workload.Real) *workload.Problem) func(workload.
 func sumWorkloads(Plan) []reproWorkload {
 	timed := []workload.Real{workload.Float32, workload.Float64}
 	return []reproWorkload{
-		{keys: "order=fixed", programs: kernels.Arithmetic, problem: seededProblem(workload.TreeSum), timed: timed},
-		{keys: "order=atomic", programs: kernels.Scatter, problem: seededProblem(workload.AtomicSum), timed: timed, racy: true},
+		{keys: "order=fixed", programs: catalog.Arithmetic, problem: seededProblem(workload.TreeSum), timed: timed},
+		{keys: "order=atomic", programs: catalog.Scatter, problem: seededProblem(workload.AtomicSum), timed: timed, racy: true},
 	}
 }
 
@@ -33,15 +33,15 @@ func spmvWorkloads(plan Plan) []reproWorkload {
 	m, timed := matrixOf(plan), []workload.Real{workload.Float32}
 	byRows, byAtomics := m.problem(plan, workload.RowProduct), m.problem(plan, workload.ScatterProduct)
 	return []reproWorkload{
-		{keys: m.key + "order=fixed", programs: kernels.Arithmetic, problem: byRows, timed: timed},
-		{keys: m.key + "order=fixed/math=fast", programs: kernels.ArithmeticFast, problem: byRows},
-		{keys: m.key + "order=atomic", programs: kernels.Scatter, problem: byAtomics, timed: timed, racy: true},
+		{keys: m.key + "order=fixed", programs: catalog.Arithmetic, problem: byRows, timed: timed},
+		{keys: m.key + "order=fixed/math=fast", programs: catalog.ArithmeticFast, problem: byRows},
+		{keys: m.key + "order=atomic", programs: catalog.Scatter, problem: byAtomics, timed: timed, racy: true},
 	}
 }
 
 func trsvWorkloads(plan Plan) []reproWorkload {
 	m := matrixOf(plan)
-	return []reproWorkload{{keys: m.key + "order=fixed", programs: kernels.Arithmetic, problem: m.problem(plan, workload.Solve)}}
+	return []reproWorkload{{keys: m.key + "order=fixed", programs: catalog.Arithmetic, problem: m.problem(plan, workload.Solve)}}
 }
 
 // A sparseInput is the matrix of the sparse workloads.

@@ -3,8 +3,8 @@
 package bench
 
 import (
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/workload"
-	"github.com/accelbench/accelbench/kernels"
 )
 
 func init() {
@@ -21,17 +21,17 @@ func muladdWorkloads(plan Plan) []reproWorkload {
 		fma = workload.AnyFusion // GLSL lets fma round twice
 	}
 	return []reproWorkload{
-		{keys: "form=expression/contraction=on", programs: kernels.Arithmetic, problem: with(workload.MultiplyAdd, workload.AnyFusion)},
-		{keys: "form=expression/contraction=off", programs: kernels.ArithmeticUnfused, problem: with(workload.MultiplyAdd, workload.Unfused)},
-		{keys: "form=fma", programs: kernels.Arithmetic, problem: with(workload.FMA, fma)},
+		{keys: "form=expression/contraction=on", programs: catalog.Arithmetic, problem: with(workload.MultiplyAdd, workload.AnyFusion)},
+		{keys: "form=expression/contraction=off", programs: catalog.ArithmeticUnfused, problem: with(workload.MultiplyAdd, workload.Unfused)},
+		{keys: "form=fma", programs: catalog.Arithmetic, problem: with(workload.FMA, fma)},
 	}
 }
 
 func mathWorkloads(plan Plan) (workloads []reproWorkload) {
 	for _, f := range workload.Functions {
-		exact, fast := kernels.Arithmetic, kernels.ArithmeticFast
+		exact, fast := catalog.Arithmetic, catalog.ArithmeticFast
 		if f.Elementary() {
-			exact, fast = kernels.Elementary, kernels.ElementaryFast
+			exact, fast = catalog.Elementary, catalog.ElementaryFast
 		}
 		bounded := func(real workload.Real) *workload.Problem {
 			return f.Problem(real, promisedBound(plan.Device.Backend, real, f.Name))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/internal/bits"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/workload"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
@@ -24,7 +25,7 @@ const defaultRepeats = 10
 type reproWorkload struct {
 	// keys follow the type in the name.
 	keys     string
-	programs kernels.Reals
+	programs catalog.Reals
 	problem  func(workload.Real) (*workload.Problem, error)
 	// racy is set when the order of operations is left to the device, so that the bits may vary.
 	racy bool

@@ -13,6 +13,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/host"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/workload"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
@@ -21,7 +22,7 @@ import (
 var reproCases = []string{"Repro/sum", "Repro/spmv", "Repro/trsv", "Repro/muladd", "Repro/math"}
 
 func TestReproHoldsOnTheHost(t *testing.T) {
-	env := untampered(t, host.Backend{})
+	env := untampered(t, host.New())
 	for _, name := range reproCases {
 		for _, p := range env.pointsOf(name) {
 			point := name + " " + p.Keys
@@ -48,7 +49,7 @@ func TestReproHoldsOnTheHost(t *testing.T) {
 }
 
 func TestReproKeepsObjectsWhenAsked(t *testing.T) {
-	env := untampered(t, host.Backend{})
+	env := untampered(t, host.New())
 	env.plan.KeepObjects, env.plan.Full = true, true
 	f := env.expect("Repro/sum type=float64/order=fixed/check=bits", record.Pass, "reproducible")
 	if len(f.Objects) != 2 || f.Objects[0].Name != "sum" || f.Detail != "4 runs in 3 processes" || len(*env.peers) != 2 {
@@ -74,7 +75,7 @@ func TestReproFailsAFixedOrderThatVaries(t *testing.T) {
 		"run 2, in the same process": func(inPeer bool) bool { launches++; return launches == 2 },
 		"run 3, in another process":  func(inPeer bool) bool { return inPeer },
 	} {
-		env := untampered(t, host.Backend{})
+		env := untampered(t, host.New())
 		env.launch = func(inPeer bool, args *[4]uint32) bool {
 			if fuses(inPeer) {
 				args[0] = plantedFMA
@@ -91,19 +92,19 @@ func TestReproFailsAFixedOrderThatVaries(t *testing.T) {
 }
 
 func TestReproCatchesBrokenFusion(t *testing.T) {
-	env := untampered(t, host.Backend{})
+	env := untampered(t, host.New())
 	env.launch = func(_ bool, args *[4]uint32) bool { args[0] = plantedFMA; return true }
 	env.expect("Repro/muladd type=float64/form=expression/contraction=off/check=accuracy", record.Fail, "fused")
 
 	env.build = func(*kernels.Program, *driver.BuildOptions) *kernels.Program {
-		return kernels.ArithmeticUnfused.Float32
+		return catalog.ArithmeticUnfused.Float32
 	}
 	env.launch = func(_ bool, args *[4]uint32) bool { args[0] = plantedMultiplyAdd; return true }
 	env.expect("Repro/muladd type=float32/form=fma/check=accuracy", record.Fail, "not fused")
 }
 
 func TestReproCatchesAnOccasionalLostUpdate(t *testing.T) {
-	env, launches := untampered(t, host.Backend{}), 0
+	env, launches := untampered(t, host.New()), 0
 	env.launch = func(_ bool, args *[4]uint32) bool {
 		if launches++; launches%2 == 0 {
 			args[1]--
@@ -116,7 +117,7 @@ func TestReproCatchesAnOccasionalLostUpdate(t *testing.T) {
 }
 
 func TestReproPassesNoKernelThatNeverRan(t *testing.T) {
-	env := untampered(t, host.Backend{})
+	env := untampered(t, host.New())
 	env.plan.Full = true
 	env.launch = func(bool, *[4]uint32) bool { return false }
 	for _, name := range reproCases {
@@ -129,7 +130,7 @@ func TestReproPassesNoKernelThatNeverRan(t *testing.T) {
 }
 
 func TestReproOnAUsersMatrix(t *testing.T) {
-	env := untampered(t, host.Backend{})
+	env := untampered(t, host.New())
 	keysFor := func(body string) string {
 		env.plan.Matrix = filepath.Join(t.TempDir(), "m.mtx")
 		if err := os.WriteFile(env.plan.Matrix, []byte("%%MatrixMarket matrix coordinate real general\n"+body), 0o600); err != nil {

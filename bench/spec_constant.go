@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/internal/workload"
 	"github.com/accelbench/accelbench/kernels"
@@ -31,9 +32,9 @@ type readback struct {
 }
 
 var (
-	readbackCommon  = readback{kernels.Readback, []uint64{7, uint64(math.Float32bits(7)), 12, 13, 14, 15, 0}}
-	readbackSmall   = readback{kernels.ReadbackSmall, []uint64{7, 7}}
-	readbackFloat64 = readback{kernels.ReadbackFloat64, []uint64{math.Float64bits(7)}}
+	readbackCommon  = readback{catalog.Readback, []uint64{7, uint64(math.Float32bits(7)), 12, 13, 14, 15, 0}}
+	readbackSmall   = readback{catalog.ReadbackSmall, []uint64{7, 7}}
+	readbackFloat64 = readback{catalog.ReadbackFloat64, []uint64{math.Float64bits(7)}}
 )
 
 // The parts that three 32-bit constants of readbackCommon play when IDs might collide, by their first IDs.
@@ -78,7 +79,7 @@ func specConstantPoints(plan Plan) (points []Point) {
 		})
 	}
 
-	unsupported := plan.Device.CanRun(kernels.Readback)
+	unsupported := plan.Device.CanRun(catalog.Readback)
 	add("check=unset", unsupported, func(env Env) (record.Finding, error) {
 		return readbackCommon.expect(env, driver.BuildOptions{}, readbackCommon.defaults, "keeps its default")
 	})
@@ -135,10 +136,10 @@ type answerToID struct {
 // observeID builds readbackCommon with options that a driver may refuse, and says which answer it gave.
 func observeID(env Env, options driver.BuildOptions, answers ...answerToID) (record.Finding, error) {
 	// A refusal says something about the ID only if the plain program builds.
-	if _, err := env.Kernel(kernels.Readback); err != nil {
+	if _, err := env.Kernel(catalog.Readback); err != nil {
 		return record.Finding{}, err
 	}
-	kernel, err := buildWith(env, kernels.Readback, options)
+	kernel, err := buildWith(env, catalog.Readback, options)
 	if err != nil {
 		return record.Finding{Status: record.Info, Value: "refused", Detail: err.Error()}, nil
 	}
@@ -172,7 +173,7 @@ func checkUnknownID(env Env) (record.Finding, error) {
 
 // usersModule returns readbackCommon with the IDs that are hardest to avoid in use: 0, 99 and the highest.
 func usersModule(env Env) ([]byte, error) {
-	module, err := kernels.Readback.Compiled(env.Device().Info().SPIRV)
+	module, err := catalog.Readback.Compiled(env.Device().Info().SPIRV)
 	if err != nil {
 		return nil, err
 	}

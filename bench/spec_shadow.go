@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/internal/workload"
 	"github.com/accelbench/accelbench/kernels"
@@ -29,14 +30,14 @@ type shadowVariant struct {
 
 func shadowVariants(device workload.DeviceType, defined *kernels.Program) []shadowVariant {
 	return []shadowVariant{
-		{"argument", kernels.ShadowArgument, device},
-		{"constant", kernels.ShadowConstant, device},
+		{"argument", catalog.ShadowArgument, device},
+		{"constant", catalog.ShadowConstant, device},
 		{"define", defined, device},
 	}
 }
 
 // timedShadowVariants are what Spec/build and Spec/run both time, since a break-even point needs the two.
-var timedShadowVariants = shadowVariants(workload.CPU, kernels.ShadowDefineCPU)
+var timedShadowVariants = shadowVariants(workload.CPU, catalog.ShadowDefineCPU)
 
 func specRunPoints(plan Plan) (points []Point) {
 	if plan.Target != "" {
@@ -74,10 +75,10 @@ func (v shadowVariant) build(env Env) (driver.Kernel, time.Duration, error) {
 }
 
 func (v shadowVariant) options(device driver.Info) (options driver.BuildOptions, err error) {
-	if v.program != kernels.ShadowConstant {
+	if v.program != catalog.ShadowConstant {
 		return options, nil
 	}
-	id := uint32(kernels.ShadowConstantID)
+	id := uint32(catalog.ShadowConstantID)
 	if device.SPIRV != "" {
 		if options.Module, err = v.program.Compiled(device.SPIRV); err != nil {
 			return options, err
@@ -107,7 +108,7 @@ func (v shadowVariant) prepare(env Env, kernel driver.Kernel) (run func() (time.
 		return nil, nil, err
 	}
 	steps := []workload.Step{{Items: workload.ShadowItems}}
-	if v.program == kernels.ShadowArgument {
+	if v.program == catalog.ShadowArgument {
 		steps[0].Args[0] = uint32(v.device)
 	}
 	run = func() (time.Duration, error) { return s.run(kernel, v.program, steps, shadow.Output) }

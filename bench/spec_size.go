@@ -7,8 +7,8 @@ import (
 	"debug/elf"
 	"regexp"
 
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/workload"
-	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -25,8 +25,8 @@ func specSizePoints(plan Plan) (points []Point) {
 		name     string
 		variants []shadowVariant
 	}{
-		{"cpu", shadowVariants(workload.CPU, kernels.ShadowDefineCPU)},
-		{"pvc", shadowVariants(workload.PVC, kernels.ShadowDefinePVC)},
+		{"cpu", shadowVariants(workload.CPU, catalog.ShadowDefineCPU)},
+		{"pvc", shadowVariants(workload.PVC, catalog.ShadowDefinePVC)},
 	} {
 		for _, v := range device.variants {
 			points = append(points, Point{

@@ -16,6 +16,7 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/host"
 	"github.com/accelbench/accelbench/backends/vulkan"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/internal/testenv"
 	"github.com/accelbench/accelbench/internal/workload"
@@ -38,7 +39,7 @@ func withConstants(t *testing.T, test func(tampered)) {
 
 func TestSpecShadowMatchesTheReferenceForEveryType(t *testing.T) {
 	withConstants(t, func(env tampered) {
-		variants := []shadowVariant{{"define", kernels.ShadowDefineCPU, workload.CPU}, {"define", kernels.ShadowDefinePVC, workload.PVC}}
+		variants := []shadowVariant{{"define", catalog.ShadowDefineCPU, workload.CPU}, {"define", catalog.ShadowDefinePVC, workload.PVC}}
 		for _, device := range []workload.DeviceType{workload.UnknownDevice, workload.CPU, workload.PVC, workload.DG2} {
 			variants = append(variants, shadowVariants(device, nil)[:2]...)
 		}
@@ -110,7 +111,7 @@ func TestSpecCatchesMishandledConstants(t *testing.T) {
 
 // hostAsCompiler lets the host run the points that it has no compiler for.
 func hostAsCompiler(t *testing.T) tampered {
-	env := untampered(t, host.Backend{})
+	env := untampered(t, host.New())
 	env.plan.Device.Backend = "compiler"
 	return env
 }
@@ -148,7 +149,7 @@ func TestSpecSizeCountsNoWrongKernel(t *testing.T) {
 	if err := env.measure("Spec/size type=pvc/variant=define"); err != nil {
 		t.Error(err)
 	}
-	env.build = func(*kernels.Program, *driver.BuildOptions) *kernels.Program { return kernels.ShadowDefineCPU }
+	env.build = func(*kernels.Program, *driver.BuildOptions) *kernels.Program { return catalog.ShadowDefineCPU }
 	env.expectWrong("Spec/size type=pvc/variant=define")
 }
 

@@ -66,18 +66,6 @@ const (
 	VulkanSPIRV Format = ".vk.spv"
 )
 
-var programs []*Program
-
-func define(p Program) *Program {
-	programs = append(programs, &p)
-	return &p
-}
-
-// All returns every program, sorted by name.
-func All() []*Program {
-	return slices.SortedFunc(slices.Values(programs), func(a, b *Program) int { return strings.Compare(a.Name, b.Name) })
-}
-
 // Entry is the kernel's name in every language but GLSL, where it is main.
 func (p *Program) Entry() string { return "ab_" + p.Name }
 

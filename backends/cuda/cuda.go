@@ -8,8 +8,10 @@ import (
 	"github.com/accelbench/accelbench/backends/internal/gpu"
 )
 
-// Backend is the backend named "cuda".
-var Backend driver.Backend = &gpu.Vendor{
+// New returns the backend named "cuda".
+func New() driver.Backend { return vendor }
+
+var vendor = &gpu.Vendor{
 	API: gpu.CUDA,
 	Runtime: gpu.Search{
 		Symbol:   "cuInit",

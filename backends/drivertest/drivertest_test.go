@@ -18,7 +18,7 @@ import (
 
 // faulty is the host backend with faults planted.
 type faulty struct {
-	host.Backend
+	driver.Backend
 	driver.Device
 	info   func(*driver.Info)
 	shm    func(*driver.Memory)
@@ -97,6 +97,7 @@ func (k blocking) Launch(m *driver.Memory, b *driver.Buffer, groups uint32, args
 
 func expectViolations(t *testing.T, f faulty, wants ...string) {
 	t.Helper()
+	f.Backend = host.New()
 	found := violations(t, f, driver.Options{}, 100*time.Millisecond)
 	for _, want := range wants {
 		if !slices.ContainsFunc(found, func(v string) bool { return strings.Contains(v, want) }) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -20,7 +21,7 @@ const (
 
 var arguments = [4]uint32{1, 10, 100, 1 << 29}
 
-// A trial is a launch of one of kernels.Conformance, with the buffer before and after it.
+// A trial is a launch of one of catalog.Conformance, with the buffer before and after it.
 type trial struct {
 	program       *kernels.Program
 	options       driver.BuildOptions
@@ -39,7 +40,7 @@ func plainTrial() trial {
 		after = append(after, 1000+id, items, 321+1<<31, math.Float32bits(float32(id)/2))
 	}
 	guard := make([]uint32, 4*items) // shows a launch of too many work-items
-	return trial{program: kernels.Conformance.Plain, before: encode(append(before, guard...)), after: encode(append(after, guard...))}
+	return trial{program: catalog.Conformance.Plain, before: encode(append(before, guard...)), after: encode(append(after, guard...))}
 }
 
 // atomicsTrial has values on both sides of the sign bit, which a signed minimum or maximum gets wrong.
@@ -62,7 +63,7 @@ func (s *suite) trials() []trial {
 		fractions, sums = append(fractions, 0x1p-40), append(sums, 0x1p-40+float64(id))
 		blank, odd = append(blank, 0xee, 0xee), append(odd, 0xee, uint8(id))
 	}
-	c := kernels.Conformance
+	c := catalog.Conformance
 	constant := func(want uint32, constants ...driver.Constant) trial {
 		return trial{c.Constants, driver.BuildOptions{Constants: constants}, make([]byte, 4*items), encode(slices.Repeat([]uint32{want}, items))}
 	}
@@ -112,10 +113,10 @@ func (s *suite) checkKernels(memories []*driver.Memory) {
 	for _, t := range s.trials() {
 		s.withKernel(t.program, t.options, func(k driver.Kernel) error { return t.run(k, memories[0]) })
 	}
-	_, err := s.device.Build(kernels.Conformance.Atomics32, driver.BuildOptions{Scope: "absent"})
+	_, err := s.device.Build(catalog.Conformance.Atomics32, driver.BuildOptions{Scope: "absent"})
 	s.expect(err != nil, "build", "a scope that is not advertised was accepted")
-	s.checkRunning(memories, driver.Coherent, kernels.PingPong, pingPong)
-	s.checkRunning(memories, driver.SharedAtomics, kernels.Contended, contend)
+	s.checkRunning(memories, driver.Coherent, catalog.PingPong, pingPong)
+	s.checkRunning(memories, driver.SharedAtomics, catalog.Contended, contend)
 }
 
 func (t trial) run(k driver.Kernel, m *driver.Memory) error {

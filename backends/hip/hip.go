@@ -8,8 +8,10 @@ import (
 	"github.com/accelbench/accelbench/backends/internal/gpu"
 )
 
-// Backend is the backend named "hip".
-var Backend driver.Backend = &gpu.Vendor{
+// New returns the backend named "hip".
+func New() driver.Backend { return vendor }
+
+var vendor = &gpu.Vendor{
 	API:      gpu.HIP,
 	Runtime:  search("hipGetDeviceCount", "libamdhip64.so"),
 	Compiler: search("hiprtcCreateProgram", "libhiprtc.so"),

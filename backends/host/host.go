@@ -18,14 +18,15 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// Backend implements driver.Backend. Its driver is the allocator.
-type Backend struct{}
+// New returns the backend named "host". Its driver is the allocator.
+func New() driver.Backend { return backend{} }
 
-// Name returns "host".
-func (Backend) Name() string { return "host" }
+type backend struct{}
+
+func (backend) Name() string { return "host" }
 
 // Locate accepts a library that defines posix_memalign, or a prefix with a well-known one.
-func (Backend) Locate(path string) (driver.Selection, bool) {
+func (backend) Locate(path string) (driver.Selection, bool) {
 	library, ok := dl.Find(path, "posix_memalign", "lib*/libjemalloc.so*", "lib*/libmimalloc.so*", "lib*/libtcmalloc_minimal.so*", "lib*/libtcmalloc.so*")
 	if !ok {
 		return driver.Selection{}, false
@@ -38,7 +39,7 @@ func (Backend) Locate(path string) (driver.Selection, bool) {
 }
 
 // Devices lists the one device, the CPU.
-func (b Backend) Devices(options driver.Options) ([]driver.Info, error) {
+func (b backend) Devices(options driver.Options) ([]driver.Info, error) {
 	d, err := b.Open(0, options)
 	if err != nil {
 		return nil, err
@@ -47,7 +48,7 @@ func (b Backend) Devices(options driver.Options) ([]driver.Info, error) {
 }
 
 // Open fails if options name an allocator that does not serve this process.
-func (b Backend) Open(index int, options driver.Options) (driver.Device, error) {
+func (b backend) Open(index int, options driver.Options) (driver.Device, error) {
 	if options.Target != "" {
 		return nil, driver.Unsupported("the host backend has no offline compiler")
 	}

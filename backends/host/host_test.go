@@ -15,8 +15,8 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testenv"
-	"github.com/accelbench/accelbench/kernels"
 )
 
 func must[T *driver.Buffer | *driver.Handle | []byte](value T, err error) T {
@@ -28,7 +28,7 @@ func must[T *driver.Buffer | *driver.Handle | []byte](value T, err error) T {
 
 func open(t *testing.T, options driver.Options) driver.Device {
 	t.Helper()
-	d, err := Backend{}.Open(0, options)
+	d, err := New().Open(0, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,11 +44,11 @@ func memory(t *testing.T, name string) *driver.Memory {
 	return m
 }
 
-func TestConformance(t *testing.T) { drivertest.Run(t, Backend{}, driver.Options{}) }
+func TestConformance(t *testing.T) { drivertest.Run(t, New(), driver.Options{}) }
 
 func TestEveryProgramIsCompiledIn(t *testing.T) {
 	d := open(t, driver.Options{})
-	for _, p := range kernels.All() {
+	for _, p := range catalog.All() {
 		if k, err := d.Build(p, driver.BuildOptions{}); err == nil {
 			k.Close()
 		} else if d.Info().CanRun(p) == nil {
@@ -68,7 +68,7 @@ func TestAllocators(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			library := testenv.SystemFile(t, "/usr/lib/*/"+c.file, c.debian)
-			selection, _ := Backend{}.Locate(library)
+			selection, _ := New().Locate(library)
 			if !testenv.InChild(t, selection.Env...) {
 				return
 			}
@@ -76,7 +76,7 @@ func TestAllocators(t *testing.T) {
 			if info := open(t, options).Info(); info.Driver != c.name || !regexp.MustCompile(`^\d+(\.\d+)+$`).MatchString(info.Version) {
 				t.Errorf("the driver is %q, version %q", info.Driver, info.Version)
 			}
-			drivertest.Run(t, Backend{}, options)
+			drivertest.Run(t, New(), options)
 		})
 	}
 }
@@ -91,11 +91,11 @@ func TestUnknownAllocatorInAPrefixWithASpace(t *testing.T) {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(library), 0o755), os.Rename(built, library)); err != nil {
 		t.Fatal(err)
 	}
-	selection, _ := Backend{}.Locate(prefix)
+	selection, _ := New().Locate(prefix)
 	if selection.Library != library {
 		t.Fatalf("located %+v", selection)
 	}
-	if _, err := (Backend{}).Open(0, driver.Options{Library: library}); err == nil {
+	if _, err := New().Open(0, driver.Options{Library: library}); err == nil {
 		t.Error("an allocator that is not loaded was accepted")
 	}
 	if testenv.InChild(t, selection.Env...) {

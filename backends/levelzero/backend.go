@@ -28,7 +28,7 @@ const (
 	sysmanVariable = "ZES_ENABLE_SYSMAN"
 )
 
-// New returns the backend.
+// New returns the backend named "levelzero".
 func New() driver.Backend { return new(backend) }
 
 type backend struct{ started bool }

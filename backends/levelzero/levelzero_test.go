@@ -14,8 +14,8 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testenv"
-	"github.com/accelbench/accelbench/kernels"
 )
 
 // onEveryDouble runs a test, in its own process, for each pair of loader and treatment of handles that can occur.
@@ -128,7 +128,7 @@ func TestDescribesACard(t *testing.T) {
 			}
 		}
 		d, _ := openDouble(t, 1)
-		if _, err := d.Build(kernels.Conformance.Float64, driver.BuildOptions{}); !errors.Is(err, errors.ErrUnsupported) {
+		if _, err := d.Build(catalog.Conformance.Float64, driver.BuildOptions{}); !errors.Is(err, errors.ErrUnsupported) {
 			t.Errorf("float64 on a card without it: %v", err)
 		}
 	})
@@ -144,11 +144,11 @@ func TestErrorsQuoteTheDriver(t *testing.T) {
 		if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT") {
 			t.Errorf("alignment 48: %v", err)
 		}
-		_, err = d.Build(kernels.Conformance.Constants, driver.BuildOptions{Constants: []driver.Constant{{ID: 4242, Size: 4}}})
+		_, err = d.Build(catalog.Conformance.Constants, driver.BuildOptions{Constants: []driver.Constant{{ID: 4242, Size: 4}}})
 		if err == nil || !strings.Contains(err.Error(), "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE\nno constant has the ID 4242") {
 			t.Errorf("an unknown constant: %v", err)
 		}
-		_, err = d.Build(kernels.Conformance.Plain, driver.BuildOptions{Module: []byte("not a module")})
+		_, err = d.Build(catalog.Conformance.Plain, driver.BuildOptions{Module: []byte("not a module")})
 		if err == nil || !strings.Contains(err.Error(), "malformed SPIR-V") {
 			t.Errorf("a malformed module: %v", err)
 		}

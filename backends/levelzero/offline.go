@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
@@ -27,11 +28,11 @@ func offlineDevices(options driver.Options) ([]driver.Info, error) {
 		_, err := o.Build(p, driver.BuildOptions{})
 		return err
 	}
-	if err := trial(kernels.Conformance.Plain); err != nil {
+	if err := trial(catalog.Conformance.Plain); err != nil {
 		return nil, driver.Unsupported(fmt.Sprintf("cannot compile for %s: %v", options.Target, err))
 	}
 	info := o.Info()
-	info.Features = features(trial(kernels.Conformance.Float64) == nil, trial(kernels.Conformance.Atomics64) == nil)
+	info.Features = features(trial(catalog.Conformance.Float64) == nil, trial(catalog.Conformance.Atomics64) == nil)
 	return []driver.Info{info}, nil
 }
 

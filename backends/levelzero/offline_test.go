@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testenv"
 	"github.com/accelbench/accelbench/kernels"
 )
@@ -59,7 +60,7 @@ func TestOfflineCompilesConstantsIn(t *testing.T) {
 		t.Errorf("the device is %+v", info)
 	}
 	value := []byte{0x78, 0x56, 0x34, 0x12}
-	p := kernels.Conformance.Constants
+	p := catalog.Conformance.Constants
 	if bytes.Contains(code(t, d, p), value) || !bytes.Contains(code(t, d, p, driver.Constant{ID: 7, Size: 4, Bits: 0x12345678}), value) {
 		t.Error("the code holds a constant's value when it is unset, or not when it is set")
 	}
@@ -74,9 +75,9 @@ func TestOfflineRefusesOtherTargets(t *testing.T) {
 }
 
 func TestEveryProgramCompiles(t *testing.T) {
-	programs, targets := []*kernels.Program{kernels.PingPong, kernels.Conformance.Atomics64}, []string{"pvc", "dg2"}
+	programs, targets := []*kernels.Program{catalog.PingPong, catalog.Conformance.Atomics64}, []string{"pvc", "dg2"}
 	if testenv.Full() {
-		programs = kernels.All()
+		programs = catalog.All()
 	}
 	for _, target := range targets {
 		d, info := openTarget(t, target)

@@ -67,7 +67,7 @@ func (id deviceID) describe() *description {
 	d := &description{deviceID: id, extensions: strings.Fields(id.ask(C.CL_DEVICE_EXTENSIONS).text())}
 	fmt.Sscanf(id.ask(C.CL_DEVICE_VERSION).text(), "OpenCL %s", &d.version)
 	d.Device = record.Device{
-		Backend: Backend{}.Name(), Name: id.ask(C.CL_DEVICE_NAME).text(), Type: id.kind(),
+		Backend: backendName, Name: id.ask(C.CL_DEVICE_NAME).text(), Type: id.kind(),
 		Driver:  strings.Replace(id.askPlatform(C.CL_PLATFORM_NAME).text(), "Portable Computing Language", "PoCL", 1),
 		Version: id.ask(C.CL_DRIVER_VERSION).text(),
 		Details: map[string]string{"runtime": id.askPlatform(C.CL_PLATFORM_VERSION).text()},

@@ -12,7 +12,7 @@ import (
 )
 
 // Locate accepts a driver's library, its ICD file, or a prefix with one in etc/OpenCL/vendors.
-func (Backend) Locate(path string) (driver.Selection, bool) {
+func (backend) Locate(path string) (driver.Selection, bool) {
 	candidates := []string{path}
 	for _, icd := range append(dl.Glob(path, "etc/OpenCL/vendors/*.icd"), path) {
 		candidates = append(candidates, namedBy(icd)...)

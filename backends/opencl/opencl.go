@@ -16,14 +16,17 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 )
 
-// Backend implements driver.Backend.
-type Backend struct{}
+const backendName = "opencl"
 
-// Name returns "opencl".
-func (Backend) Name() string { return "opencl" }
+// New returns the backend named "opencl".
+func New() driver.Backend { return backend{} }
+
+type backend struct{}
+
+func (backend) Name() string { return backendName }
 
 // Devices lists GPUs first, then accelerators, then CPUs.
-func (Backend) Devices(options driver.Options) ([]driver.Info, error) {
+func (backend) Devices(options driver.Options) ([]driver.Info, error) {
 	defer keepSignals()()
 	found, err := enumerate(options)
 	var infos []driver.Info
@@ -34,7 +37,7 @@ func (Backend) Devices(options driver.Options) ([]driver.Info, error) {
 }
 
 // Open makes a context and an in-order queue on the device.
-func (Backend) Open(index int, options driver.Options) (driver.Device, error) {
+func (backend) Open(index int, options driver.Options) (driver.Device, error) {
 	defer keepSignals()()
 	found, err := enumerate(options)
 	if err != nil {

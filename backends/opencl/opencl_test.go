@@ -16,6 +16,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/machine"
 	"github.com/accelbench/accelbench/internal/testenv"
 	"github.com/accelbench/accelbench/kernels"
@@ -32,7 +33,7 @@ func rusticl(t *testing.T) string {
 // on runs body in a process that has only the driver at path.
 func on(t *testing.T, path string, body func(driver.Options), env ...string) {
 	t.Helper()
-	selection, ok := Backend{}.Locate(path)
+	selection, ok := New().Locate(path)
 	if !ok {
 		t.Fatalf("no driver at %s", path)
 	}
@@ -44,7 +45,7 @@ func on(t *testing.T, path string, body func(driver.Options), env ...string) {
 func openFirst(t *testing.T, options driver.Options) driver.Device {
 	t.Helper()
 	runtime.LockOSThread()
-	d, err := Backend{}.Open(0, options)
+	d, err := New().Open(0, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +54,7 @@ func openFirst(t *testing.T, options driver.Options) driver.Device {
 
 func runPlain(d driver.Device) error {
 	m, _ := d.Memory("buffer")
-	k, err := d.Build(kernels.Conformance.Plain, driver.BuildOptions{})
+	k, err := d.Build(catalog.Conformance.Plain, driver.BuildOptions{})
 	if err != nil {
 		return err
 	}
@@ -89,7 +90,7 @@ func TestConformance(t *testing.T) {
 				c.path = func(t *testing.T) string { return testenv.Prefix(t, c.name) }
 			}
 			on(t, c.path(t), func(options driver.Options) {
-				drivertest.Run(t, Backend{}, options, c.faults...)
+				drivertest.Run(t, New(), options, c.faults...)
 				info := openFirst(t, options).Info()
 				if !info.Software || info.ID != machine.CPUModel() {
 					t.Errorf("not described as software on this CPU: %+v", info.Device)
@@ -114,7 +115,7 @@ func TestAnAdvertisedScopeThatDoesNotCompileIsAnError(t *testing.T) {
 		} else if info.Driver != "PoCL" || info.Details["scope"] != "device" || !slices.Contains(info.Scopes, allDevices) {
 			t.Errorf("%s uses scope %q of %q", info.Driver, info.Details["scope"], info.Scopes)
 		}
-		_, err := d.Build(kernels.PingPong, driver.BuildOptions{Scope: allDevices})
+		_, err := d.Build(catalog.PingPong, driver.BuildOptions{Scope: allDevices})
 		if err == nil || errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "CL_BUILD_PROGRAM_FAILURE") ||
 			!strings.Contains(err.Error(), "memory_scope_all_svm_devices") {
 			t.Errorf("got %v, want a failure with the compiler's log", err)
@@ -164,7 +165,7 @@ func TestRefusals(t *testing.T) {
 			}
 		}
 		for _, bad := range []driver.BuildOptions{{Module: []byte{}}, {Module: []byte("not SPIR-V at all, no")}, {Constants: []driver.Constant{{ID: 8, Size: 4}}}} {
-			if _, err := d.Build(kernels.Conformance.Constants, bad); err == nil {
+			if _, err := d.Build(catalog.Conformance.Constants, bad); err == nil {
 				t.Errorf("%+v was accepted", bad)
 			}
 		}
@@ -174,7 +175,7 @@ func TestRefusals(t *testing.T) {
 func TestNoDeviceQuotesTheDriver(t *testing.T) {
 	systemPoCL(t) // which brings the loader
 	expect := func(t *testing.T, want string) {
-		_, err := Backend{}.Devices(driver.Options{})
+		_, err := New().Devices(driver.Options{})
 		if !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "install") {
 			t.Errorf("got %v, want %q and a remedy", err, want)
 		}
@@ -215,7 +216,7 @@ func TestLocate(t *testing.T) {
 		loader: "",
 		source: "",
 	} {
-		if selection, ok := (Backend{}).Locate(path); selection.Library != want || ok != (want != "") {
+		if selection, ok := New().Locate(path); selection.Library != want || ok != (want != "") {
 			t.Errorf("Locate(%q) = %+v, want %q", path, selection, want)
 		}
 	}

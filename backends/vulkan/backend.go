@@ -24,7 +24,7 @@ const (
 	maxAdapters = 64
 )
 
-// New returns the backend.
+// New returns the backend named "vulkan".
 func New() driver.Backend { return new(backend) }
 
 type backend struct {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/internal/testenv"
 	"github.com/accelbench/accelbench/kernels"
@@ -105,7 +106,7 @@ func TestValidationLayerFindsNothing(t *testing.T) {
 
 func buildEveryProgram(t *testing.T) {
 	d, _ := openMemory(t, "device")
-	for _, p := range kernels.All() {
+	for _, p := range catalog.All() {
 		k, err := d.Build(p, driver.BuildOptions{})
 		if p.FastMath || slices.Contains(p.Needs, kernels.Float64Math) {
 			expectRefusal(t, p.Name, err)
@@ -129,7 +130,7 @@ func TestModulesDeclareOnlyWhatProgramsNeed(t *testing.T) {
 	features := map[uint32]kernels.Feature{
 		10: kernels.Float64, 12: kernels.Atomics64, 22: kernels.SmallIntegers, 39: kernels.SmallIntegers, 4448: kernels.SmallIntegers,
 	}
-	for _, p := range kernels.All() {
+	for _, p := range catalog.All() {
 		module, err := p.Compiled(kernels.VulkanSPIRV)
 		if err != nil {
 			continue // buildEveryProgram knows which may be absent
@@ -141,7 +142,7 @@ func TestModulesDeclareOnlyWhatProgramsNeed(t *testing.T) {
 				t.Errorf("%s declares capability %d, but needs only %q", p.Name, c, p.Needs)
 			}
 		}
-		if p == kernels.PingPong && !slices.Equal(declared, []uint32{shader}) {
+		if p == catalog.PingPong && !slices.Equal(declared, []uint32{shader}) {
 			t.Errorf("%s declares %v", p.Name, declared)
 		}
 	}
@@ -177,12 +178,12 @@ func TestRefusesWhatVulkanLeavesUndefined(t *testing.T) {
 		_, err = m.Open(h)
 		expectRefusal(t, "another driver's handle", errors.Join(err, m.Release(h)))
 
-		k, err := d.Build(kernels.Conformance.Plain, driver.BuildOptions{})
+		k, err := d.Build(catalog.Conformance.Plain, driver.BuildOptions{})
 		succeed(t, err)
 		expectRefusal(t, "too many groups", k.Launch(m, b, 1<<32-1, [4]uint32{}))
 		_, err = k.Binary()
 		expectRefusal(t, "lavapipe's binary", errors.Join(err, k.Close()))
-		if _, err := d.Build(kernels.Conformance.Plain, driver.BuildOptions{Module: []byte{}}); err == nil || !strings.Contains(err.Error(), "malformed") {
+		if _, err := d.Build(catalog.Conformance.Plain, driver.BuildOptions{Module: []byte{}}); err == nil || !strings.Contains(err.Error(), "malformed") {
 			t.Errorf("an empty module: %v", err)
 		}
 
@@ -249,7 +250,7 @@ func TestLongLoopReportsWhatItDid(t *testing.T) {
 		b := alloc(t, m, 4096)
 		words := (*[1024]uint32)(b.Host)
 		clear(words[:])
-		k, err := d.Build(kernels.Contended, driver.BuildOptions{})
+		k, err := d.Build(catalog.Contended, driver.BuildOptions{})
 		succeed(t, err)
 		succeed(t, errors.Join(k.Launch(m, b, 1, [4]uint32{asked, sum, count}), k.Wait(), k.Close()))
 		t.Logf("%d of %d turns", words[count], asked)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -45,7 +46,7 @@ func Programs(t testing.TB) string {
 	t.Helper()
 	digest := sha256.New()
 	fmt.Fprintln(digest, os.Getenv("CC"))
-	for _, p := range kernels.All() {
+	for _, p := range catalog.All() {
 		fmt.Fprint(digest, p.Source(kernels.C))
 	}
 	cache, err := os.UserCacheDir()
@@ -63,7 +64,7 @@ func Programs(t testing.TB) string {
 	}
 	defer os.RemoveAll(scratch)
 	var sources []string
-	for _, p := range kernels.All() {
+	for _, p := range catalog.All() {
 		source := filepath.Join(scratch, p.Name+".c")
 		if err := os.WriteFile(source, []byte(p.Source(kernels.C)), 0o644); err != nil {
 			t.Fatal(err)

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -79,11 +80,11 @@ func generate(formats []format, names []string, check bool) error {
 
 func choose(names []string) ([]*kernels.Program, error) {
 	if len(names) == 0 {
-		return kernels.All(), nil
+		return catalog.All(), nil
 	}
 	var programs []*kernels.Program
 	for _, name := range names {
-		p := named(name)
+		p := catalog.Named(name)
 		if p == nil {
 			return nil, fmt.Errorf("no program is named %q", name)
 		}
@@ -92,19 +93,11 @@ func choose(names []string) ([]*kernels.Program, error) {
 	return programs, nil
 }
 
-func named(name string) *kernels.Program {
-	all := kernels.All()
-	if at := slices.IndexFunc(all, func(p *kernels.Program) bool { return p.Name == name }); at >= 0 {
-		return all[at]
-	}
-	return nil
-}
-
 // orphans lists the format's files that belong to no program.
 func (f format) orphans() []string {
 	files, _ := filepath.Glob(filepath.Join(f.folder, "*"+f.suffix))
 	return slices.DeleteFunc(files, func(file string) bool {
-		return named(strings.TrimSuffix(filepath.Base(file), f.suffix)) != nil
+		return catalog.Named(strings.TrimSuffix(filepath.Base(file), f.suffix)) != nil
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/internal/catalog"
 )
 
 func TestCheckFindsWhatGeneratingMends(t *testing.T) {
@@ -30,7 +30,7 @@ func TestCheckFindsWhatGeneratingMends(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(nil, true, "contended.gen.c is missing", "pingpong.gen.c is stale", "gone.gen.c is orphaned")
-	expect([]string{kernels.PingPong.Name}, false)
+	expect([]string{catalog.PingPong.Name}, false)
 	expect(nil, true, "contended.gen.c is missing", "gone.gen.c is orphaned")
 	expect(nil, false)
 	expect(nil, true)

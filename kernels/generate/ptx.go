@@ -20,11 +20,11 @@ var nvrtc = sync.OnceValues(func() (driver.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	selection, ok := cuda.Backend.Locate(prefix)
+	selection, ok := cuda.New().Locate(prefix)
 	if !ok {
 		return nil, errors.New("PTX needs NVRTC; scripts/install-drivers nvrtc-12.9 installs it")
 	}
-	return cuda.Backend.Open(0, driver.Options{Library: selection.Library, Target: "compute_70"})
+	return cuda.New().Open(0, driver.Options{Library: selection.Library, Target: "compute_70"})
 })
 
 var ptxBanner = regexp.MustCompile(`(?s)\A.*?\n\.version \S+`)

@@ -14,7 +14,7 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/hip"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
-	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/internal/catalog"
 )
 
 func fakeSysfs(t *testing.T, files map[string]string) {
@@ -73,7 +73,7 @@ func TestManagedMemoryIsOptIn(t *testing.T) {
 	for managed, want := range map[bool]string{false: "device pinned registered vmm", true: "device pinned registered vmm managed"} {
 		options.Managed = managed
 		var names []string
-		for _, kind := range get(cuda.Backend.Devices(options))(t)[0].Memories {
+		for _, kind := range get(cuda.New().Devices(options))(t)[0].Memories {
 			names = append(names, kind.Name)
 		}
 		if got := strings.Join(names, " "); got != want {
@@ -92,10 +92,10 @@ func TestBlockingLaunchesRuleOutCoherence(t *testing.T) {
 func TestOldBoardInExclusiveModeWithoutNVML(t *testing.T) {
 	fakeSysfs(t, map[string]string{"module/nvidia/version": "0.3.4"})
 	options := double{capability: 60, computeMode: 3, noNVML: true}.options(t)
-	_, err := cuda.Backend.Open(1, options)
+	_, err := cuda.New().Open(1, options)
 	wantRefusal(t, err, "one process at a time, and it has one: cuDevicePrimaryCtxRetain: CUDA_ERROR_DEVICE_UNAVAILABLE (46)")
 
-	device := open(t, cuda.Backend, 0, options)
+	device := open(t, cuda.New(), 0, options)
 	wantRefusal(t, get(device.Memory("device"))(t).Need(driver.Exportable), "one process at a time")
 	_, err = device.Build(program(t, "shadow_argument"), driver.BuildOptions{})
 	wantRefusal(t, err, "need sm_70 or later, and the GPU is sm_60")
@@ -124,9 +124,9 @@ func TestRefusalsAndFailuresStayApart(t *testing.T) {
 	_, err = plain.Open(get(plain.Export(buffer, 0))(t))
 	wantFailure(t, err, "cuIpcOpenMemHandle_v2: CUDA_ERROR_INVALID_CONTEXT (201)")
 
-	_, err = device.Build(kernels.PingPong, driver.BuildOptions{Scope: "galaxy"})
+	_, err = device.Build(catalog.PingPong, driver.BuildOptions{Scope: "galaxy"})
 	wantFailure(t, err, "choose from block, device, system")
-	kernel := get(device.Build(kernels.PingPong, driver.BuildOptions{}))(t)
+	kernel := get(device.Build(catalog.PingPong, driver.BuildOptions{}))(t)
 	wantFailure(t, kernel.Launch(plain, &driver.Buffer{}, 1, [4]uint32{}), "CUDA_ERROR_ILLEGAL_ADDRESS (700)")
 	wantFailure(t, kernel.Wait(), "CUDA_ERROR_ILLEGAL_ADDRESS (700)")
 }
@@ -173,11 +173,11 @@ func TestHIPDoubleRejectsTheWrongOpenFlag(t *testing.T) {
 
 func TestMissingPieces(t *testing.T) {
 	options := double{rocm: 6}.options(t)
-	_, err := hip.Backend.Open(2, options)
+	_, err := hip.New().Open(2, options)
 	wantFailure(t, err, "hip has no device 2: it has 2")
-	_, err = hip.Backend.Devices(driver.Options{Library: filepath.Join(t.TempDir(), "libamdhip64.so")})
+	_, err = hip.New().Devices(driver.Options{Library: filepath.Join(t.TempDir(), "libamdhip64.so")})
 	wantRefusal(t, err, "cannot open shared object file")
-	_, err = cuda.Backend.Devices(options)
+	_, err = cuda.New().Devices(options)
 	wantRefusal(t, err, "has no symbol cuInit")
 	if slices.ContainsFunc(double{rocm: 5}.devices(t)[0].Memories, func(m driver.MemoryInfo) bool { return m.Name == "vmm" }) {
 		t.Error("ROCm 5 has virtual memory")

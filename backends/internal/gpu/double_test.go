@@ -39,9 +39,9 @@ var doubles = map[string]double{
 
 func (d double) backend() driver.Backend {
 	if d.rocm == 0 {
-		return cuda.Backend
+		return cuda.New()
 	}
-	return hip.Backend
+	return hip.New()
 }
 
 // build returns the runtime's library, which lies in a prefix with its companions as a vendor's does.

@@ -15,6 +15,7 @@ import (
 	"github.com/accelbench/accelbench/backends/cuda"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/hip"
+	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testenv"
 	"github.com/accelbench/accelbench/kernels"
 )
@@ -25,10 +26,10 @@ var compilers = map[string]struct {
 	version, target, unknown string
 	machine                  elf.Machine
 }{
-	"NVRTC 12.9":   {cuda.Backend, installed("nvrtc-12.9", ""), "12.9.", "sm_70", "sm_999", elf.EM_CUDA},
-	"NVRTC 13.0":   {cuda.Backend, installed("nvrtc-13.0", ""), "13.0.", "sm_90", "sm_70", elf.EM_CUDA},
-	"hiprtc 5.2.3": {hip.Backend, debianHIP, "5.2.", "gfx90a", "gfx942", elf.EM_AMDGPU},
-	"hiprtc 6.3.3": {hip.Backend, installed("hip-6.3.3", ""), "6.3.", "gfx942:sramecc+:xnack-", "gfx999", elf.EM_AMDGPU},
+	"NVRTC 12.9":   {cuda.New(), installed("nvrtc-12.9", ""), "12.9.", "sm_70", "sm_999", elf.EM_CUDA},
+	"NVRTC 13.0":   {cuda.New(), installed("nvrtc-13.0", ""), "13.0.", "sm_90", "sm_70", elf.EM_CUDA},
+	"hiprtc 5.2.3": {hip.New(), debianHIP, "5.2.", "gfx90a", "gfx942", elf.EM_AMDGPU},
+	"hiprtc 6.3.3": {hip.New(), installed("hip-6.3.3", ""), "6.3.", "gfx942:sramecc+:xnack-", "gfx999", elf.EM_AMDGPU},
 }
 
 // The ID and the values that shadow.h gives its device type.
@@ -36,11 +37,11 @@ const shadowID, shadowCPU, shadowPVC = 99, 1, 2
 
 func program(t *testing.T, name string) *kernels.Program {
 	t.Helper()
-	at := slices.IndexFunc(kernels.All(), func(p *kernels.Program) bool { return p.Name == name })
+	at := slices.IndexFunc(catalog.All(), func(p *kernels.Program) bool { return p.Name == name })
 	if at < 0 {
 		t.Fatalf("no program is named %s", name)
 	}
-	return kernels.All()[at]
+	return catalog.All()[at]
 }
 
 func shadowFor(deviceType uint64) driver.BuildOptions {
@@ -103,13 +104,13 @@ func TestRealCompilers(t *testing.T) {
 			}
 			_, err = device.Build(shadow, driver.BuildOptions{Constants: []driver.Constant{{ID: shadowID, Size: 8}}})
 			wantFailure(t, err, "another size than its own")
-			if bytes.Equal(code(kernels.Contended, driver.BuildOptions{}), code(kernels.Contended, driver.BuildOptions{Scope: "block"})) {
+			if bytes.Equal(code(catalog.Contended, driver.BuildOptions{}), code(catalog.Contended, driver.BuildOptions{Scope: "block"})) {
 				t.Error("the scope does not change the code")
 			}
-			wantRefusal(t, get(device.Build(kernels.PingPong, driver.BuildOptions{}))(t).Launch(nil, nil, 1, [4]uint32{}), "runs nothing")
+			wantRefusal(t, get(device.Build(catalog.PingPong, driver.BuildOptions{}))(t).Launch(nil, nil, 1, [4]uint32{}), "runs nothing")
 
 			if testenv.Full() {
-				for _, p := range kernels.All() {
+				for _, p := range catalog.All() {
 					code(p, driver.BuildOptions{})
 				}
 				plain := code(program(t, "arithmetic32"), driver.BuildOptions{})
@@ -135,9 +136,9 @@ func assemble(t *testing.T, ptx []byte, target string) (cubin []byte, log string
 }
 
 func TestEmbeddedPTXAssembles(t *testing.T) {
-	programs, targets := []*kernels.Program{kernels.PingPong, kernels.Contended}, []string{"sm_70"}
+	programs, targets := []*kernels.Program{catalog.PingPong, catalog.Contended}, []string{"sm_70"}
 	if testenv.Full() {
-		programs, targets = kernels.All(), append(targets, "sm_120")
+		programs, targets = catalog.All(), append(targets, "sm_120")
 	}
 	for _, p := range programs {
 		for _, target := range targets {
@@ -146,7 +147,7 @@ func TestEmbeddedPTXAssembles(t *testing.T) {
 			}
 		}
 	}
-	tooNew := bytes.Replace(get(kernels.PingPong.Compiled(kernels.PTX))(t), []byte("\tret;"), []byte("\tnanosleep.u32 1;\n\tret;"), 1)
+	tooNew := bytes.Replace(get(catalog.PingPong.Compiled(kernels.PTX))(t), []byte("\tret;"), []byte("\tnanosleep.u32 1;\n\tret;"), 1)
 	if _, log := assemble(t, tooNew, "sm_70"); !strings.Contains(log, "requires PTX ISA .version") {
 		t.Errorf("ptxas let an instruction newer than the version pass: %s", log)
 	}
@@ -170,7 +171,7 @@ func TestPatchedPTXFoldsInTheJIT(t *testing.T) {
 	}
 	seen := map[string]bool{}
 	for _, scope := range device.Info().Scopes {
-		seen[string(code(kernels.Contended, driver.BuildOptions{Scope: scope}))] = true
+		seen[string(code(catalog.Contended, driver.BuildOptions{Scope: scope}))] = true
 	}
 	if len(seen) != 3 {
 		t.Errorf("three scopes give %d kinds of code", len(seen))

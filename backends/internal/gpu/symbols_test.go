@@ -92,10 +92,10 @@ func TestRealRuntimesRefuseCleanly(t *testing.T) {
 		find    func(*testing.T) string
 		want    string
 	}{
-		"CUDA stub": {cuda.Backend, installed("cuda-13.0", ""), "cuInit: CUDA_ERROR_STUB_LIBRARY (34); this backend needs an NVIDIA GPU"},
-		"NVRTC":     {cuda.Backend, installed("nvrtc-13.0", ""), "is a compiler and has no device"},
-		"HIP 5.2.3": {hip.Backend, debianHIP, "hipErrorNoDevice (100); this backend needs an AMD GPU"},
-		"HIP 6.3.3": {hip.Backend, installed("hip-6.3.3", ""), "hipErrorNoDevice (100); this backend needs an AMD GPU"},
+		"CUDA stub": {cuda.New(), installed("cuda-13.0", ""), "cuInit: CUDA_ERROR_STUB_LIBRARY (34); this backend needs an NVIDIA GPU"},
+		"NVRTC":     {cuda.New(), installed("nvrtc-13.0", ""), "is a compiler and has no device"},
+		"HIP 5.2.3": {hip.New(), debianHIP, "hipErrorNoDevice (100); this backend needs an AMD GPU"},
+		"HIP 6.3.3": {hip.New(), installed("hip-6.3.3", ""), "hipErrorNoDevice (100); this backend needs an AMD GPU"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			options, ok := inChild(t, c.backend, c.find(t))
@@ -128,7 +128,7 @@ func TestLocate(t *testing.T) {
 	for _, d := range []double{{}, {rocm: 6}} {
 		library := d.build(t)
 		for _, path := range []string{library, filepath.Dir(library), filepath.Dir(filepath.Dir(library))} {
-			for _, backend := range []driver.Backend{cuda.Backend, hip.Backend} {
+			for _, backend := range []driver.Backend{cuda.New(), hip.New()} {
 				selection, ok := backend.Locate(path)
 				if ok != (backend == d.backend()) || ok && selection.Library != library {
 					t.Errorf("%s locates %s as %v, %v", backend.Name(), path, selection, ok)
