@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -18,8 +17,6 @@ import (
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
 )
-
-const defaultRepeats = 10
 
 // A reproWorkload is one computation whose bits and accuracy are checked.
 type reproWorkload struct {
@@ -92,6 +89,7 @@ func (p reproPoint) load(env Env) (l loadedProblem, err error) {
 	if l.Problem, err = p.problem(p.real); err != nil {
 		return l, err
 	}
+	l.Leeway = leewayOf(p.plan.Device, p.real)
 	l.stage, err = newStage(env, l.Image)
 	return l, err
 }
@@ -147,8 +145,6 @@ func (p reproPoint) time(env Env) (Loop, error) {
 	}), err
 }
 
-func (p reproPoint) repeats() int { return cmp.Or(p.plan.Repeats, defaultRepeats) }
-
 func (p reproPoint) checkAccuracy(env Env) (finding record.Finding, err error) {
 	l, err := p.load(env)
 	if err != nil {
@@ -157,7 +153,7 @@ func (p reproPoint) checkAccuracy(env Env) (finding record.Finding, err error) {
 	// An update that is lost only now and then needs several runs to show.
 	runs := 1
 	if p.racy {
-		runs = p.repeats()
+		runs = p.plan.Repeats
 	}
 	for range runs {
 		if _, err := l.run(); err != nil {
@@ -188,7 +184,7 @@ func (p reproPoint) checkBits(env Env) (record.Finding, error) {
 		return record.Finding{}, err
 	}
 	var tally resultTally
-	for range p.repeats() {
+	for range p.plan.Repeats {
 		objects, err := l.objects()
 		if err != nil {
 			return record.Finding{}, err
@@ -201,7 +197,7 @@ func (p reproPoint) checkBits(env Env) (record.Finding, error) {
 	}
 
 	// A process costs a driver's start and a build, so only a full run has one for every repeat.
-	ask, processes := func(m Message) (Message, error) { return askNewPeer(env, m) }, 1+p.repeats()
+	ask, processes := func(m Message) (Message, error) { return askNewPeer(env, m) }, 1+p.plan.Repeats
 	if !p.plan.Full {
 		peer, err := env.Peer()
 		if err != nil {
@@ -209,7 +205,7 @@ func (p reproPoint) checkBits(env Env) (record.Finding, error) {
 		}
 		ask, processes = peer.Call, 2
 	}
-	for range p.repeats() {
+	for range p.plan.Repeats {
 		reply, err := ask(Message{})
 		if err != nil {
 			return record.Finding{}, err

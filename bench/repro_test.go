@@ -157,21 +157,28 @@ func TestReproOnAUsersMatrix(t *testing.T) {
 	}
 }
 
-func TestReproBoundsBelongToTheAPI(t *testing.T) {
+func TestReproPromisesBelongToTheAPI(t *testing.T) {
 	for _, test := range []struct {
-		backend  string
-		real     workload.Real
-		function string
-		want     string
+		backend, profile string
+		real             workload.Real
+		function, want   string
+		leeway           workload.Leeway
 	}{
-		{"opencl", workload.Float32, "sqrt", "3 ULP"},
-		{"levelzero", workload.Float64, "sqrt", "0.5 ULP"},
-		{"vulkan", workload.Float32, "sin", "2^-11"},
-		{"vulkan", workload.Float64, "divide", "0 ULP"},
-		{"cuda", workload.Float32, "tanh", "0 ULP"},
+		{"opencl", "", workload.Float32, "sqrt", "3 ULP", workload.Leeway{}},
+		{"opencl", "embedded", workload.Float32, "sqrt", "4 ULP", workload.Leeway{AnyRounding: true}},
+		{"opencl", "embedded", workload.Float64, "divide", "3 ULP", workload.Leeway{}},
+		{"levelzero", "", workload.Float64, "sqrt", "0.5 ULP", workload.Leeway{}},
+		{"vulkan", "", workload.Float32, "sin", "2^-11", workload.Leeway{AnyRounding: true}},
+		{"vulkan", "", workload.Float64, "divide", "0 ULP", workload.Leeway{AnyRounding: true, SinglePrecision: true}},
+		{"cuda", "", workload.Float32, "tanh", "0 ULP", workload.Leeway{}},
 	} {
-		if got := promisedBound(test.backend, test.real, test.function).String(); got != test.want {
+		env := untampered(t, host.New())
+		env.plan.Device.Backend, env.plan.Device.Details = test.backend, map[string]string{"profile": test.profile}
+		if got := promisedBound(env.plan.Device, test.real, test.function).String(); got != test.want {
 			t.Errorf("%+v: got %s", test, got)
+		}
+		if loaded, err := (reproPoint{muladdWorkloads(env.plan)[0], test.real, env.plan}).load(env); err != nil || loaded.Leeway != test.leeway {
+			t.Errorf("%+v: got the leeway %+v, error %v", test, loaded.Leeway, err)
 		}
 	}
 }

@@ -72,6 +72,9 @@ func (id deviceID) describe() *description {
 		Version: id.ask(C.CL_DRIVER_VERSION).text(),
 		Details: map[string]string{"runtime": id.askPlatform(C.CL_PLATFORM_VERSION).text()},
 	}
+	if id.ask(C.CL_DEVICE_PROFILE).text() == "EMBEDDED_PROFILE" {
+		d.Details["profile"] = "embedded" // it promises less accuracy
+	}
 	if d.Software = d.Type == "cpu"; d.Software {
 		d.ID = machine.CPUModel()
 	} else {

@@ -84,7 +84,7 @@ func judgeFunction(real Real, x, got []float64, want []wide, bound Bound) (recor
 	case bound == Bound{}:
 		// Rounding up to a half keeps the last digits of the reference out of the value.
 		value := fmt.Sprintf("within %.16g ULP", math.Ceil(2*(worstULP-referenceError))/2)
-		return record.Finding{Status: record.Info, Value: value, Detail: "no documented bound applies; " + detail}, nil
+		return record.Finding{Status: record.Info, Value: value, Detail: "it is held to no bound; " + detail}, nil
 	case beyond > 0:
 		detail = fmt.Sprintf("%s allows %s, and %d of %d results are further off; %s", bound.Source, bound, beyond, len(want), detail)
 		return record.Finding{Status: record.Fail, Value: "beyond " + bound.String(), Detail: detail}, nil

@@ -1,8 +1,10 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -49,38 +51,60 @@ func multiplyAdd(real Real, name string, op uint32, promised Fusion) *Problem {
 	p.Judge = func(result []byte) (record.Finding, error) {
 		got := real.decode(result)
 		want := make([]expectation, elements)
-		fused, unfused := 0, 0
+		// Results are rounded to nearest, unless the API allows otherwise and that fits them all.
+		var nearest, directed fusionCounts
 		for i := range got {
 			product := exactProduct(a[i], b[i])
 			want[i].add(product)
 			want[i].add(widen(c[i]))
-			if got[i] == real.round(math.FMA(a[i], b[i], c[i])) {
-				fused++
-			}
-			if got[i] == real.round(real.round(product.high)+c[i]) {
-				unfused++
-			}
+			nearest.add(got[i] == real.round(math.FMA(a[i], b[i], c[i])), got[i] == real.round(real.round(product.high)+c[i]))
+			roundsToGot := func(x wide) bool { return slices.Contains(real.neighbours(x), got[i]) }
+			directed.add(roundsToGot(want[i].value), slices.ContainsFunc(real.neighbours(product), func(rounded float64) bool {
+				return roundsToGot(exactSum(rounded, c[i]))
+			}))
 		}
-		if finding, err := judgeSums(real, got, want); err != nil || finding.Status == record.Fail {
+		if finding, err := p.judgeSums(got, want); finding.Status != record.Pass {
 			return finding, err
 		}
-		return judgeFusion(fused, unfused, promised), nil
+		if p.Leeway.AnyRounding && nearest.fusion() == AnyFusion && directed.fusion() != AnyFusion {
+			finding := directed.judge(promised)
+			finding.Detail += ", when not rounded to nearest"
+			return finding, nil
+		}
+		return nearest.judge(promised), nil
 	}
 	return p
 }
 
-func judgeFusion(fused, unfused int, promised Fusion) record.Finding {
-	finding := record.Finding{Status: record.Pass, Value: "neither always fused nor always unfused"}
-	finding.Detail = fmt.Sprintf("of %d results, %d equal the fused one and %d the twice-rounded one", elements, fused, unfused)
-	switch elements {
-	case fused:
-		finding.Value = string(Fused)
-	case unfused:
-		finding.Value = string(Unfused)
+// fusionCounts are how many results fit one rounding, and how many two.
+type fusionCounts struct{ fused, unfused int }
+
+func (c *fusionCounts) add(fused, unfused bool) {
+	if fused {
+		c.fused++
 	}
+	if unfused {
+		c.unfused++
+	}
+}
+
+// fusion returns the one that fits every result, or AnyFusion.
+func (c fusionCounts) fusion() Fusion {
+	switch elements {
+	case c.fused:
+		return Fused
+	case c.unfused:
+		return Unfused
+	}
+	return AnyFusion
+}
+
+func (c fusionCounts) judge(promised Fusion) record.Finding {
+	finding := record.Finding{Status: record.Pass, Value: cmp.Or(string(c.fusion()), "neither always fused nor always unfused")}
+	finding.Detail = fmt.Sprintf("of %d results, %d equal the fused one and %d the twice-rounded one", elements, c.fused, c.unfused)
 	if promised == AnyFusion {
 		finding.Status = record.Info
-	} else if finding.Value != string(promised) {
+	} else if c.fusion() != promised {
 		finding.Status = record.Fail
 		finding.Detail = fmt.Sprintf("expected %s, but %s", promised, finding.Detail)
 	}

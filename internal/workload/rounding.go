@@ -36,7 +36,19 @@ func notComputed(index int, got, want float64) error {
 }
 
 // judgeSums holds each value to the worst case of correctly rounded arithmetic.
-func judgeSums(real Real, got []float64, want []expectation) (record.Finding, error) {
+func (p *Problem) judgeSums(got []float64, want []expectation) (record.Finding, error) {
+	finding, err := judgeSumsAs(p.Real, got, want)
+	if finding.Status == record.Pass || !p.Leeway.SinglePrecision {
+		return finding, err
+	}
+	if finding, err = judgeSumsAs(Float32, got, want); finding.Status == record.Pass {
+		finding.Status, finding.Value = record.Info, "within float32's rounding bound only"
+		finding.Detail = "the API promises no more of float64; " + finding.Detail
+	}
+	return finding, err
+}
+
+func judgeSumsAs(real Real, got []float64, want []expectation) (record.Finding, error) {
 	worst, worstShare := 0, 0.0
 	for i, e := range want {
 		distance, bound := e.value.distance(got[i]), e.bound(real)

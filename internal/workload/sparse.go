@@ -154,7 +154,7 @@ func Solve(real Real, m *mtx.Matrix) *Problem {
 				roundings: known.roundings + 1 + divisionULPs,
 			}
 		}
-		return judgeSums(real, x, want)
+		return p.judgeSums(x, want)
 	}
 	return p
 }

@@ -25,7 +25,7 @@ func newSum(real Real) (p *Problem, first uint32, want expectation) {
 }
 
 func (p *Problem) expectSums(want []expectation) {
-	p.Judge = func(result []byte) (record.Finding, error) { return judgeSums(p.Real, p.Real.decode(result), want) }
+	p.Judge = func(result []byte) (record.Finding, error) { return p.judgeSums(p.Real.decode(result), want) }
 }
 
 // TreeSum adds in a fixed tree, with one launch for each level.

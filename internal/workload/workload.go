@@ -13,6 +13,8 @@ import (
 // A Problem is one workload, ready to run.
 type Problem struct {
 	Real Real
+	// Leeway is the caller's to set, before Judge.
+	Leeway Leeway
 	// Image is the buffer's content before a run. A run changes only the outputs.
 	Image []byte
 	// Steps are the launches of one run. Each must end before the next starts.
@@ -22,6 +24,14 @@ type Problem struct {
 	// Judge says how accurate a result is. It returns an error for one
 	// that is so far off that the kernel cannot have computed the workload.
 	Judge func(result []byte) (record.Finding, error)
+}
+
+// A Leeway is what an API allows its basic arithmetic beyond the defaults of IEEE 754.
+type Leeway struct {
+	// AnyRounding lets a result be either neighbour of the exact value.
+	AnyRounding bool
+	// SinglePrecision lets float64 be no more precise than float32.
+	SinglePrecision bool
 }
 
 // A Step is one launch, of enough work-items for Items results.
@@ -56,6 +66,19 @@ func (r Real) round(x float64) float64 {
 		return float64(float32(x))
 	}
 	return x
+}
+
+// neighbours returns the values of the type on either side of x, or x twice if the type holds it.
+func (r Real) neighbours(x wide) []float64 {
+	nearest := r.round(x.high)
+	towards := nearest
+	if rest := x.minus(widen(nearest)).high; rest != 0 {
+		towards = math.Copysign(math.Inf(1), rest)
+	}
+	if r == Float32 {
+		return []float64{nearest, float64(math.Nextafter32(float32(nearest), float32(towards)))}
+	}
+	return []float64{nearest, math.Nextafter(nearest, towards)}
 }
 
 // ulp is the gap between the two values of the type that surround x.

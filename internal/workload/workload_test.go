@@ -155,6 +155,43 @@ func TestFusionIsNamedAndHeldToItsPromise(t *testing.T) {
 	}
 }
 
+func allowing(leeway Leeway, p *Problem) *Problem {
+	p.Leeway = leeway
+	return p
+}
+
+func TestRoundingTowardsZeroNeedsLeeway(t *testing.T) {
+	for real, digits := range map[Real]uint{Float32: 24, Float64: 53} {
+		truncated := func() *big.Float { return new(big.Float).SetPrec(digits).SetMode(big.ToZero) }
+		p := FMA(real, AnyFusion)
+		a, b, c := p.array(atA, elements), p.array(atB, elements), p.array(atC, elements)
+		through := func(product func() *big.Float) []float64 {
+			return generate(elements, func(i int) float64 {
+				sum, _ := truncated().Add(product().Mul(big.NewFloat(a[i]), big.NewFloat(b[i])), big.NewFloat(c[i])).Float64()
+				return sum
+			})
+		}
+		fused, unfused := through(func() *big.Float { return new(big.Float).SetPrec(200) }), through(truncated)
+		anyRounding := Leeway{AnyRounding: true}
+		expectVerdict(t, MultiplyAdd(real, Unfused), unfused, record.Fail, "neither always fused nor always unfused")
+		expectVerdict(t, allowing(anyRounding, MultiplyAdd(real, Unfused)), unfused, record.Pass, "not fused")
+		expectVerdict(t, allowing(anyRounding, MultiplyAdd(real, Unfused)), fused, record.Fail, "fused")
+		expectVerdict(t, allowing(anyRounding, FMA(real, Fused)), fused, record.Pass, "fused")
+		expectVerdict(t, allowing(anyRounding, FMA(real, Fused)), unfused, record.Fail, "not fused")
+	}
+}
+
+func TestSinglePrecisionInFloat64NeedsLeeway(t *testing.T) {
+	m := &mtx.Matrix{Rows: 2, Columns: 2, Entries: []mtx.Entry{{Row: 1, Column: 0, Value: 0.5}}}
+	b := Solve(Float64, m).array(atB, 2)
+	offBy := func(share float64) []float64 { return []float64{b[0], (b[1] - b[0]/2) / 1.5 * (1 + share)} }
+	lenient := allowing(Leeway{SinglePrecision: true}, Solve(Float64, m))
+	expectVerdict(t, Solve(Float64, m), offBy(0x1p-24), record.Fail, "beyond the rounding bound")
+	expectVerdict(t, lenient, offBy(0), record.Pass, "within the rounding bound")
+	expectVerdict(t, lenient, offBy(0x1p-24), record.Info, "within float32's rounding bound only")
+	expectVerdict(t, lenient, offBy(0x1p-12), record.Fail, "beyond the rounding bound")
+}
+
 func TestFunctionFailsOnlyAgainstABound(t *testing.T) {
 	sqrt := Functions[5]
 	for _, real := range []Real{Float32, Float64} {
