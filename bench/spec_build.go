@@ -4,6 +4,7 @@ package bench
 
 import (
 	"errors"
+	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -25,8 +26,8 @@ const buildRounds = 5
 func specBuildPoints(plan Plan) (points []Point) {
 	for _, cache := range []struct {
 		name  string
-		build func(shadowVariant, Env) (Message, error)
-	}{{"cold", shadowVariant.buildCold}, {"warm", shadowVariant.buildWarm}} {
+		build func(Env, string) (Message, error)
+	}{{"cold", func(env Env, _ string) (Message, error) { return askWithColdCache(env) }}, {"warm", askWithWarmCache}} {
 		for _, v := range timedShadowVariants {
 			points = append(points, Point{
 				Keys:        targetKey(plan) + "cache=" + cache.name + "/variant=" + v.name,
@@ -35,7 +36,7 @@ func specBuildPoints(plan Plan) (points []Point) {
 				Once:        true,
 				Time: func(env Env) (Loop, error) {
 					return func(int) (Batch, error) {
-						reply, err := cache.build(v, env)
+						reply, err := cache.build(env, v.name+"-"+plan.Target)
 						if err != nil {
 							return Batch{}, err
 						}
@@ -75,8 +76,8 @@ func (v shadowVariant) timeBuild(env Env, plan Plan) (Message, error) {
 	return Message{Words: []uint64{uint64(building + launching)}}, err
 }
 
-// buildCold asks a new process whose caches are empty.
-func (shadowVariant) buildCold(env Env) (Message, error) {
+// askWithColdCache asks a new process whose caches are empty.
+func askWithColdCache(env Env) (Message, error) {
 	folder, err := os.MkdirTemp(env.Scratch(), "cold-")
 	if err != nil {
 		return Message{}, err
@@ -85,9 +86,9 @@ func (shadowVariant) buildCold(env Env) (Message, error) {
 	return reply, errors.Join(err, os.RemoveAll(folder))
 }
 
-// buildWarm asks a new process whose caches an earlier one has filled.
-func (v shadowVariant) buildWarm(env Env) (Message, error) {
-	folder := filepath.Join(env.Scratch(), "warm-"+env.Device().Info().Backend+"-"+v.name)
+// askWithWarmCache asks a new process whose caches an earlier one has filled with the same build.
+func askWithWarmCache(env Env, build string) (Message, error) {
+	folder := filepath.Join(env.Scratch(), "warm-"+url.PathEscape(build))
 	if _, err := os.Stat(folder); err != nil {
 		if _, err := askWithCache(env, folder); err != nil {
 			return Message{}, errors.Join(err, os.RemoveAll(folder))

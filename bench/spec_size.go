@@ -34,7 +34,7 @@ func specSizePoints(plan Plan) (points []Point) {
 				Unsupported: v.canCompile(plan),
 				Count: func(env Env) ([]Metric, error) {
 					// A driver's binary may include whatever its cache holds from earlier launches.
-					reply, err := v.buildCold(env)
+					reply, err := askWithColdCache(env)
 					if err != nil {
 						return nil, err
 					}

@@ -140,6 +140,16 @@ func TestSpecBuildKeepsItsCachesPrivate(t *testing.T) {
 	}
 }
 
+func TestSpecBuildWarmsEachTargetsCache(t *testing.T) {
+	env := hostAsCompiler(t)
+	for _, env.plan.Target = range []string{"sm_80", "sm_90"} {
+		*env.peers = nil
+		if err := env.measure("Spec/build target=" + env.plan.Target + "/cache=warm/variant=define"); err != nil || len(*env.peers) != 2 {
+			t.Errorf("%s: %d processes built, want one to fill the cache and one to be timed; error %v", env.plan.Target, len(*env.peers), err)
+		}
+	}
+}
+
 func TestSpecSizeCountsNoWrongKernel(t *testing.T) {
 	env := hostAsCompiler(t)
 	if err := env.measure("Spec/size type=pvc/variant=define"); !errors.Is(err, errors.ErrUnsupported) {
