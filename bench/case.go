@@ -2,13 +2,14 @@
 
 // Package bench defines what accelbench measures. A case is written once, against
 // the contract in package driver, and runs on every backend under both the
-// command and `go test -bench`.
+// command and `go test -bench`. Another program adds its own with [Register].
 package bench
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -31,11 +32,11 @@ type Case struct {
 // A Plan is all that the choice of points may depend on.
 type Plan struct {
 	Device driver.Info
-	// Target is set for an offline compiler, which builds programs and runs none.
+	// Target is set for an offline compiler, which builds programs and runs none. It has no Memories.
 	Target string
 	// Full asks for the whole grid.
 	Full bool
-	// Repeats is how often a reproducibility workload runs.
+	// Repeats is how often a reproducibility workload runs: at least twice.
 	Repeats int
 	// KeepObjects stores workloads' outputs beside their digests.
 	KeepObjects bool
@@ -43,7 +44,8 @@ type Plan struct {
 	Matrix string
 }
 
-// A Point is one benchmark or one check. Exactly one of Time, Count and Check is set.
+// A Point is one benchmark or one check. Exactly one of Time, Count and Check is
+// set, though a benchmark that is Unsupported needs none. They run in a worker.
 //
 // An error from any of them that wraps errors.ErrUnsupported is recorded as
 // unsupported, one that wraps ErrWrong as wrong, and any other as failed.
@@ -52,6 +54,7 @@ type Point struct {
 	Memory string
 	// Keys is the end of the name, such as "touch=no/size=4KiB". It follows
 	// "Family/case/backend=NAME" and, when Memory is set, "/memory=KIND".
+	// It has no spaces, and no two points of a case have the same name.
 	Keys string
 	// Unsupported says why the point cannot run, when the plan alone shows that.
 	Unsupported error
@@ -78,7 +81,7 @@ type Loop func(n int) (Batch, error)
 
 // A Batch is what one call of a Loop measured.
 type Batch struct {
-	// Ops is how many operations Elapsed covers.
+	// Ops is how many operations Elapsed covers: at least one.
 	Ops     int
 	Elapsed time.Duration
 	// Metrics are reported beside the time.
@@ -87,8 +90,10 @@ type Batch struct {
 
 // A Metric is a value with its unit.
 type Metric struct {
+	// Unit has no spaces. A time is in seconds, and its unit ends in record.Seconds.
 	Unit  string
 	Value float64
+	// Exact is set for a value that has no noise, such as a size.
 	Exact bool
 }
 
@@ -100,8 +105,10 @@ var ErrCrashed = errors.New("crashed")
 
 func wrong(what string) error { return fmt.Errorf("%w: %s", ErrWrong, what) }
 
-// An Env is a point's view of its worker.
+// An Env is a point's view of its worker. Only accelbench implements it and Peer,
+// and may add methods to both. Use it from the goroutine that it was passed to.
 type Env interface {
+	// Device is the open device, which the worker closes.
 	Device() driver.Device
 	// Memory is the point's kind of memory, or nil.
 	Memory() *driver.Memory
@@ -114,7 +121,7 @@ type Env interface {
 	Peer() (Peer, error)
 	// NewPeer starts a fresh such process, with KEY=VALUE entries added to its environment.
 	NewPeer(env ...string) (Peer, error)
-	// Scratch is a folder that lasts as long as the run, private to this driver.
+	// Scratch is a folder that lasts as long as the run, private to this driver and backend.
 	Scratch() string
 }
 
@@ -141,8 +148,14 @@ type Message struct {
 
 var cases []Case
 
-// Register adds a case. Call it from an init function, so that workers have it too.
+var validName = regexp.MustCompile(`^[A-Z][^/=\s]*/[^/=\s]+$`)
+
+// Register adds a case. Call it from an init function, so that workers have it too. It panics if the
+// name is taken or is not "Family/case", or if Points is nil. The family Harness gets no verdicts.
 func Register(c Case) {
+	if !validName.MatchString(c.Name) || c.Points == nil {
+		panic(fmt.Sprintf(`bench: the case %q needs Points, and a name of the form "Family/case" that starts with a capital`, c.Name))
+	}
 	if slices.ContainsFunc(cases, func(other Case) bool { return other.Name == c.Name }) {
 		panic("bench: two cases named " + c.Name)
 	}
@@ -163,16 +176,4 @@ func Cases() []Case {
 	return slices.SortedFunc(slices.Values(cases), func(a, b Case) int {
 		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Name, b.Name))
 	})
-}
-
-// PointName returns the full name of one of the case's points.
-func (c Case) PointName(backend string, p Point) string {
-	name := c.Name + "/backend=" + backend
-	if p.Memory != "" {
-		name += "/memory=" + p.Memory
-	}
-	if p.Keys != "" {
-		name += "/" + p.Keys
-	}
-	return name
 }

@@ -147,7 +147,7 @@ func (j *Job) chooseRows(selected pattern.Pattern) (matched bool) {
 					continue
 				}
 				for _, p := range c.Points(t.session.Plan) {
-					name := c.PointName(t.session.Backend, p)
+					name := worker.PointName(c, t.session.Backend, p)
 					// go test knows the first level with its prefix.
 					match := selected.Match(name) || selected.Match("Benchmark"+name)
 					if !match && !control {
@@ -174,7 +174,7 @@ func (j *Job) chooseRows(selected pattern.Pattern) (matched bool) {
 }
 
 func newRow(c bench.Case, p bench.Point, name string, t *target) *row {
-	group := c.PointName(t.session.Backend, bench.Point{Memory: p.Memory})
+	group := worker.PointName(c, t.session.Backend, bench.Point{Memory: p.Memory})
 	if p.Alone || p.Once {
 		group = name + " alone"
 	}

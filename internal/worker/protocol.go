@@ -23,6 +23,18 @@ type Session struct {
 	Scratch string
 }
 
+// PointName returns the full name of one of a case's points.
+func PointName(c bench.Case, backend string, p bench.Point) string {
+	name := c.Name + "/backend=" + backend
+	if p.Memory != "" {
+		name += "/memory=" + p.Memory
+	}
+	if p.Keys != "" {
+		name += "/" + p.Keys
+	}
+	return name
+}
+
 type op string
 
 const (

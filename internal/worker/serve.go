@@ -167,7 +167,7 @@ func (s *server) find(name string) (bench.Point, error) {
 			continue
 		}
 		for _, p := range c.Points(s.session.Plan) {
-			if c.PointName(s.session.Backend, p) == name {
+			if PointName(c, s.session.Backend, p) == name {
 				return p, nil
 			}
 		}
