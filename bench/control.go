@@ -117,16 +117,6 @@ func controlLoop(loop func(C.int64_t) C.ab_timed) Loop {
 	}
 }
 
-// mapPages returns fresh pages that last until the point ends.
-func mapPages(env Env, size int) ([]byte, error) {
-	pages, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
-	if err != nil {
-		return nil, fmt.Errorf("map %s: %w", sizeName(uint64(size)), err)
-	}
-	env.Cleanup(func() error { return unix.Munmap(pages) })
-	return pages, nil
-}
-
 func timeMemoryControl(env Env) (Loop, error) {
 	pages, err := mapPages(env, C.MEMORY_BYTES)
 	if err != nil {

@@ -127,22 +127,6 @@ func checkHeld(env Env) (record.Finding, error) {
 	return finding, nil
 }
 
-// askPeer has the peer try something that may crash it, and reports what happened.
-// The peer answers with the finding's value as Op and its detail as Data.
-func askPeer(env Env) (record.Finding, error) {
-	peer, err := env.Peer()
-	if err != nil {
-		return record.Finding{}, err
-	}
-	answer, err := peer.Call(Message{})
-	if errors.Is(err, ErrCrashed) {
-		return record.Finding{Status: record.Info, Value: "crashes", Detail: err.Error()}, nil
-	}
-	return record.Finding{Status: record.Info, Value: answer.Op, Detail: string(answer.Data)}, err
-}
-
-func refused(err error) Message { return Message{Op: "refused", Data: []byte(err.Error())} }
-
 func selfOpener(env Env) (Handler, error) {
 	m := env.Memory()
 	s, err := shareUntilEnd(env, ipcSize)

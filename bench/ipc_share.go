@@ -23,7 +23,7 @@ const (
 // ipcSizes include one that is no multiple of anything.
 func ipcSizes(plan Plan) []uint64 {
 	if plan.Full {
-		return []uint64{64, 4 * kib, 4*kib + 1, 64 * kib, mib, 1148544, 2*mib + 1, 16 * mib, 64 * mib}
+		return []uint64{64, 4 * kib, 4*kib + 1, 64 * kib, mib, laneMessage, 2*mib + 1, 16 * mib, 64 * mib}
 	}
 	return []uint64{4*kib + 1, mib, 64 * mib}
 }

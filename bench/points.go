@@ -10,6 +10,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -110,4 +112,14 @@ func allocate(env Env, m *driver.Memory, size uint64) (*driver.Buffer, error) {
 		env.Cleanup(func() error { return m.Free(buffer) })
 	}
 	return buffer, err
+}
+
+// mapPages returns fresh pages that last until the point ends.
+func mapPages(env Env, size int) ([]byte, error) {
+	pages, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+	if err != nil {
+		return nil, fmt.Errorf("map %s: %w", sizeName(uint64(size)), err)
+	}
+	env.Cleanup(func() error { return unix.Munmap(pages) })
+	return pages, nil
 }

@@ -103,11 +103,11 @@ func element(o record.Object) (width int, ulp func(x, y []byte) uint64) {
 	switch {
 	case o.Element == "float32" && o.Size%4 == 0:
 		return 4, func(x, y []byte) uint64 {
-			return ULP32(math.Float32frombits(order.Uint32(x)), math.Float32frombits(order.Uint32(y)))
+			return ulp32(math.Float32frombits(order.Uint32(x)), math.Float32frombits(order.Uint32(y)))
 		}
 	case o.Element == "float64" && o.Size%8 == 0:
 		return 8, func(x, y []byte) uint64 {
-			return ULP64(math.Float64frombits(order.Uint64(x)), math.Float64frombits(order.Uint64(y)))
+			return ulp64(math.Float64frombits(order.Uint64(x)), math.Float64frombits(order.Uint64(y)))
 		}
 	}
 	return 1, nil

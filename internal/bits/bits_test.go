@@ -26,7 +26,7 @@ func TestULP(t *testing.T) {
 		{math.NaN(), 1, Unordered, Unordered},
 	} {
 		for _, p := range [][2]float64{{c.a, c.b}, {c.b, c.a}} {
-			if got32, got := ULP32(float32(p[0]), float32(p[1])), ULP64(p[0], p[1]); got32 != c.want32 || got != c.want {
+			if got32, got := ulp32(float32(p[0]), float32(p[1])), ulp64(p[0], p[1]); got32 != c.want32 || got != c.want {
 				t.Errorf("%v: got %d and %d, want %d and %d", p, got32, got, c.want32, c.want)
 			}
 		}

@@ -5,15 +5,15 @@ import "math"
 // Unordered is the distance between a NaN and a number.
 const Unordered = math.MaxUint64
 
-// ULP32 counts the steps from a to b through neighbouring float32 values.
+// ulp32 counts the steps from a to b through neighbouring float32 values.
 // The two zeros are at distance 0, as are any two NaNs.
-func ULP32(a, b float32) uint64 {
+func ulp32(a, b float32) uint64 {
 	aNaN, bNaN := math.IsNaN(float64(a)), math.IsNaN(float64(b))
 	return distance(uint64(math.Float32bits(a)), uint64(math.Float32bits(b)), 1<<31, aNaN, bNaN)
 }
 
-// ULP64 is ULP32 for float64.
-func ULP64(a, b float64) uint64 {
+// ulp64 is ulp32 for float64.
+func ulp64(a, b float64) uint64 {
 	return distance(math.Float64bits(a), math.Float64bits(b), 1<<63, math.IsNaN(a), math.IsNaN(b))
 }
 

@@ -32,8 +32,11 @@ func Run(t testing.TB, config runner.Config) *record.Run {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(runs) != 1 || runs[0].Partial || len(runs[0].Warnings) > 0 {
-		t.Fatalf("the file is not one whole run: %d runs, partial %v, warnings %q", len(runs), runs[0].Partial, runs[0].Warnings)
+	if len(runs) != 1 {
+		t.Fatalf("the file holds %d runs", len(runs))
+	}
+	if runs[0].Partial || len(runs[0].Warnings) > 0 {
+		t.Fatalf("the run is not whole: partial %v, warnings %q", runs[0].Partial, runs[0].Warnings)
 	}
 	return runs[0]
 }

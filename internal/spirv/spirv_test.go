@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/accelbench/accelbench/internal/testenv"
 )
 
 func instruction(opcode uint32, operands ...uint32) []uint32 {
@@ -80,6 +82,13 @@ func TestFreeIDSparesUsersWhereFixedIDDoesNot(t *testing.T) {
 	}
 }
 
+func TestCapabilities(t *testing.T) {
+	module := assemble(binary.LittleEndian, instruction(opCapability, 1), instruction(opTypeFloat, 1, 64), instruction(opCapability, 10))
+	if got, want := must(Capabilities(module)), []uint32{1, 10}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestBigEndianModuleKeepsItsOrder(t *testing.T) {
 	with := func(id uint32) []byte {
 		return assemble(binary.BigEndian, instruction(opDecorate, 2, decorationSpecID, id))
@@ -90,11 +99,9 @@ func TestBigEndianModuleKeepsItsOrder(t *testing.T) {
 }
 
 func TestSetDefaultsAgreesWithTheAssembler(t *testing.T) {
-	if _, err := exec.LookPath("spirv-as"); err != nil {
-		t.Skip("needs spirv-as from spirv-tools")
-	}
+	assembler := testenv.Tool(t, "spirv-as", "spirv-tools")
 	build := func(typ, constant string) []byte {
-		as := exec.Command("spirv-as", "-o", "-", "-")
+		as := exec.Command(assembler, "-o", "-", "-")
 		as.Stdin = strings.NewReader("OpMemoryModel Logical GLSL450\nOpDecorate %c SpecId 9\n%t = " + typ + "\n%c = " + constant + "\n")
 		return must(as.Output())
 	}

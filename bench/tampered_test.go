@@ -13,7 +13,7 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// A tampered is a real device with faults planted between it and the Spec and Repro cases.
+// A tampered is a real device with faults planted between it and the cases that run kernels.
 // It is also their Env, whose peers live in the test's own process.
 type tampered struct {
 	real driver.Device

@@ -3,7 +3,9 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
@@ -24,12 +26,7 @@ func roomToStage(device driver.Info, size uint64) error {
 		return driver.Unsupported("the device has no memory to run kernels on")
 	}
 	// Kernels count 4-byte elements in 32 bits, and a loop's last stride must not wrap round.
-	limit := uint64(4 << 31)
-	for _, other := range []uint64{device.FreeMemory / 4, device.Memories[0].MaxSize} {
-		if other != 0 {
-			limit = min(limit, other)
-		}
-	}
+	limit := min(4<<31, device.FreeMemory/4, cmp.Or(device.Memories[0].MaxSize, math.MaxUint64))
 	if size > limit {
 		return driver.Unsupported(fmt.Sprintf("the workload needs %d bytes, and a benchmark may take %d on this device", size, limit))
 	}
@@ -102,17 +99,4 @@ func buildWith(env Env, program *kernels.Program, options driver.BuildOptions) (
 		env.Cleanup(kernel.Close)
 	}
 	return kernel, err
-}
-
-// askNewPeer sends one message to a process that lives for that alone.
-func askNewPeer(env Env, message Message, variables ...string) (Message, error) {
-	peer, err := env.NewPeer(variables...)
-	if err != nil {
-		return Message{}, err
-	}
-	reply, err := peer.Call(message)
-	if err != nil {
-		return Message{}, err
-	}
-	return reply, peer.Close()
 }

@@ -1,0 +1,47 @@
+//go:build linux && cgo
+
+package bench_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/runnertest"
+	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func TestSpecConstantShrinksTheCode(t *testing.T) {
+	testenv.NeedFull(t)
+	for _, test := range []struct{ prefix, backend, target string }{
+		{"pocl-7.1", "opencl", ""},
+		{"intel-2026.2.0", "opencl", ""},
+		{"nvrtc-13.0", "cuda", "sm_90"},
+		{"hip-6.3.3", "hip", "gfx90a"},
+		{"", "levelzero", "pvc"},
+	} {
+		t.Run(test.prefix+"/"+test.target, func(t *testing.T) {
+			config, name := runner.Config{Pattern: "Spec/size", Backends: []string{test.backend}}, "Spec/size/backend="+test.backend
+			if test.prefix == "" {
+				testenv.Tool(t, "ocloc", "intel-opencl-icd")
+			} else {
+				config.Drivers = runnertest.Driver(t, testenv.Prefix(t, test.prefix))
+			}
+			if test.target != "" {
+				config.Targets, name = []string{test.target}, name+"/target="+test.target
+			}
+			run := runnertest.Run(t, config)
+			size := func(deviceType, variant string) float64 {
+				row := runnertest.Result(t, run, fmt.Sprintf("%s/type=%s/variant=%s", name, deviceType, variant))
+				if row.Outcome != record.OK || row.Unit != "text-bytes" || !row.Exact {
+					t.Fatalf("got %+v", row)
+				}
+				return row.Samples[0]
+			}
+			if cpu, pvc, all := size("cpu", "constant"), size("pvc", "constant"), size("pvc", "argument"); cpu >= pvc || pvc >= all {
+				t.Errorf("the constant gave %g bytes for CPU and %g for PVC, and the argument %g", cpu, pvc, all)
+			}
+		})
+	}
+}
