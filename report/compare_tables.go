@@ -29,7 +29,7 @@ func (v *comparisonView) addTables(r *Report) {
 	var faults, undecided, added []*verdict.Row
 	for _, row := range v.rowsThat(verdict.Undecided, verdict.New) {
 		switch {
-		case row.New.Run != nil && row.New.Outcome.Bad(), row.Old.Run != nil && row.Old.Outcome.Bad():
+		case row.New.Outcome.Bad(), row.Old.Outcome.Bad():
 			faults = append(faults, row)
 		case row.Verdict == verdict.New:
 			added = append(added, row)

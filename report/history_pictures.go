@@ -103,7 +103,7 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 	for i, samples := range s.Samples {
 		low, high := summary.Interval(samples)
 		c.Series.Points = append(c.Series.Points, chart.Point{X: float64(i), Y: s.Medians[i], Low: low, High: high})
-		if outcome := s.Outcomes[i]; outcome != "" && outcome.Bad() {
+		if outcome := s.Outcomes[i]; outcome.Bad() {
 			c.Marks = append(c.Marks, chart.Mark{X: float64(i), Style: chart.Style{Color: chart.Ink, Dash: 2}, Text: string(outcome)})
 		}
 	}
@@ -143,7 +143,7 @@ func (t trackView) heatMap(by string) chart.Chart {
 		Rows: rows, Columns: t.labels(),
 		Cell: func(row, column int) chart.Cell {
 			s := t.Series[row]
-			if outcome := s.Outcomes[column]; outcome.Bad() && outcome != "" {
+			if outcome := s.Outcomes[column]; outcome.Bad() {
 				return chart.Cell{Color: chart.Ink, Text: string(outcome), Weight: math.Inf(1)}
 			} else if outcome != record.OK {
 				return chart.Cell{Color: chart.Faint, Text: string(outcome)}

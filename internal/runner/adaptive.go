@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
 )
@@ -29,7 +30,7 @@ const (
 func (j *Job) RunPair(ctx context.Context, old, new io.Writer, options verdict.Options) error {
 	rows := 0
 	for _, r := range j.rows {
-		if r.timed() && !r.harness() && r.point.Unsupported == nil {
+		if r.timed() && !harness.Owns(r.name) && r.point.Unsupported == nil {
 			rows++
 		}
 	}
@@ -62,7 +63,7 @@ func (a *adaptive) next(done int, rows []*row) ([]*row, time.Duration, error) {
 	var chosen []*row
 	var open []candidate
 	for _, r := range rows {
-		if r.harness() && done < harnessRounds {
+		if harness.Owns(r.name) && done < harnessRounds {
 			chosen = append(chosen, r)
 		} else if slices.Contains(pending, r.name) && len(r.live()) == len(runs) {
 			open = append(open, candidate{r, changesOf(r.name, runs), math.Log1p(a.options.ThresholdOf(r.name))})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/internal/pattern"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
@@ -60,8 +61,7 @@ func (r *row) live() []*task {
 	return slices.DeleteFunc(slices.Clone(r.tasks), func(t *task) bool { return t.over })
 }
 
-func (r *row) timed() bool   { return r.point.Check == nil && r.point.Count == nil }
-func (r *row) harness() bool { return strings.HasPrefix(r.name, "Harness/") }
+func (r *row) timed() bool { return r.point.Check == nil && r.point.Count == nil }
 
 // Plan loads each driver in a worker and chooses the benchmarks. The caller must Close the job.
 func Plan(ctx context.Context, config Config) (*Job, error) {
@@ -139,7 +139,7 @@ func (j *Job) chooseRows(selected pattern.Pattern) (matched bool) {
 	byName := map[string]*row{}
 	for _, c := range bench.Cases() {
 		before := len(j.rows)
-		control := c.Name == bench.Controls
+		control := c.Name == harness.Controls
 		for _, s := range j.sides {
 			matched = matched || len(s.broken) > 0
 			for _, t := range s.all() {

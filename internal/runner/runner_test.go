@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/internal/runner"
 	"github.com/accelbench/accelbench/internal/runnertest"
 	"github.com/accelbench/accelbench/internal/runnertest/planted"
@@ -76,7 +77,7 @@ func TestControlsAlwaysRun(t *testing.T) {
 	}
 	want := []string{"Atomic/op/memory=shm/op=add32"}
 	for _, work := range []string{"arithmetic", "memory", "pagefault", "pingpong", "syscall"} {
-		want = append(want, bench.Controls+"/work="+work)
+		want = append(want, harness.Controls+"/work="+work)
 	}
 	if slices.Sort(names); !slices.Equal(names, want) {
 		t.Errorf("got %q, want %q", names, want)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -109,9 +110,6 @@ func (s *side) all() []*target {
 	return append([]*target{s.controls}, s.targets...)
 }
 
-// loadRow names the row that records a driver's failure to load.
-func loadRow(backend string) string { return "Harness/load/backend=" + backend }
-
 // describeTo writes what is known before anything is measured.
 func (s *side) describeTo(out *sink, cases []record.Case) {
 	s.sink = out
@@ -123,7 +121,7 @@ func (s *side) describeTo(out *sink, cases []record.Case) {
 	}
 	for _, b := range backends.All() {
 		if fault := s.broken[b.Name()]; fault != nil {
-			out.outcome(loadRow(b.Name()), fault)
+			out.outcome(harness.LoadRow(b.Name()), fault)
 		}
 	}
 }

@@ -52,19 +52,12 @@ type level struct {
 	measured, exact       bool
 }
 
-// logOfZero is finite, so that zero against zero is no change, and so low that
-// zero against anything else is a ratio of 0 or +Inf.
-const logOfZero = -2000
-
 // log returns the logarithm of the median, or NaN.
 func (l level) log() float64 {
-	switch {
-	case !l.measured:
+	if !l.measured {
 		return math.NaN()
-	case l.median == 0:
-		return logOfZero
 	}
-	return math.Log(l.median)
+	return robust.Log(l.median)
 }
 
 // gather groups each side's runs by node, in order of name, and lists the rows that any has.

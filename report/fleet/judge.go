@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/robust"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
@@ -72,13 +72,13 @@ type drift struct {
 }
 
 func (d *drift) note(t trial) {
-	if record.CaseOf(t.Name) != "Harness/control" || t.Unit != record.Seconds {
+	if !harness.IsControl(t.Name) || t.Unit != record.Seconds {
 		return
 	}
 	d.known = true
 	switch size := math.Abs(t.size); {
 	case size <= t.margin(alpha):
-	case record.Key(t.Name, "work") == "pingpong":
+	case harness.IsPingPong(t.Name):
 		d.pingPong = max(d.pingPong, size)
 	default:
 		d.machine = max(d.machine, size)
@@ -101,7 +101,7 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, conduct *conduct, options 
 	var moved drift
 	for row := range rows {
 		t := newTrial(rows, row, pairs)
-		if !strings.HasPrefix(t.Name, "Harness/") {
+		if !harness.Owns(t.Name) {
 			worksSomewhere[t.Subject] = worksSomewhere[t.Subject] || t.measured()
 			trials = append(trials, t)
 		} else if t.measured() {

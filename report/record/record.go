@@ -98,8 +98,8 @@ const (
 	Timeout     Outcome = "timeout"
 )
 
-// Bad reports whether o is a fault, as opposed to a result or a refusal.
-func (o Outcome) Bad() bool { return o != OK && o != Unsupported }
+// Bad reports whether o is a fault, as opposed to a result, a refusal or no outcome at all.
+func (o Outcome) Bad() bool { return o != OK && o != Unsupported && o != "" }
 
 // Seconds is the unit of every time per operation.
 const Seconds = "sec/op"

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/natural"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -35,11 +36,11 @@ func split(run *record.Run) []share {
 		}
 		part := *run
 		part.Devices = slices.DeleteFunc(slices.Clone(run.Devices), func(d record.Device) bool { return d.Backend != device.Backend })
-		part.Results = slices.DeleteFunc(slices.Clone(run.Results), func(r record.Result) bool { return foreign(r.Name) && !isControl(r.Name) })
+		part.Results = slices.DeleteFunc(slices.Clone(run.Results), func(r record.Result) bool { return foreign(r.Name) && !harness.IsControl(r.Name) })
 		part.Findings = slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool { return foreign(f.Name) })
 		// A backend that found no device has nothing but refusals to show.
 		hasResults := slices.ContainsFunc(part.Results, func(r record.Result) bool {
-			return !strings.HasPrefix(r.Name, "Harness/") && (device.Backend != "" || r.Outcome != record.Unsupported)
+			return !harness.Owns(r.Name) && (device.Backend != "" || r.Outcome != record.Unsupported)
 		})
 		hasFindings := slices.ContainsFunc(part.Findings, func(f record.Finding) bool { return device.Backend != "" || f.Status != record.NotChecked })
 		if hasResults || hasFindings {

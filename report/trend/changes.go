@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/robust"
 	"github.com/accelbench/accelbench/report/internal/untimed"
 	"github.com/accelbench/accelbench/report/record"
@@ -128,7 +129,7 @@ func (t *Track) findSteps(controls []*Series, threshold float64) (warnings []str
 	var machine []Change
 	for _, control := range controls {
 		// Ping-pong follows the placing of cores, which says nothing of other rows.
-		if control.Unit == record.Seconds && record.Key(control.Name, "work") != "pingpong" {
+		if control.Unit == record.Seconds && !harness.IsPingPong(control.Name) {
 			machine = append(machine, control.steps(threshold).confirmed...)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/robust"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
@@ -167,9 +168,9 @@ func (t *Track) collect() (controls []*Series) {
 				if s == nil {
 					s = &Series{Name: r.Name, Package: r.Package, Unit: r.Unit, HigherIsBetter: r.HigherIsBetter, Samples: make([][]float64, len(t.Points))}
 					index[seriesKey{r.Name, r.Package, r.Unit}] = s
-					if isControl(r.Name) {
+					if harness.IsControl(r.Name) {
 						controls = append(controls, s)
-					} else if !strings.HasPrefix(r.Name, "Harness/") {
+					} else if !harness.Owns(r.Name) {
 						t.Series = append(t.Series, s)
 					}
 				}
@@ -180,7 +181,7 @@ func (t *Track) collect() (controls []*Series) {
 	for _, s := range index {
 		for i := range t.Points {
 			outcome, median := faults[i][seriesKey{name: s.Name, pkg: s.Package}], math.NaN()
-			if outcome != "" && outcome.Bad() {
+			if outcome.Bad() {
 				s.Samples[i] = nil
 			} else if len(s.Samples[i]) > 0 {
 				outcome, median = record.OK, robust.Median(s.Samples[i])
@@ -190,5 +191,3 @@ func (t *Track) collect() (controls []*Series) {
 	}
 	return controls
 }
-
-func isControl(name string) bool { return record.CaseOf(name) == "Harness/control" }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/infer"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -21,8 +22,8 @@ type comparer struct {
 	old, new side
 	apart    distinction
 	paired   bool
-	// rows are judged; harness rows only describe the machine.
-	rows, harness []*match
+	// rows are judged; controls, with the other Harness rows, only describe the machine.
+	rows, controls []*match
 	// corrected is alpha shared among the rows that could be significant.
 	corrected float64
 	// These serve unpaired comparisons.
@@ -53,7 +54,7 @@ func Compare(old, new []*record.Run, options Options) (*Comparison, error) {
 		c.judge(m)
 		result.Rows = append(result.Rows, m.Row)
 	}
-	for _, m := range c.harness {
+	for _, m := range c.controls {
 		if m.comparable() {
 			result.Controls = append(result.Controls, m.Row)
 		}
@@ -102,8 +103,8 @@ func newComparer(old, new []*record.Run, options Options) *comparer {
 	tests := 0
 	for _, m := range c.matchRows() {
 		m.Threshold = c.Rules.threshold(m.Name, c.Threshold)
-		if isHarness(m.Name) {
-			c.harness = append(c.harness, m)
+		if harness.Owns(m.Name) {
+			c.controls = append(c.controls, m)
 			continue
 		}
 		c.rows = append(c.rows, m)
@@ -115,8 +116,6 @@ func newComparer(old, new []*record.Run, options Options) *comparer {
 	c.plainTest, c.correctedTest = infer.NewRankSum(alpha), infer.NewRankSum(c.corrected)
 	return c
 }
-
-func isHarness(name string) bool { return strings.HasPrefix(name, "Harness/") }
 
 func (c *comparer) warnings(result *Comparison) []string {
 	var warnings []string

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/robust"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -70,7 +71,7 @@ func wander(parts []part) float64 {
 	var moves []float64
 	for _, p := range parts {
 		if half := len(p.samples) / 2; half > 0 {
-			moves = append(moves, math.Abs(logOf(median(p.samples[half:]))-logOf(median(p.samples[:half]))))
+			moves = append(moves, math.Abs(robust.Log(median(p.samples[half:]))-robust.Log(median(p.samples[:half]))))
 		}
 	}
 	if moves == nil {
@@ -97,11 +98,11 @@ func spreadOfRuns(parts []part) float64 {
 
 func (c *comparer) observeMachine() machine {
 	mc := machine{method: SamplesOnly}
-	for _, m := range c.harness {
-		if record.CaseOf(m.Name) != "Harness/control" || m.Unit != record.Seconds || !m.comparable() {
+	for _, m := range c.controls {
+		if !harness.IsControl(m.Name) || m.Unit != record.Seconds || !m.comparable() {
 			continue
 		}
-		if record.Key(m.Name, "work") == "pingpong" {
+		if harness.IsPingPong(m.Name) {
 			mc.pingPong = m.change()
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/accelbench/accelbench/internal/bits"
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -14,7 +15,7 @@ func (c *comparer) matchFindings() []*Finding {
 	index := map[Subject]*Finding{}
 	for i, run := range slices.Concat(c.old, c.new) {
 		for _, found := range run.Findings {
-			if isHarness(found.Name) {
+			if harness.Owns(found.Name) {
 				continue
 			}
 			subject := c.apart.subject(run, found.Name, "")

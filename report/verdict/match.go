@@ -105,7 +105,7 @@ func pool(parts []part, fault Measurement, s *sorter) Measurement {
 	return Measurement{Run: parts[0].run, Outcome: record.OK, Median: s.median(samples), Samples: samples}
 }
 
-func faulty(m Measurement) bool    { return m.Run != nil && m.Outcome.Bad() }
+func faulty(m Measurement) bool    { return m.Outcome.Bad() }
 func attempted(m Measurement) bool { return m.Run != nil && m.Outcome != record.Unsupported }
 
 // comparable reports whether both sides have samples with a ratio.

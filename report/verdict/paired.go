@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/accelbench/accelbench/report/internal/infer"
+	"github.com/accelbench/accelbench/report/internal/robust"
 )
 
 // confirmAlpha is the chance that fresh rounds confirm a regression that is not there.
@@ -18,7 +19,7 @@ func (m *match) sequence() infer.Sequence {
 				continue
 			}
 			for i := range min(len(old.samples), len(new.samples)) {
-				changes = append(changes, logOf(new.samples[i])-logOf(old.samples[i]))
+				changes = append(changes, robust.Log(new.samples[i])-robust.Log(old.samples[i]))
 			}
 		}
 	}

@@ -4,21 +4,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/accelbench/accelbench/report/internal/robust"
 )
 
 // Changes are measured as differences of logarithms, so that swapping the sides
 // only changes their sign.
-
-// logOfZero is finite, so that 0 against 0 is no change, and so low that its
-// distance from any other value overflows back into a ratio of 0 or +Inf.
-const logOfZero = -2000
-
-func logOf(v float64) float64 {
-	if v == 0 {
-		return logOfZero
-	}
-	return math.Log(v)
-}
 
 func ratio(old, new float64) float64 {
 	if old == new {
@@ -43,7 +34,7 @@ func (s *sorter) logs(samples []float64) []float64 {
 		if v == previous {
 			logs[i] = logs[i-1]
 		} else {
-			logs[i], previous = logOf(v), v
+			logs[i], previous = robust.Log(v), v
 		}
 	}
 	return logs
@@ -60,7 +51,7 @@ func (s *sorter) median(values []float64) float64 {
 func median(values []float64) float64 { return new(sorter).median(values) }
 
 // change is the logarithm of the ratio of the medians.
-func (m *match) change() float64 { return logOf(m.New.Median) - logOf(m.Old.Median) }
+func (m *match) change() float64 { return robust.Log(m.New.Median) - robust.Log(m.Old.Median) }
 
 // limit is the threshold as a change. The slack keeps rounding from carrying a
 // change of exactly the threshold beyond it.

@@ -1,4 +1,4 @@
-// Package robust holds the outlier-resistant summaries that trends and fleets share.
+// Package robust holds the outlier-resistant summaries that verdicts, trends and fleets share.
 package robust
 
 import (
@@ -47,4 +47,16 @@ func Critical(alpha, freedom float64) float64 {
 		return -dist.StdNormal.InvCDF(alpha / 2)
 	}
 	return -dist.InvCDF(dist.TDist{V: freedom})(alpha / 2)
+}
+
+// logOfZero is finite, so that 0 against 0 is no change, and so low that its
+// distance from any other value overflows back into a ratio of 0 or +Inf.
+const logOfZero = -2000
+
+// Log is math.Log, but finite at zero, so that differences of it stand for ratios of any two measurements.
+func Log(v float64) float64 {
+	if v == 0 {
+		return logOfZero
+	}
+	return math.Log(v)
 }

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/accelbench/accelbench/report/record"
 	"github.com/montanaflynn/stats"
 	"golang.org/x/perf/benchmath"
+
+	"github.com/accelbench/accelbench/internal/harness"
+	"github.com/accelbench/accelbench/report/record"
 )
 
 // Confidence is the least chance that an interval holds the true median.
@@ -56,7 +57,7 @@ func Of(runs []*record.Run) *Summary {
 			if byBackend[backend] == nil {
 				byBackend[backend] = s.sourceOf(run, name)
 			}
-			if !strings.HasPrefix(name, "Harness/control/") {
+			if !harness.IsControl(name) {
 				byBackend[backend].ControlsOnly = false
 			}
 			return byBackend[backend]
