@@ -232,6 +232,8 @@ func answerText(a verdict.Answer) string {
 	switch {
 	case a.Run == nil:
 		return "absent"
+	case a.Fault.Bad():
+		return string(a.Fault)
 	case a.Inconclusive:
 		return "inconclusive"
 	case a.Value == "" || a.Value == string(a.Status):

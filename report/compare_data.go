@@ -151,7 +151,7 @@ func (v *comparisonView) testCases() []testCase {
 	}
 	for i := range v.Findings {
 		f := &v.Findings[i]
-		add("findings", subjectText(f.Subject), f.Judgement, f.New.Status != record.Fail, func() string { return describeFinding(f) })
+		add("findings", subjectText(f.Subject), f.Judgement, !f.New.Bad(), func() string { return describeFinding(f) })
 	}
 	return cases
 }

@@ -22,7 +22,7 @@ func (v *comparisonView) addTables(r *Report) {
 	r.add("Regressions", v.rowTable(v.rowsThat(verdict.Broke, verdict.Missing, verdict.Slower)))
 	r.add("Behaviour", findingTable(slices.DeleteFunc(slices.Clone(v.findings), func(f *verdict.Finding) bool {
 		quiet := f.Verdict == verdict.Same || f.Verdict == verdict.New
-		return quiet && f.New.Status != record.Fail
+		return quiet && !f.New.Bad()
 	})))
 	r.add("Improvements", v.rowTable(v.rowsThat(verdict.Fixed, verdict.Faster)))
 

@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/accelbench/accelbench/report/record"
@@ -27,7 +28,15 @@ func IsPingPong(control string) bool { return record.Key(control, "work") == "pi
 // LoadRow names the row that records a driver's failure to load.
 func LoadRow(backend string) string { return loadPrefix + backend }
 
-// IsLoadFault reports whether r is such a row.
-func IsLoadFault(r *record.Result) bool {
-	return r.Outcome.Bad() && strings.HasPrefix(r.Name, loadPrefix)
+// LoadFaults says which drivers did not load. With no device and no rows, they would otherwise just be absent.
+func LoadFaults(runs []*record.Run) []string {
+	var faults []string
+	for _, run := range runs {
+		for i := range run.Results {
+			if r := &run.Results[i]; r.Outcome.Bad() && strings.HasPrefix(r.Name, loadPrefix) {
+				faults = append(faults, fmt.Sprintf("%s: %s did not load: %s", run.Source, r.Name[len(loadPrefix):], r.Reason))
+			}
+		}
+	}
+	return faults
 }

@@ -7,6 +7,7 @@ package worker
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
@@ -103,7 +104,8 @@ func FaultOf(err error) *Fault {
 	var inner *Fault
 	switch {
 	case errors.Is(err, bench.ErrWrong):
-		fault.Outcome = record.Wrong
+		// The outcome says so already.
+		fault.Outcome, fault.Reason = record.Wrong, strings.TrimPrefix(fault.Reason, bench.ErrWrong.Error()+": ")
 	case errors.As(err, &inner):
 		fault.Outcome, fault.Log = inner.Outcome, inner.Log
 	case errors.Is(err, errors.ErrUnsupported):

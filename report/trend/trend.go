@@ -120,6 +120,7 @@ func Follow(runs []*record.Run, options Options) (*History, error) {
 	for _, source := range unplaced {
 		h.Warnings = append(h.Warnings, fmt.Sprintf("%s: results without %s are left out", source, describeKey(options.By)))
 	}
+	h.Warnings = append(h.Warnings, harness.LoadFaults(runs)...)
 	for _, t := range h.Tracks {
 		t.Stepwise = options.By == ByTime || options.By == ByFile || options.By != ByDriver && len(t.Points) >= longSeries
 		controls := t.collect()

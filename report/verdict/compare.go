@@ -19,9 +19,10 @@ const alpha = 0.05
 // A comparer holds what all the rows of one comparison share.
 type comparer struct {
 	Options
-	old, new side
-	apart    distinction
-	paired   bool
+	old, new               side
+	apart                  distinction
+	paired                 bool
+	oldEndings, newEndings endings
 	// rows are judged; controls, with the other Harness rows, only describe the machine.
 	rows, controls []*match
 	// corrected is alpha shared among the rows that could be significant.
@@ -68,7 +69,9 @@ func Compare(old, new []*record.Run, options Options) (*Comparison, error) {
 		c.judgeFinding(f)
 		result.Findings = append(result.Findings, *f)
 	}
-	if !common {
+	if unloaded := harness.LoadFaults(slices.Concat(c.old, c.new)); !common && len(unloaded) > 0 {
+		return nil, fmt.Errorf("%w (%s)", ErrNothingInCommon, unloaded[0])
+	} else if !common {
 		return nil, ErrNothingInCommon
 	}
 	result.Differences, result.SameLibraries = differences(old, new), sameLibraries(old, new)
@@ -100,6 +103,7 @@ func newComparer(old, new []*record.Run, options Options) *comparer {
 		options.Now = time.Now()
 	}
 	c := &comparer{Options: options, old: old, new: new, apart: distinguish(old, new), paired: arePaired(old, new)}
+	c.oldEndings, c.newEndings = c.apart.endingsOf(old), c.apart.endingsOf(new)
 	tests := 0
 	for _, m := range c.matchRows() {
 		m.Threshold = c.Rules.threshold(m.Name, c.Threshold)
@@ -118,7 +122,7 @@ func newComparer(old, new []*record.Run, options Options) *comparer {
 }
 
 func (c *comparer) warnings(result *Comparison) []string {
-	var warnings []string
+	warnings := harness.LoadFaults(slices.Concat(c.old, c.new))
 	if result.Method == SamplesOnly && slices.ContainsFunc(c.rows, func(m *match) bool { return m.comparable() && m.drifts() }) {
 		warnings = append(warnings, fmt.Sprintf("drift is unknown: with no controls and under %d timed rows, a change in the machine looks like a change in the code", driftRows))
 	}

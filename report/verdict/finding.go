@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/accelbench/accelbench/internal/bits"
 	"github.com/accelbench/accelbench/internal/harness"
@@ -26,13 +27,24 @@ func (c *comparer) matchFindings() []*Finding {
 				findings = append(findings, f)
 			}
 			if i < len(c.old) {
-				f.Old.merge(Answer{found, run})
+				f.Old.merge(Answer{Finding: found, Run: run})
 			} else {
-				f.New.merge(Answer{found, run})
+				f.New.merge(Answer{Finding: found, Run: run})
 			}
 		}
 	}
+	for _, f := range findings {
+		f.Old.noteFault(c.oldEndings.of(f.Subject))
+		f.New.noteFault(c.newEndings.of(f.Subject))
+	}
 	return findings
+}
+
+// noteFault lets a check that crashed in any run outweigh the other runs' answers, unless one is a failure.
+func (a *Answer) noteFault(ending Measurement) {
+	if faulty(ending) && a.Status != record.Fail {
+		*a = Answer{record.Finding{Name: a.Name, Status: record.NotChecked, Detail: ending.Reason}, ending.Run, ending.Outcome}
+	}
 }
 
 // merge adds another run's answer. A failure outweighs an answer, which outweighs
@@ -61,11 +73,11 @@ func (a *Answer) weight() int {
 }
 
 func (a *Answer) answered() bool  { return a.Run != nil && a.Status != record.NotChecked }
-func (a *Answer) supported() bool { return a.answered() || a.Inconclusive }
+func (a *Answer) supported() bool { return a.answered() || a.Inconclusive || a.Fault.Bad() }
 
 func (c *comparer) judgeFinding(f *Finding) {
 	f.Verdict, f.Reason = c.judgeAnswers(f)
-	if f.Verdict != Same && f.Verdict != New {
+	if f.Verdict != Same && f.Verdict != New && !f.New.Fault.Bad() {
 		if reason := c.versionChange(f.Name, f.Old.Run, f.New.Run); reason != "" {
 			f.Verdict, f.Reason = Undecided, reason
 		}
@@ -77,16 +89,22 @@ func (c *comparer) judgeAnswers(f *Finding) (Verdict, string) {
 	const unchecked = "a run could not check it; repeat that run"
 	old, new := &f.Old, &f.New
 	switch {
+	case old.Fault.Bad() && new.Bad(), old.Bad() && new.Fault.Bad():
+		return Undecided, strings.TrimSuffix("works on neither side: "+new.Detail, ": ")
+	case new.Fault.Bad() && old.Run != nil:
+		return Broke, new.Detail
+	case old.Fault.Bad() && new.answered():
+		return Fixed, ""
 	case new.Inconclusive:
 		return Undecided, cmp.Or(new.Detail, unchecked)
 	case old.Inconclusive:
 		return Undecided, cmp.Or(old.Detail, unchecked)
 	case old.Run == nil && c.old.partial(), new.Run == nil && c.new.partial():
 		return Undecided, endedEarly
+	case !new.answered() && old.Bad():
+		return Undecided, "it failed, and is no longer checked"
 	case !old.answered():
 		return New, new.Detail
-	case !new.answered() && old.Status == record.Fail:
-		return Undecided, "it failed, and is no longer checked"
 	case !new.answered():
 		return Missing, new.Detail
 	case new.Status == record.Fail && old.Status != record.Fail:

@@ -70,3 +70,29 @@ func TestPartialSideMissesNoFinding(t *testing.T) {
 	short.Partial = true
 	expect(t, mustCompare(t, checked(digest("a", false)), short, defaults), Inconclusive, "same undecided")
 }
+
+func TestCheckThatDidNotFinish(t *testing.T) {
+	crashed := checked(record.Finding{Status: record.NotChecked, Detail: "why"})
+	crashed.Results = append(crashed.Results, ended("IPC/check", record.Crashed))
+	absent, refused := checked(record.Finding{}), checked(record.Finding{Status: record.NotChecked})
+	pass, fail := checked(record.Finding{Status: record.Pass}), checked(record.Finding{Status: record.Fail})
+	for name, c := range map[string]struct {
+		old, new side
+		gate     Gate
+		verdict  string
+	}{
+		"passed before":        {side{pass}, side{crashed}, Fail, "broke"},
+		"was refused before":   {side{refused}, side{crashed}, Fail, "broke"},
+		"in one run of three":  {side{pass}, side{pass, crashed, pass}, Fail, "broke"},
+		"passes now":           {side{crashed}, side{pass}, Pass, "fixed"},
+		"fails now":            {side{crashed}, side{fail}, Pass, "undecided"},
+		"failed before":        {side{fail}, side{crashed}, Pass, "undecided"},
+		"on both sides":        {side{crashed}, side{crashed}, Pass, "undecided"},
+		"is no longer checked": {side{crashed}, side{absent}, Pass, "undecided"},
+		"was not checked":      {side{absent}, side{crashed}, Pass, "new"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			expect(t, mustCompareSides(t, c.old, c.new, defaults), c.gate, "same "+c.verdict)
+		})
+	}
+}

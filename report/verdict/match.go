@@ -50,26 +50,23 @@ func (c *comparer) matchRows() []*match {
 	}
 	// A benchmark that did not work has no units of its own. Its outcome stands
 	// for every unit that it has elsewhere, and makes a row only if there is none.
-	oldFaults, newFaults := faults{}, faults{}
-	for i, run := range runs {
-		sideFaults := newFaults
-		if i < len(c.old) {
-			sideFaults = oldFaults
+	// A check that did not work is judged as a finding.
+	for _, run := range runs {
+		for _, f := range run.Findings {
+			listed[c.apart.subject(run, f.Name, "")] = true
 		}
+	}
+	for _, run := range runs {
 		for j := range run.Results {
 			if r := &run.Results[j]; r.Outcome != record.OK {
-				subject := c.apart.subject(run, r.Name, r.Package)
-				if !faulty(sideFaults[subject]) {
-					sideFaults[subject] = Measurement{Run: run, Outcome: r.Outcome, Reason: r.Reason}
-				}
-				if !listed[subject] {
+				if subject := c.apart.subject(run, r.Name, r.Package); !listed[subject] {
 					find(subject, r.Unit, r.Exact)
 				}
 			}
 		}
 	}
 	for _, m := range matches {
-		m.Old, m.New = pool(m.old, oldFaults[m.Subject], &c.oldSorter), pool(m.new, newFaults[m.Subject], &c.newSorter)
+		m.Old, m.New = pool(m.old, c.oldEndings.of(m.Subject), &c.oldSorter), pool(m.new, c.newEndings.of(m.Subject), &c.newSorter)
 		m.Ratio, m.Low, m.High = math.NaN(), math.NaN(), math.NaN()
 		if m.comparable() {
 			m.Ratio = ratio(m.Old.Median, m.New.Median)
@@ -77,9 +74,6 @@ func (c *comparer) matchRows() []*match {
 	}
 	return matches
 }
-
-// faults holds the worst outcome of each benchmark of a side that did not work.
-type faults map[Subject]Measurement
 
 func (m *match) add(isOld bool, run *record.Run, r *record.Result) {
 	m.HigherIsBetter = m.HigherIsBetter || r.HigherIsBetter
@@ -104,9 +98,6 @@ func pool(parts []part, fault Measurement, s *sorter) Measurement {
 	}
 	return Measurement{Run: parts[0].run, Outcome: record.OK, Median: s.median(samples), Samples: samples}
 }
-
-func faulty(m Measurement) bool    { return m.Outcome.Bad() }
-func attempted(m Measurement) bool { return m.Run != nil && m.Outcome != record.Unsupported }
 
 // comparable reports whether both sides have samples with a ratio.
 func (m *match) comparable() bool {

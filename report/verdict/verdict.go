@@ -153,4 +153,9 @@ type Finding struct {
 type Answer struct {
 	record.Finding
 	Run *record.Run
+	// Fault is how a check that gave no answer ended, if it failed, crashed or timed out; otherwise it is empty.
+	Fault record.Outcome
 }
+
+// Bad reports whether the check found a promise broken, or had a fault itself.
+func (a *Answer) Bad() bool { return a.Status == record.Fail || a.Fault.Bad() }
