@@ -92,9 +92,10 @@ func (t *table) results(facts unitFacts, suffix string) []Result {
 	return rows
 }
 
-// trimmed gives back the spare room of a short slice, which is up to half of it and adds up over a fleet.
+// trimmed gives back the spare room of a slice where that is much, since it adds up over a fleet.
+// Copying every slice would make a large input take twice its memory for a moment.
 func trimmed(samples []float64) []float64 {
-	if len(samples) < cap(samples) && cap(samples) <= 512 {
+	if 4*len(samples) < 3*cap(samples) {
 		samples = slices.Clone(samples)
 	}
 	return slices.Clip(samples)

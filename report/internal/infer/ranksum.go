@@ -95,14 +95,24 @@ func criticalU(n, m int, tail float64) int {
 }
 
 // difference returns the k-th smallest of all y[j]-x[i], counted from 0, without listing them.
+// It narrows a range by the Illinois method, which takes little over half the steps of bisection.
 func difference(x, y []float64, k int) float64 {
 	low, high := y[0]-x[len(x)-1], y[len(y)-1]-x[0]
-	for low < high {
-		middle := min(low+(high-low)/2, math.Nextafter(high, low))
-		if count, below, above := differences(x, y, middle); count > k {
-			high = below
+	// These say how many differences lie between each end and the one that is sought.
+	short, excess := float64(k)+0.5, float64(len(x)*len(y)-k)-0.5
+	for moved := 0; low < high; {
+		guess := min(low+(high-low)*(short/(short+excess)), math.Nextafter(high, low))
+		count, below, above := differences(x, y, guess)
+		if count > k {
+			if high, excess = below, float64(count-k)-0.5; moved > 0 {
+				short /= 2
+			}
+			moved = 1
 		} else {
-			low = above
+			if low, short = above, float64(k-count)+0.5; moved < 0 {
+				excess /= 2
+			}
+			moved = -1
 		}
 	}
 	return low
