@@ -40,10 +40,14 @@ func newComparisonView(c *verdict.Comparison, old, new []*record.Run) *compariso
 	return v
 }
 
-// Compare returns the view of c, which was made from old and new.
-func Compare(c *verdict.Comparison, old, new []*record.Run) *Report {
+// Compare reports what [verdict.Compare] makes of old and new. It is a gate.
+func Compare(old, new []*record.Run, options verdict.Options) (*Report, error) {
+	c, err := verdict.Compare(old, new, options)
+	if err != nil {
+		return nil, err
+	}
 	v := newComparisonView(c, old, new)
-	r := &Report{json: v.encode, csv: v.csvTable(), junit: v.testCases()}
+	r := &Report{Verdict: c.Verdict, Warnings: c.Warnings, json: v.encode, csv: v.csvTable, junit: v.testCases}
 	r.title, r.tone = v.headline()
 	r.summary = slices.Concat(v.worst(), v.counts(), v.caveats())
 	v.addTables(r)
@@ -52,7 +56,7 @@ func Compare(c *verdict.Comparison, old, new []*record.Run) *Report {
 	r.add("What else differs", v.differenceTable())
 	r.add("Devices", v.devices())
 	r.addDetail("Controls", v.controlTable())
-	return r
+	return r, nil
 }
 
 func byAlarm(a, b verdict.Judgement) int {

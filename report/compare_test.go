@@ -52,11 +52,11 @@ func comparedSide(driver, pair string, factor float64) []*record.Run {
 func comparisonReport(t *testing.T, pair string) *Report {
 	t.Helper()
 	old, new := comparedSide("/opt/one", pair, 1), comparedSide("/opt/it's two", pair, 1.5)
-	c, err := verdict.Compare(old, new, verdict.Options{Threshold: verdict.DefaultThreshold})
+	r, err := Compare(old, new, verdict.Options{Threshold: verdict.DefaultThreshold})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Compare(c, old, new)
+	return r
 }
 
 func TestComparisonFormats(t *testing.T) {

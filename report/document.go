@@ -67,6 +67,20 @@ func (t *table) numeric(column int) bool {
 	return slices.ContainsFunc(t.rows, func(row []cell) bool { return row[column].numeric })
 }
 
+// withoutBlankColumns drops the columns in which no cell has a text.
+func (t *table) withoutBlankColumns() *table {
+	for column := len(t.columns) - 1; column >= 0; column-- {
+		if slices.ContainsFunc(t.rows, func(row []cell) bool { return row[column].text != "" }) {
+			continue
+		}
+		t.columns = slices.Delete(t.columns, column, column+1)
+		for i, row := range t.rows {
+			t.rows[i] = slices.Delete(row, column, column+1)
+		}
+	}
+	return t
+}
+
 // A cell has a text for people and a raw value for sorting and CSV.
 type cell struct {
 	text, raw string

@@ -15,8 +15,10 @@ const awkward = "=1+1 <img src=x> | `a` [b](c) \x1b[2J\r\n\u202e]]> &"
 func awkwardReport() *Report {
 	t := newTable("name", "value")
 	t.add(textCell(awkward), numberCell(-1.5, "-1.5"))
-	r := &Report{title: awkward, summary: []string{awkward}, csv: t, junit: []testCase{
-		{class: "c", name: awkward, failure: awkward}, {name: "skips", skipped: "why"}, {name: "passes"},
+	r := &Report{title: awkward, summary: []string{awkward}, csv: func() *table { return t }, junit: func() []testCase {
+		return []testCase{
+			{class: "c", name: awkward, failure: awkward}, {name: "skips", skipped: "why"}, {name: "passes"},
+		}
 	}}
 	r.add(awkward, paragraph(awkward), list{awkward}, t)
 	return r

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/report/fleet"
+	"github.com/accelbench/accelbench/report/internal/fleet"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
 )
@@ -20,13 +20,15 @@ const (
 	mostPrintedDifferences = 30
 )
 
-// Survey returns the view of a fleet at one time.
-func Survey(s *fleet.Survey) *Report {
+// Survey names the nodes among runs that stand out from their like, by more than the options' threshold.
+func Survey(runs []*record.Run, options verdict.Options) *Report {
+	s := fleet.Inspect(runs, options)
 	suspects := make([]fleet.Suspect, len(s.Outliers))
 	for i, o := range s.Outliers {
 		suspects[i].Outlier = o
 	}
-	r := &Report{json: surveyEncoder(s, suspects), csv: suspectCSV(suspects), summary: []string{driverCounts(s)}}
+	r := &Report{Warnings: s.Warnings, summary: []string{driverCounts(s)}, json: surveyEncoder(s, suspects)}
+	r.csv = func() *table { return suspectCSV(suspects) }
 	odd := map[fleet.Node]bool{}
 	for _, d := range s.Differences {
 		for _, node := range d.Nodes {
@@ -52,10 +54,34 @@ func Survey(s *fleet.Survey) *Report {
 	return r
 }
 
-// Rollout returns the view of a fleet's change, which was made from old and new.
-func Rollout(rollout *fleet.Rollout, old, new []*record.Run) *Report {
-	// A fleet of one kind of hardware need not name it in every row.
-	shown := *rollout.Comparison
+// Rollout reports a driver's effect on a fleet, with each node paired with itself. It is a gate.
+func Rollout(old, new []*record.Run, options verdict.Options) (*Report, error) {
+	rollout, err := fleet.Compare(old, new, options)
+	if err != nil {
+		return nil, err
+	}
+	v, whole := newComparisonView(withoutSoleDevices(*rollout.Comparison), old, new), newComparisonView(rollout.Comparison, old, new)
+
+	r := &Report{Verdict: rollout.Verdict, Warnings: rollout.Warnings, json: rolloutEncoder(rollout, whole), csv: whole.csvTable, junit: v.testCases}
+	r.title, r.tone = v.headline()
+	r.summary = slices.Concat(v.worst(), rolloutSummary(rollout))
+	v.addTables(r)
+	r.add("Nodes that stand out (they do not fail the gate)", suspectBlocks(rollout.Suspects)...)
+	r.add("Nodes not fully compared", nodeLists(mostNamedNodes, absentees(rollout)...))
+	r.add("Differences from the majority, on the new side", dissentBlocks(rollout.New.Differences, mostPrintedDifferences)...)
+	r.add("What changed on the upgraded nodes", circumstanceTable(rollout))
+	r.add("Devices", list(firstLines(v.devices(), mostNamedNodes)))
+	r.addDetail("Old against new", scatterPictures(rollout, whole)...)
+	r.addDetail("Heat maps", slices.Concat(
+		nodeMaps("changes", "Each node's change against that of its like", rollout.New.Rows, &rollout.Changes),
+		nodeMaps("nodes", "The new side: each node against the median of its like", rollout.New.Rows, &rollout.New.Standings))...)
+	addFleetDetail(r, rollout.New, rollout.Suspects)
+	r.addDetail("Every node not fully compared", nodeLists(len(old)+len(new), absentees(rollout)...))
+	return r, nil
+}
+
+// withoutSoleDevices spares a fleet of one kind of hardware from naming it in every row.
+func withoutSoleDevices(shown verdict.Comparison) *verdict.Comparison {
 	shown.Rows, shown.Findings = slices.Clone(shown.Rows), slices.Clone(shown.Findings)
 	var subjects []*verdict.Subject
 	for i := range shown.Rows {
@@ -71,24 +97,7 @@ func Rollout(rollout *fleet.Rollout, old, new []*record.Run) *Report {
 			}
 		}
 	}
-	v, whole := newComparisonView(&shown, old, new), newComparisonView(rollout.Comparison, old, new)
-
-	r := &Report{json: rolloutEncoder(rollout, whole), csv: whole.csvTable(), junit: v.testCases()}
-	r.title, r.tone = v.headline()
-	r.summary = slices.Concat(v.worst(), rolloutSummary(rollout))
-	v.addTables(r)
-	r.add("Nodes that stand out (they do not fail the gate)", suspectBlocks(rollout.Suspects)...)
-	r.add("Nodes not fully compared", nodeLists(mostNamedNodes, absentees(rollout)...))
-	r.add("Differences from the majority, on the new side", dissentBlocks(rollout.New.Differences, mostPrintedDifferences)...)
-	r.add("What changed on the upgraded nodes", circumstanceTable(rollout))
-	r.add("Devices", list(firstLines(v.devices(), mostNamedNodes)))
-	r.addDetail("Old against new", scatterPictures(rollout, whole)...)
-	r.addDetail("Heat maps", slices.Concat(
-		nodeMaps("changes", "Each node's change against that of its like", rollout.New.Rows, &rollout.Changes),
-		nodeMaps("nodes", "The new side: each node against the median of its like", rollout.New.Rows, &rollout.New.Standings))...)
-	addFleetDetail(r, rollout.New, rollout.Suspects)
-	r.addDetail("Every node not fully compared", nodeLists(len(old)+len(new), absentees(rollout)...))
-	return r
+	return &shown
 }
 
 func addFleetDetail(r *Report, s *fleet.Survey, suspects []fleet.Suspect) {

@@ -3,7 +3,7 @@ package report
 import (
 	"encoding/json"
 
-	"github.com/accelbench/accelbench/report/fleet"
+	"github.com/accelbench/accelbench/report/internal/fleet"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 

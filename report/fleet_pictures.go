@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/accelbench/accelbench/report/fleet"
 	"github.com/accelbench/accelbench/report/internal/chart"
+	"github.com/accelbench/accelbench/report/internal/fleet"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/accelbench/accelbench/report/internal/trend"
 	"github.com/accelbench/accelbench/report/record"
-	"github.com/accelbench/accelbench/report/trend"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -48,13 +48,27 @@ type historyView struct {
 	tracks []trackView
 }
 
-// History returns the view of h: release notes for each driver, with timelines and a heat map.
-func History(h *trend.History) *Report {
+// HistoryOptions say how to line runs up, as the flags of "accelbench history" do.
+type HistoryOptions struct {
+	// By is "driver", "time", "file" or a key. Left empty, it is the first of those three that the runs allow.
+	By string
+	// Merge joins the series of different machines and devices.
+	Merge bool
+	// Threshold is the smallest change that matters, as a fraction.
+	Threshold float64
+}
+
+// History writes release notes for each driver among runs, with timelines and a heat map.
+func History(runs []*record.Run, options HistoryOptions) (*Report, error) {
+	h, err := trend.Follow(runs, trend.Options(options))
+	if err != nil {
+		return nil, err
+	}
 	v := historyView{History: h}
 	for _, t := range h.Tracks {
 		v.tracks = append(v.tracks, trackView{t, notesOf(t)})
 	}
-	r := &Report{json: v.encode, csv: v.csvTable()}
+	r := &Report{Warnings: h.Warnings, json: v.encode, csv: v.csvTable}
 	r.title, r.tone = v.headline()
 	r.summary = v.introduction()
 	for _, t := range v.tracks {
@@ -63,7 +77,7 @@ func History(h *trend.History) *Report {
 	v.addPictures(r)
 	r.addDetail("All changes", v.csvTable().withoutBlankColumns())
 	r.addDetail("Runs", v.runTable())
-	return r
+	return r, nil
 }
 
 func notesOf(t *trend.Track) []note {

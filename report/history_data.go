@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/accelbench/accelbench/report/trend"
+	"github.com/accelbench/accelbench/report/internal/trend"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/summary"
+	"github.com/accelbench/accelbench/report/internal/trend"
 	"github.com/accelbench/accelbench/report/record"
-	"github.com/accelbench/accelbench/report/trend"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -162,14 +162,6 @@ func (t trackView) heatMap(by string) chart.Chart {
 			return chart.RatioCell(towardsWorse(ratio, s.HigherIsBetter), full, text)
 		},
 	}
-}
-
-// towardsWorse turns a ratio so that more is worse.
-func towardsWorse(ratio float64, higherIsBetter bool) float64 {
-	if higherIsBetter {
-		return 1 / ratio
-	}
-	return ratio
 }
 
 func (t trackView) caption(pkg string) []string {

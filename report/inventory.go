@@ -31,7 +31,8 @@ type deviceJSON struct {
 
 // Devices shows what each backend can run on.
 func Devices(backends []Inventory) *Report {
-	r := &Report{title: "Devices", csv: newTable("backend", "index", "kind", "name", "driver", "reason")}
+	all := newTable("backend", "index", "kind", "name", "driver", "reason")
+	r := &Report{title: "Devices", csv: func() *table { return all }}
 	present := newTable("backend", "index", "kind", "name", "driver")
 	var absent, details list
 	var entries []deviceJSON
@@ -39,7 +40,7 @@ func Devices(backends []Inventory) *Report {
 		if len(b.Devices) == 0 {
 			absent = append(absent, b.Backend+": "+b.Reason)
 			entries = append(entries, deviceJSON{Backend: b.Backend, Reason: b.Reason})
-			r.csv.add(textCell(b.Backend), cell{}, cell{}, cell{}, cell{}, textCell(b.Reason))
+			all.add(textCell(b.Backend), cell{}, cell{}, cell{}, cell{}, textCell(b.Reason))
 		}
 		for i, d := range b.Devices {
 			kind, driver := d.Type, strings.TrimSpace(d.Driver+" "+d.Version)
@@ -48,7 +49,7 @@ func Devices(backends []Inventory) *Report {
 			}
 			row := []cell{textCell(b.Backend), countCell(i), textCell(kind), textCell(d.Name), textCell(driver)}
 			present.add(row...)
-			r.csv.add(append(row, cell{})...)
+			all.add(append(row, cell{})...)
 			entries = append(entries, deviceJSON{b.Backend, d.Name, driver, true, "", d.Software, &i, d.Type, d.ID, d.Details})
 			var facts []string
 			for _, key := range slices.Sorted(maps.Keys(d.Details)) {
@@ -77,15 +78,16 @@ type Listing struct {
 
 // List shows what can be measured.
 func List(cases []Listing) *Report {
-	r := &Report{title: "Cases and benchmarks", csv: newTable("name")}
+	names := newTable("name")
+	r := &Report{title: "Cases and benchmarks", csv: func() *table { return names }}
 	summaries := newTable("case", "here", "measures")
 	for _, c := range cases {
 		summaries.add(textCell(c.Name), countCell(len(c.Benchmarks)), textCell(c.Summary))
 		for _, name := range c.Benchmarks {
-			r.csv.add(textCell(name))
+			names.add(textCell(name))
 		}
 	}
-	r.add("Benchmarks and checks on this machine", r.csv)
+	r.add("Benchmarks and checks on this machine", names)
 	r.add("Cases", summaries)
 	r.json = func(e *json.Encoder) error { return e.Encode(map[string][]Listing{"cases": cases}) }
 	return r

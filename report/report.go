@@ -8,10 +8,17 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"github.com/accelbench/accelbench/report/verdict"
 )
 
 // A Report is one view of some results, ready to be written in any format.
 type Report struct {
+	// Verdict is a gate's answer. It is empty for a report that is no gate.
+	Verdict verdict.Gate
+	// Warnings qualify the analysis. Of the formats only JSON holds them, so the caller should show them.
+	Warnings []string
+
 	// title is the headline; for a gate it is the verdict.
 	title string
 	tone  tone
@@ -20,10 +27,10 @@ type Report struct {
 	sections []section
 	// json encodes the view's JSON value.
 	json func(*json.Encoder) error
-	// csv is the one table that the CSV format holds, as its cells' raw values.
-	csv *table
-	// junit holds a gate's test cases; other views leave it nil.
-	junit []testCase
+	// csv makes the one table that the CSV format holds, as its cells' raw values.
+	csv func() *table
+	// junit makes a gate's test cases; other views leave it nil.
+	junit func() []testCase
 }
 
 // A Format is a way to write a Report.
@@ -53,9 +60,9 @@ func (r *Report) Write(w io.Writer, format Format) error {
 		encoder.SetEscapeHTML(false)
 		err = r.json(encoder)
 	case format == CSV && r.csv != nil:
-		err = r.csv.writeCSV(out)
+		err = r.csv().writeCSV(out)
 	case format == JUnit && r.junit != nil:
-		err = writeJUnit(out, r.junit)
+		err = writeJUnit(out, r.junit())
 	default:
 		err = fmt.Errorf("this report has no %q format", format)
 	}

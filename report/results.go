@@ -14,7 +14,7 @@ import (
 func Results(runs []*record.Run) *Report {
 	v := resultsView{Summary: summary.Of(runs), runs: runs}
 	v.manyPackages = len(groupBy(v.Rows, func(r *summary.Row) string { return r.Package })) > 1
-	r := &Report{json: v.encode, csv: v.flatTable()}
+	r := &Report{json: v.encode, csv: v.flatTable}
 	r.title, r.tone = v.headline()
 	r.summary = v.introduction()
 	faults, logs := v.faults()
@@ -38,31 +38,6 @@ type resultsView struct {
 	manyPackages bool
 }
 
-// joinWords joins the parts that are not empty.
-func joinWords(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
-}
-
-// keep returns the items that are wanted, in a new slice.
-func keep[T comparable](items []T, wanted func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
-}
-
-// groupBy gathers the items that share a key, in the order in which the keys first appear.
-func groupBy[T, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		at, seen := index[k]
-		if !seen {
-			at, index[k], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[at] = append(groups[at], item)
-	}
-	return groups
-}
-
 // benchmarks returns one row for each benchmark, however many units it has.
 func benchmarks(rows []*summary.Row) []*summary.Row {
 	type key struct {
@@ -77,17 +52,6 @@ func benchmarks(rows []*summary.Row) []*summary.Row {
 }
 
 func isFault(r *summary.Row) bool { return r.Outcome.Bad() }
-
-// tally counts the words, commonest first: "3 ok, 1 crashed".
-func tally(words []string) string {
-	var counts []string
-	groups := groupBy(words, func(w string) string { return w })
-	slices.SortStableFunc(groups, func(a, b []string) int { return len(b) - len(a) })
-	for _, same := range groups {
-		counts = append(counts, fmt.Sprint(len(same), " ", same[0]))
-	}
-	return strings.Join(counts, ", ")
-}
 
 func tallyOutcomes(rows []*summary.Row) string {
 	var words []string
@@ -132,13 +96,6 @@ func (v resultsView) introduction() []string {
 	}
 	sources := keep(v.Sources, func(s *summary.Source) bool { return s == v.Sources[0] || !s.ControlsOnly })
 	return append(firstLines(partial, mostIntroduced), firstLines(v.captions(sources), mostIntroduced)...)
-}
-
-func firstLines(lines []string, most int) []string {
-	if len(lines) <= most {
-		return lines
-	}
-	return append(lines[:most-1:most-1], fmt.Sprintf("… and %d more", len(lines)-most+1))
 }
 
 func (v resultsView) faults() (*table, []block) {
@@ -200,18 +157,4 @@ func intervalText(row *summary.Row) string {
 		return "too few samples"
 	}
 	return formatValue(row.Low, row.Unit) + " – " + formatValue(row.High, row.Unit)
-}
-
-// withoutBlankColumns drops the columns in which no cell has a text.
-func (t *table) withoutBlankColumns() *table {
-	for column := len(t.columns) - 1; column >= 0; column-- {
-		if slices.ContainsFunc(t.rows, func(row []cell) bool { return row[column].text != "" }) {
-			continue
-		}
-		t.columns = slices.Delete(t.columns, column, column+1)
-		for i, row := range t.rows {
-			t.rows[i] = slices.Delete(row, column, column+1)
-		}
-	}
-	return t
 }

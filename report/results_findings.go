@@ -151,12 +151,6 @@ func checkNamer(findings []*summary.Finding) func(name string) string {
 	}
 }
 
-// evenPage returns the length of pages, at most most, that leaves no last page nearly empty.
-func evenPage(items, most int) int {
-	pages := max(1, (items+most-1)/most)
-	return max(1, (items+pages-1)/pages)
-}
-
 func (v resultsView) sourcesOfFindings(findings []*summary.Finding) []*summary.Source {
 	return keep(v.Sources, func(s *summary.Source) bool {
 		return slices.ContainsFunc(findings, func(f *summary.Finding) bool { return f.Source == s })

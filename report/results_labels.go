@@ -35,13 +35,6 @@ func rowCaveat(row *summary.Row) string {
 	return ""
 }
 
-func parenthesised(s string) string {
-	if s == "" {
-		return ""
-	}
-	return "(" + s + ")"
-}
-
 // sourceName is the backend, with the driver's label where the backend has several.
 func (v resultsView) sourceName(s *summary.Source) string {
 	several := slices.ContainsFunc(v.Sources, func(other *summary.Source) bool {
@@ -121,18 +114,6 @@ func sourceStyle(s *summary.Source) chart.Style {
 	return chart.Style{Color: chart.BackendColor(s.Device.Backend), Marker: s.Sibling, Dash: s.Sibling}
 }
 
-// valueAxis is the axis for values in a unit.
-func valueAxis(unit string) chart.Axis {
-	label := unit
-	switch unit {
-	case record.Seconds:
-		label = "time per operation"
-	case "p99-" + record.Seconds:
-		label = "99th percentile of the time"
-	}
-	return chart.Axis{Label: label, Log: true, Span: 2, Binary: isBytes(unit), Format: func(v float64) string { return formatValue(v, unit) }}
-}
-
 // metricAxis is the axis for row and its like. Exact counts lie close together, and are drawn from 0.
 func metricAxis(row *summary.Row) chart.Axis {
 	axis := valueAxis(row.Unit)
@@ -143,48 +124,4 @@ func metricAxis(row *summary.Row) chart.Axis {
 		axis.Label += " (more is better)"
 	}
 	return axis
-}
-
-// A parameter is one part of a name after its case: "size=4KiB", or "4096" with no key.
-type parameter struct{ key, value, text string }
-
-func familyName(name string) string {
-	family, _, _ := strings.Cut(name, "/")
-	return family
-}
-
-// caseName is "Family/case" for our own names, and for others all that precedes a key or else the first part.
-func caseName(name string) string {
-	if before := record.CaseOf(name); before != name {
-		return before
-	}
-	return cmp.Or(familyName(name), name)
-}
-
-// parameters returns all that follows the case in a name, but for the backend and the omitted keys.
-func parameters(name string, omit ...string) []parameter {
-	var all []parameter
-	for i, part := range strings.Split(strings.TrimPrefix(name, caseName(name)), "/")[1:] {
-		p := parameter{fmt.Sprint("argument ", i+1), part, part}
-		if at := strings.IndexAny(part, "=:"); at > 0 {
-			p.key, p.value = part[:at], part[at+1:]
-		}
-		if p.key != "backend" && !slices.Contains(omit, p.key) {
-			all = append(all, p)
-		}
-	}
-	return all
-}
-
-// parameterText reads "touch=no size=4KiB".
-func parameterText(name string, omit ...string) string {
-	var texts []string
-	for _, p := range parameters(name, omit...) {
-		texts = append(texts, p.text)
-	}
-	return strings.Join(texts, " ")
-}
-
-func withoutKey(name, key string) string {
-	return strings.Replace(name, "/"+key+"="+record.Key(name, key), "", 1)
 }

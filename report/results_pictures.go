@@ -41,13 +41,6 @@ func (v resultsView) pictures() []block {
 	return slices.Concat([]block{overview}, firstPictures(pictures, mostCasePictures), firstPictures(shared, mostPages), v.tradeOffPictures())
 }
 
-func firstPictures(pictures []block, most int) []block {
-	if len(pictures) <= most {
-		return pictures
-	}
-	return append(pictures[:most], paragraph("Further pictures of this kind are not drawn. The tables hold every row."))
-}
-
 func (v resultsView) caseTitle(row *summary.Row) string { return v.qualified(row, caseName(row.Name)) }
 
 // casePictures shows every row of a case: in a sweep if it fits one, else as a dot.

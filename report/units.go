@@ -76,11 +76,3 @@ func formatRatio(ratio float64) string {
 	}
 	return fmt.Sprintf("%+.1f%%", 100*(ratio-1))
 }
-
-// plural writes "1 row" or "2 rows".
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return strconv.Itoa(n) + " " + noun + "s"
-}

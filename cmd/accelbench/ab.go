@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -56,7 +57,7 @@ Examples:
 					return err
 				}
 				fmt.Fprintln(std.err, "saved", runs[0].Source, "and", runs[1].Source)
-				return g.judge(std, runs[:1], runs[1:])
+				return g.judge(std, report.Compare, runs[:1], runs[1:])
 			})
 		}
 	},

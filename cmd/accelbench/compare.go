@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"github.com/spf13/pflag"
+
+	"github.com/accelbench/accelbench/report"
 )
 
 var compareCommand = command{
@@ -25,17 +27,11 @@ Examples:
 `,
 	define: func(flags *pflag.FlagSet) action {
 		g := defineGate(flags)
-		return func(std streams, operands []string) error { return compare(std, g, operands) }
+		return func(std streams, operands []string) error {
+			if len(operands) != 2 {
+				return errors.New(`compare needs two paths, OLD and NEW; see "accelbench compare --help"`)
+			}
+			return g.judgePaths(std, report.Compare, operands[0], operands[1])
+		}
 	},
-}
-
-func compare(std streams, g *gate, operands []string) error {
-	if len(operands) != 2 {
-		return errors.New(`compare needs two paths, OLD and NEW; see "accelbench compare --help"`)
-	}
-	old, new, err := g.load(std, operands[0], operands[1])
-	if err != nil {
-		return err
-	}
-	return g.judge(std, old, new)
 }

@@ -3,9 +3,9 @@ package main
 import (
 	"errors"
 
-	"github.com/accelbench/accelbench/report"
-	"github.com/accelbench/accelbench/report/fleet"
 	"github.com/spf13/pflag"
+
+	"github.com/accelbench/accelbench/report"
 )
 
 var fleetCommand = command{
@@ -35,7 +35,7 @@ Examples:
 			if len(operands) == 1 {
 				return surveyFleet(std, g, operands[0])
 			}
-			return judgeFleet(std, g, operands[0], operands[1])
+			return g.judgePaths(std, report.Rollout, operands[0], operands[1])
 		}
 	},
 }
@@ -51,23 +51,5 @@ func surveyFleet(std streams, g *gate, path string) error {
 	if err != nil {
 		return err
 	}
-	survey := fleet.Inspect(runs, g.options)
-	warnOfSome(std, path, survey.Warnings, "warnings are not listed")
-	return g.emit(std, report.Survey(survey))
-}
-
-func judgeFleet(std streams, g *gate, oldPath, newPath string) error {
-	old, new, err := g.load(std, oldPath, newPath)
-	if err != nil {
-		return err
-	}
-	rollout, err := fleet.Compare(old, new, g.options)
-	if err != nil {
-		return err
-	}
-	warnOfSome(std, "fleet", rollout.Warnings, "warnings are not listed")
-	if err := g.emit(std, report.Rollout(rollout, old, new)); err != nil {
-		return err
-	}
-	return gateStatus(rollout.Verdict)
+	return g.emit(std, report.Survey(runs, g.options))
 }

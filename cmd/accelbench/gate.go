@@ -7,10 +7,11 @@ import (
 	"os"
 	"sync"
 
+	"github.com/spf13/pflag"
+
 	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
-	"github.com/spf13/pflag"
 )
 
 // gateHelp ends the help of every gate.
@@ -93,27 +94,32 @@ func (g *gate) load(std streams, oldPath, newPath string) (old, new []*record.Ru
 	return old, loaded, newErr
 }
 
-// judge compares the sides, prints and saves the report, and returns the exit status.
-func (g *gate) judge(std streams, old, new []*record.Run) error {
-	comparison, err := verdict.Compare(old, new, g.options)
+// An analysis judges new runs against old.
+type analysis func(old, new []*record.Run, options verdict.Options) (*report.Report, error)
+
+// judge prints and saves the analysis of the sides, and returns the exit status.
+func (g *gate) judge(std streams, analyse analysis, old, new []*record.Run) error {
+	r, err := analyse(old, new, g.options)
 	if err != nil {
 		return err
 	}
-	for _, warning := range comparison.Warnings {
-		std.warn(warning)
-	}
-	if err := g.emit(std, report.Compare(comparison, old, new)); err != nil {
+	if err := g.emit(std, r); err != nil {
 		return err
 	}
-	return gateStatus(comparison.Verdict)
-}
-
-func gateStatus(answer verdict.Gate) error {
-	switch answer {
+	switch r.Verdict {
 	case verdict.Pass:
 		return nil
 	case verdict.Fail:
 		return exitFailed
 	}
 	return exitUndecided
+}
+
+// judgePaths is judge for the results at two paths.
+func (g *gate) judgePaths(std streams, analyse analysis, oldPath, newPath string) error {
+	old, new, err := g.load(std, oldPath, newPath)
+	if err != nil {
+		return err
+	}
+	return g.judge(std, analyse, old, new)
 }

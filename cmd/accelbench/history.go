@@ -3,9 +3,9 @@ package main
 import (
 	"errors"
 
-	"github.com/accelbench/accelbench/report"
-	"github.com/accelbench/accelbench/report/trend"
 	"github.com/spf13/pflag"
+
+	"github.com/accelbench/accelbench/report"
 )
 
 var historyCommand = command{
@@ -27,7 +27,7 @@ Examples:
   accelbench history ci-logs/ --by file --merge --format json
 `,
 	define: func(flags *pflag.FlagSet) action {
-		var options trend.Options
+		var options report.HistoryOptions
 		flags.StringVar(&options.By, "by", "", "order by driver, time, file or a `KEY` (default: the first of these that the files allow)")
 		flags.BoolVar(&options.Merge, "merge", false, "join the series of different machines and devices")
 		threshold := defineThreshold(flags)
@@ -41,7 +41,7 @@ Examples:
 	},
 }
 
-func history(std streams, out *output, options trend.Options, paths []string) error {
+func history(std streams, out *output, options report.HistoryOptions, paths []string) error {
 	if len(paths) == 0 {
 		return errors.New(`history needs result files, or a folder of them; see "accelbench history --help"`)
 	}
@@ -52,10 +52,9 @@ func history(std streams, out *output, options trend.Options, paths []string) er
 	if err != nil {
 		return err
 	}
-	h, err := trend.Follow(runs, options)
+	r, err := report.History(runs, options)
 	if err != nil {
 		return err
 	}
-	warnOfSome(std, "history", h.Warnings, "warnings are not listed")
-	return out.emit(std, report.History(h))
+	return out.emit(std, r)
 }

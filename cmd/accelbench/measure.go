@@ -6,12 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
@@ -131,37 +128,4 @@ func (m *measurement) plan(ctx context.Context, std streams) (job *runner.Job, f
 		job.Close()
 		release()
 	}, nil
-}
-
-// An interruption is a signal that ended the measuring.
-type interruption struct{ signal syscall.Signal }
-
-func (i interruption) Error() string { return "stopped by a signal (" + i.signal.String() + ")" }
-
-// interruptible runs work, which Ctrl-C or a scheduler's signal cancels. The exit status is then the shell's usual one.
-func interruptible(std streams, work func(context.Context) error) error {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	defer cancel(nil)
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(signals, s)
-		}
-	}
-	defer signal.Stop(signals)
-	// A reader that leaves, as head does, must not end the measuring.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() {
-		select {
-		case s := <-signals:
-			cancel(interruption{s.(syscall.Signal)})
-		case <-ctx.Done():
-		}
-	}()
-	err := work(ctx)
-	if stopped, ok := errors.AsType[interruption](err); ok {
-		fmt.Fprintln(std.err, "accelbench:", err)
-		return exitStatus(128 + stopped.signal)
-	}
-	return err
 }

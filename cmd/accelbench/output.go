@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/report"
 	"github.com/spf13/pflag"
+
+	"github.com/accelbench/accelbench/report"
 )
 
 // The formats that each kind of command takes. The first is the default.
@@ -71,6 +72,7 @@ func (o *output) prepare() error {
 // emit saves r if asked to, and prints it. Saving comes first, since a closed
 // pipe ends the process; a failure of either does not cost the other.
 func (o *output) emit(std streams, r *report.Report) error {
+	warnOfSome(std, "the report", r.Warnings, "warnings are not listed")
 	if o.dir == "" {
 		return r.Write(std.out, o.format)
 	}

@@ -1,0 +1,81 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/accelbench/accelbench/internal/runner"
+)
+
+var unsafeInName = regexp.MustCompile(`[^\w.+-]+|^[.-]+`)
+
+func fileWord(text string) string { return unsafeInName.ReplaceAllString(text, "_") }
+
+func timeWord() string { return time.Now().UTC().Format("20060102-150405") }
+
+// newFolder makes a folder in parent that did not exist before.
+func newFolder(parent, name string) (string, error) {
+	stem := filepath.Join(parent, name+"-"+timeWord())
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return "", unwritable(err)
+	}
+	for dir, n := stem, 2; ; dir, n = fmt.Sprintf("%s-%d", stem, n), n+1 {
+		if err := os.Mkdir(dir, 0o777); err == nil {
+			return dir, nil
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", unwritable(err)
+		}
+	}
+}
+
+// createRunFiles opens a file for each label, as run's -o asks.
+func createRunFiles(output string, labels []string, m *measurement) (resultFiles, error) {
+	launch := runner.ThisLaunch()
+	info, err := os.Stat(output)
+	isFile := err == nil && !info.IsDir() || err != nil && filepath.Ext(output) == ".txt"
+	if isFile {
+		paths := []string{output}
+		if len(labels) > 1 {
+			paths = nil
+			for _, label := range labels {
+				paths = append(paths, strings.TrimSuffix(output, ".txt")+"-"+fileWord(label)+".txt")
+			}
+		}
+		if sorted := slices.Sorted(slices.Values(paths)); len(slices.Compact(sorted)) < len(paths) {
+			return nil, errors.New("two drivers' labels give one file name; set others with --driver LABEL=DRIVER")
+		}
+		return createFiles(paths, m.force)
+	}
+
+	prefix, suffix := "", "-"+timeWord()
+	if !m.Anonymize {
+		prefix = fileWord(launch.Node) + "-"
+	}
+	if launch.Rank != "" {
+		suffix += "-rank" + fileWord(launch.Rank)
+	}
+	var files resultFiles
+	for _, label := range labels {
+		stem := filepath.Join(output, prefix+fileWord(label)+suffix)
+		// Creating is the test for a free name, so two runs into one folder cannot both win.
+		created, err := createFiles([]string{stem + ".txt"}, false)
+		for n := 2; errors.As(err, new(existsError)); n++ {
+			created, err = createFiles([]string{fmt.Sprintf("%s-%d.txt", stem, n)}, false)
+		}
+		if err != nil {
+			files.discard()
+			return nil, err
+		}
+		files = append(files, created...)
+	}
+	return files, nil
+}
