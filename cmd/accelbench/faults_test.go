@@ -7,7 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -174,13 +176,38 @@ func TestMemoryLimitCostsOnlyWhatDoesNotFit(t *testing.T) {
 	t.Parallel()
 	// Go takes about half of this, given small stacks for its threads.
 	s := newSession(t, fmt.Sprintf("prlimit --stack=%d --data=%d %s --bench 'Harness/empty|Alloc/aligned//posix/touch=yes' -o run.txt", 512<<10, 100<<20, briefRun))
-	s.Env = append(s.Env, "GOMAXPROCS=2")
 	s.start().ends(1, `(?i)size=64MiB: failed: .*cannot allocate memory`)
 	run := s.saved("run.txt")[0]
 	wantWhole(t, run)
 	const row = "Alloc/aligned/backend=host/memory=posix_memalign/touch=yes/align=64B/size="
 	if small, large := rowOf(t, run, row+"1MiB"), rowOf(t, run, row+"64MiB"); len(small.Samples) != 2 || large.Outcome != record.Failed {
 		t.Errorf("got %+v and %+v", small, large)
+	}
+}
+
+// The limit that the refusal names must itself be enough.
+func TestTightMemoryLimitIsRefusedWithWhatItTakes(t *testing.T) {
+	if testenv.Race() || testenv.Sanitized() {
+		t.Skip("the sanitizer's own memory is past the limit")
+	}
+	t.Parallel()
+	const refusal = `^accelbench: .* is limited to %d MiB, and starting takes (\d+) MiB; raise the limit with ulimit -%s,.*\n$`
+	for _, c := range []struct {
+		resource, flag string
+		mebibytes      int
+	}{{"as", "v", 300}, {"as", "v", 1200}, {"data", "d", 60}} {
+		under := func(mebibytes int) *session {
+			s := newSession(t, fmt.Sprintf("prlimit --%s=%d %s -o run.txt", c.resource, mebibytes<<20, briefRun))
+			s.Env = append(s.Env, "GOMAXPROCS=128") // as on a cluster's node
+			return s.start()
+		}
+		refused, message := under(c.mebibytes), fmt.Sprintf(refusal, c.mebibytes, c.flag)
+		refused.ends(2, message)
+		needed, err := strconv.Atoi(regexp.MustCompile(message).FindStringSubmatch(refused.log.String())[1])
+		check(t, err)
+		s := under(needed)
+		s.ends(0, "saved run.txt")
+		wantWhole(t, s.saved("run.txt")[0])
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/accelbench/accelbench/backends"
+	_ "github.com/accelbench/accelbench/internal/memlimit" // refuses a limit that Go's runtime would die of
 	"github.com/accelbench/accelbench/internal/mtx"
 	"github.com/accelbench/accelbench/internal/runner"
 	"github.com/accelbench/accelbench/internal/version"
