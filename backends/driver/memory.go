@@ -22,24 +22,25 @@ static ab_status call_unpin(ab_ops *o, ab_buffer *b) { return o->unpin(o->contex
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"unsafe"
 )
 
 // A Buffer is an allocation, an opened handle or a pinned range. It is ops.h's ab_buffer.
 type Buffer struct {
-	Host    unsafe.Pointer
-	Address uint64
-	Size    uint64
-	Own     [3]uint64
+	Host    unsafe.Pointer // where the host sees it; nil unless the memory is HostVisible
+	Address uint64         // the address whose alignment was asked for; 0 unless the memory is Addressed
+	Size    uint64         // in bytes
+	Own     [3]uint64      // the backend's, for any use
 }
 
 // A Handle names a buffer to another process. It is ops.h's ab_handle.
 type Handle struct {
-	Bytes  [C.AB_HANDLE_BYTES]byte
-	Size   uint64
-	Offset uint64
-	FD     int32
+	Bytes  [64]byte // the driver's handle
+	Size   uint64   // of the whole exported buffer
+	Offset uint64   // into it
+	FD     int32    // a descriptor that must travel with the handle, or -1
 }
 
 // These fail to compile if a Go type and its C twin differ in size.
@@ -74,6 +75,15 @@ func (m *Memory) Err(operation string, status int64) error {
 	return fmt.Errorf("%s: %w", operation, m.Explain(status))
 }
 
+// must is Err for an operation that no driver may refuse, so that its failure is never shown as unsupported.
+func (m *Memory) must(operation string, status C.ab_status) error {
+	err := m.Err(operation, int64(status))
+	if errors.Is(err, errors.ErrUnsupported) {
+		return errors.New(err.Error())
+	}
+	return err
+}
+
 // Alloc passes size and align to the driver as they are.
 func (m *Memory) Alloc(size, align uint64) (*Buffer, error) {
 	b := new(Buffer)
@@ -82,7 +92,7 @@ func (m *Memory) Alloc(size, align uint64) (*Buffer, error) {
 
 // Free frees a buffer from Alloc.
 func (m *Memory) Free(b *Buffer) error {
-	return m.Err("free", int64(C.call_free(m.ops(), b.c())))
+	return m.must("free", C.call_free(m.ops(), b.c()))
 }
 
 // Write copies data into the buffer at offset.
@@ -94,7 +104,7 @@ func (m *Memory) Write(b *Buffer, offset uint64, data []byte) error {
 		copy(unsafe.Slice((*byte)(b.Host), b.Size)[offset:], data)
 		return nil
 	}
-	return m.Err("write", int64(C.call_write(m.ops(), b.c(), C.size_t(offset), unsafe.Pointer(&data[0]), C.size_t(len(data)))))
+	return m.must("write", C.call_write(m.ops(), b.c(), C.size_t(offset), unsafe.Pointer(&data[0]), C.size_t(len(data))))
 }
 
 // Read fills data from the buffer at offset.
@@ -106,7 +116,7 @@ func (m *Memory) Read(b *Buffer, offset uint64, data []byte) error {
 		copy(data, unsafe.Slice((*byte)(b.Host), b.Size)[offset:])
 		return nil
 	}
-	return m.Err("read", int64(C.call_read(m.ops(), b.c(), C.size_t(offset), unsafe.Pointer(&data[0]), C.size_t(len(data)))))
+	return m.must("read", C.call_read(m.ops(), b.c(), C.size_t(offset), unsafe.Pointer(&data[0]), C.size_t(len(data))))
 }
 
 func (b *Buffer) holds(offset uint64, data []byte) error {
@@ -130,7 +140,7 @@ func (m *Memory) Release(h *Handle) error {
 	if m.ops().release_handle == nil {
 		return nil
 	}
-	return m.Err("release handle", int64(C.call_release(m.ops(), h.c())))
+	return m.must("release handle", C.call_release(m.ops(), h.c()))
 }
 
 // Open maps another process's buffer.
@@ -144,7 +154,7 @@ func (m *Memory) Open(h *Handle) (*Buffer, error) {
 
 // Close unmaps a buffer from Open.
 func (m *Memory) Close(opened *Buffer) error {
-	return m.Err("close handle", int64(C.call_close(m.ops(), opened.c())))
+	return m.must("close handle", C.call_close(m.ops(), opened.c()))
 }
 
 // Compare orders two handles of Exportable memory by the backend's own rule.
@@ -171,5 +181,5 @@ func (m *Memory) Pin(host unsafe.Pointer, size uint64) (*Buffer, error) {
 
 // Unpin undoes Pin.
 func (m *Memory) Unpin(pinned *Buffer) error {
-	return m.Err("unpin", int64(C.call_unpin(m.ops(), pinned.c())))
+	return m.must("unpin", C.call_unpin(m.ops(), pinned.c()))
 }

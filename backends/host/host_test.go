@@ -126,6 +126,15 @@ func TestMappingsRefuseIllegalArguments(t *testing.T) {
 	}
 }
 
+func TestAFailedFreeIsNoRefusal(t *testing.T) {
+	m := memory(t, "mmap")
+	b := must(m.Alloc(4096, 0))
+	defer m.Free(b)
+	if err := m.Free(&driver.Buffer{Host: b.Host}); err == nil || errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "EINVAL") {
+		t.Errorf("unmapping no bytes gave %v, want a failure", err)
+	}
+}
+
 func TestAlignedMappingsReturnTheirSlack(t *testing.T) {
 	mappings := func() int { return strings.Count(string(must(os.ReadFile("/proc/self/maps"))), "\n") }
 	for _, name := range []string{"mmap", "shm", "thp"} {
