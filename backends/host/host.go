@@ -5,6 +5,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,7 +60,7 @@ func (b backend) Open(index int, options driver.Options) (driver.Device, error) 
 	if options.Library != "" && !sameFile(options.Library, allocator.file) {
 		return nil, fmt.Errorf("posix_memalign comes from %s, not from %s", allocator.file, options.Library)
 	}
-	model, hugePages := machine.CPUModel(), hugePageMode()
+	model, hugePages := machine.CPUModel(), cmp.Or(machine.HugePageMode(), "never")
 	d := &device{memories: memories(hugePages), info: driver.Info{
 		Device: record.Device{
 			Backend: b.Name(), Name: model, Type: "cpu", ID: model, Software: true,

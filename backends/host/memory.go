@@ -15,13 +15,12 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"strconv"
-	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/machine"
 )
 
 // memories lists the kinds of memory. Transparent huge pages are left out where they are switched off.
@@ -36,7 +35,7 @@ func memories(hugePageMode string) []*driver.Memory {
 		kind("aligned_alloc", &C.ab_host_aligned_alloc, C.heap_alignment),
 		kind("mmap", &C.ab_host_mmap, page, driver.Pinnable),
 	}
-	if huge, err := strconv.ParseUint(hugePageSetting("hpage_pmd_size"), 10, 64); err == nil && hugePageMode != "never" {
+	if huge := machine.HugePageSize(); huge != 0 && hugePageMode != "never" {
 		C.ab_host_huge_page = C.size_t(huge)
 		all = append(all, kind("thp", &C.ab_host_thp, huge))
 	}
@@ -55,20 +54,6 @@ func softLimit(resource int) uint64 {
 	var limit unix.Rlimit
 	unix.Getrlimit(resource, &limit) // fails only for an unknown resource
 	return limit.Cur
-}
-
-func hugePageSetting(name string) string {
-	data, _ := os.ReadFile("/sys/kernel/mm/transparent_hugepage/" + name)
-	return strings.TrimSpace(string(data))
-}
-
-// hugePageMode returns the choice in a line such as "always [madvise] never".
-func hugePageMode() string {
-	_, rest, _ := strings.Cut(hugePageSetting("enabled"), "[")
-	if mode, _, found := strings.Cut(rest, "]"); found {
-		return mode
-	}
-	return "never"
 }
 
 func explain(status int64) error {
