@@ -30,8 +30,17 @@ var all = []driver.Backend{
 func All() []driver.Backend { return slices.Clone(all) }
 
 // Register adds an outside program's backend. Call it from an init function,
-// so that workers have it too.
-func Register(b driver.Backend) { all = append(all, b) }
+// so that workers have it too. It panics if the name is taken, or cannot be part of a benchmark's name.
+func Register(b driver.Backend) {
+	name := b.Name()
+	if name == "" || strings.ContainsAny(name, "/=, \t\n") {
+		panic(fmt.Sprintf("backends: %q cannot name a backend", name))
+	}
+	if _, err := Named(name); err == nil {
+		panic(fmt.Sprintf("backends: there is already a backend named %q", name))
+	}
+	all = append(all, b)
+}
 
 // Named returns the backend with that name, or an error that lists the names.
 func Named(name string) (driver.Backend, error) {

@@ -12,7 +12,8 @@ import (
 //go:embed src/*.h all:generated
 var files embed.FS
 
-// A Program is one kernel with the options that it is built with.
+// A Program is one kernel with the options that it is built with. It takes a buffer and four
+// 32-bit arguments. Programs come from accelbench: a backend reads them, and never makes or changes one.
 type Program struct {
 	// Name is a C identifier.
 	Name string
@@ -22,7 +23,8 @@ type Program struct {
 	Defines []string
 	// GroupSize is the number of work-items in a group.
 	GroupSize uint32
-	Needs     []Feature
+	// Needs lists what a device must have to run it.
+	Needs []Feature
 	// FastMath turns on the compiler's relaxed floating-point mode.
 	FastMath bool
 	// NoContraction forbids fusing a multiply and an add.
@@ -35,6 +37,7 @@ type Program struct {
 // A Feature is something that a program needs of a device.
 type Feature string
 
+// The features. Each one's value completes "the device has no …".
 const (
 	Atomics32 Feature = "32-bit atomics with memory order"
 	Atomics64 Feature = "64-bit atomics"
@@ -50,6 +53,7 @@ const (
 // A Language has a prelude in src.
 type Language string
 
+// The languages. Each prelude starts by saying what its builder must define.
 const (
 	C      Language = "c"
 	OpenCL Language = "opencl"
@@ -60,6 +64,7 @@ const (
 // A Format is a compiled form that `make kernels` keeps in generated. Its value is the file suffix.
 type Format string
 
+// The formats: PTX for NVIDIA's driver, SPIR-V for OpenCL and Level Zero, and SPIR-V for Vulkan.
 const (
 	PTX         Format = ".ptx"
 	OpenCLSPIRV Format = ".cl.spv"
@@ -106,7 +111,7 @@ func (p *Program) Preamble() string {
 func source(name string) string {
 	data, err := files.ReadFile("src/" + name)
 	if err != nil {
-		panic(err) // the names are constants of this package
+		panic(err) // the names are accelbench's own constants
 	}
 	var text strings.Builder
 	for line := range strings.Lines(string(data)) {
@@ -118,7 +123,7 @@ func source(name string) string {
 	return text.String()
 }
 
-// Compiled returns the program in a generated format.
+// Compiled returns the program in a generated format. It has no VulkanSPIRV form if it has FastMath or needs Float64Math.
 func (p *Program) Compiled(format Format) ([]byte, error) {
 	data, err := files.ReadFile("generated/" + p.Name + string(format))
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 
 // A Backend is one API, such as OpenCL.
 type Backend interface {
+	// Name is the value of --backend, and of backend= in benchmark names.
 	Name() string
 	// Locate says how to load the driver at path, which is an absolute install prefix,
 	// ICD file or shared library. It loads nothing, and returns false if path
@@ -50,11 +51,13 @@ type Options struct {
 
 // A Device is an open device.
 type Device interface {
+	// Info describes the device as it was when opened.
 	Info() Info
 	// Memory returns the kind of memory with a name from Info.
 	Memory(name string) (*Memory, error)
 	// Build compiles or loads a program. A failure's text includes the compiler's log.
 	Build(*kernels.Program, BuildOptions) (Kernel, error)
+	// Close comes after the device's kernels are closed and its buffers freed.
 	Close() error
 }
 
@@ -78,12 +81,14 @@ type Constant struct {
 // A Kernel is a built program.
 type Kernel interface {
 	// Launch starts groups × GroupSize work-items on one buffer of the given memory. It
-	// returns without waiting for them, and they start with no further call.
+	// returns without waiting for them, and they start with no further call. A kernel has one
+	// launch at a time. The buffer stays allocated until Wait or Close has returned.
 	Launch(memory *Memory, buffer *Buffer, groups uint32, args [4]uint32) error
 	// Wait returns when the launch has ended, with an error if it did not run.
 	Wait() error
 	// Binary returns the driver's compiled form, or an unsupported error.
 	Binary() ([]byte, error)
+	// Close waits for a launch that is still running.
 	Close() error
 }
 

@@ -17,12 +17,13 @@ type Info struct {
 	// Memories come in a fixed order. The first is the kind that programs use
 	// most: workloads and costly benchmarks run on it.
 	Memories []MemoryInfo
+	// Features are what a program may need.
 	Features []kernels.Feature
 	// SPIRV is the dialect of SPIR-V that the device builds, if any.
 	SPIRV kernels.Format
 	// Scopes are the memory scopes that the driver advertises for atomics.
 	Scopes []string
-	// FreeMemory is in bytes. No benchmark takes more than a quarter of it.
+	// FreeMemory is in bytes, and at most what the host has free. No benchmark takes more than a quarter of it.
 	FreeMemory uint64
 }
 
@@ -56,6 +57,7 @@ type MemoryInfo struct {
 // A Capability is something that a kind of memory offers.
 type Capability string
 
+// The capabilities. Each one's value completes "the memory has no …".
 const (
 	// HostVisible memory can be used through Buffer.Host while no kernel runs.
 	HostVisible Capability = "direct host access"
