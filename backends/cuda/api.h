@@ -59,6 +59,7 @@ AB_TYPE(ab_board_memory, ab_memory_layout, nvmlMemory_t, none)
 #define AB_CUDA_CONSTANTS(X)                                 \
 	X(CUDA_ERROR_STUB_LIBRARY, 34)                           \
 	X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                     \
+	X(CUDA_ERROR_INVALID_DEVICE, 101)                        \
 	X(CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 19)           \
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 20)                  \
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)      \
@@ -68,6 +69,7 @@ AB_TYPE(ab_board_memory, ab_memory_layout, nvmlMemory_t, none)
 	X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)     \
 	X(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, 99)       \
 	X(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102) \
+	X(CU_COMPUTEMODE_PROHIBITED, 2)                          \
 	X(CU_COMPUTEMODE_EXCLUSIVE_PROCESS, 3)                   \
 	X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                          \
 	X(CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS, 1)                 \

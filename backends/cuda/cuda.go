@@ -16,7 +16,7 @@ var vendor = &gpu.Vendor{
 	Runtime: gpu.Search{
 		Symbol:   "cuInit",
 		Names:    []string{"libcuda.so.1"},
-		Patterns: []string{"libcuda.so*", "lib*/libcuda.so*", "lib/*-linux-gnu/libcuda.so*", "compat/libcuda.so*"},
+		Patterns: []string{"libcuda.so*", "lib*/libcuda.so*", "lib/*-linux-gnu/libcuda.so*", "*compat/libcuda.so*"},
 	},
 	Compiler: gpu.Search{
 		Symbol:   "nvrtcCreateProgram",
@@ -28,5 +28,5 @@ var vendor = &gpu.Vendor{
 	Advice:  "this backend needs an NVIDIA GPU and its driver, release 455 or later",
 	Targets: []string{"sm_", virtualTarget},
 	Start:   start,
-	Offline: offline,
+	Offline: compilerFor,
 }

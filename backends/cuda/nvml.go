@@ -23,6 +23,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
 )
 
@@ -56,7 +57,7 @@ func (n *nvml) describe(card *gpu.Card) {
 		card.Version = C.GoString(&version[0])
 	}
 	// NVML numbers boards in its own order, and ignores CUDA_VISIBLE_DEVICES.
-	bus := C.CString(card.Details["bus"])
+	bus := C.CString(string(card.Slot))
 	defer C.free(unsafe.Pointer(bus))
 	var board C.ab_board
 	if C.ab_nvmlDeviceGetHandleByPciBusId_v2(n.calls, bus, &board) != 0 {
@@ -79,7 +80,8 @@ func (n *nvml) describe(card *gpu.Card) {
 	}
 	var reasons C.ulonglong
 	if n.calls.nvmlDeviceGetCurrentClocksEventReasons != nil && C.ab_nvmlDeviceGetCurrentClocksEventReasons(n.calls, board, &reasons) == 0 {
-		card.Note("throttle", throttleReasons(uint64(reasons)))
+		// Being idle is not throttling.
+		card.Note("throttle", facts.Throttle(uint64(reasons)&^C.ab_nvmlClocksEventReasonGpuIdle, throttleReasons))
 	}
 }
 
@@ -95,33 +97,13 @@ func (n *nvml) link(board C.ab_board) string {
 	return fmt.Sprintf("PCIe %d x%d (at best %d x%d)", generation, width, bestGeneration, bestWidth)
 }
 
-// throttleReasons names NVML's bits. Being idle is not throttling.
-func throttleReasons(bits uint64) string {
-	bits &^= C.ab_nvmlClocksEventReasonGpuIdle
-	if bits == 0 {
-		return "none"
-	}
-	var names []string
-	for _, reason := range []struct {
-		bit  uint64
-		name string
-	}{
-		{C.ab_nvmlClocksEventReasonApplicationsClocksSetting, "application clocks"},
-		{C.ab_nvmlClocksEventReasonSwPowerCap, "power cap"},
-		{C.ab_nvmlClocksThrottleReasonHwSlowdown, "hardware slowdown"},
-		{C.ab_nvmlClocksEventReasonSyncBoost, "sync boost"},
-		{C.ab_nvmlClocksEventReasonSwThermalSlowdown, "software thermal slowdown"},
-		{C.ab_nvmlClocksThrottleReasonHwThermalSlowdown, "hardware thermal slowdown"},
-		{C.ab_nvmlClocksThrottleReasonHwPowerBrakeSlowdown, "power brake"},
-		{C.ab_nvmlClocksEventReasonDisplayClockSetting, "display clocks"},
-	} {
-		if bits&reason.bit != 0 {
-			names = append(names, reason.name)
-			bits &^= reason.bit
-		}
-	}
-	if bits != 0 {
-		names = append(names, fmt.Sprintf("%#x", bits))
-	}
-	return strings.Join(names, ", ")
+var throttleReasons = map[uint64]string{
+	C.ab_nvmlClocksEventReasonApplicationsClocksSetting: "application clocks",
+	C.ab_nvmlClocksEventReasonSwPowerCap:                "power cap",
+	C.ab_nvmlClocksThrottleReasonHwSlowdown:             "hardware slowdown",
+	C.ab_nvmlClocksEventReasonSyncBoost:                 "sync boost",
+	C.ab_nvmlClocksEventReasonSwThermalSlowdown:         "software thermal slowdown",
+	C.ab_nvmlClocksThrottleReasonHwThermalSlowdown:      "hardware thermal slowdown",
+	C.ab_nvmlClocksThrottleReasonHwPowerBrakeSlowdown:   "power brake",
+	C.ab_nvmlClocksEventReasonDisplayClockSetting:       "display clocks",
 }

@@ -29,10 +29,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
 	"github.com/accelbench/accelbench/kernels"
 )
@@ -46,6 +48,9 @@ type platform struct {
 }
 
 const exclusive = "the GPU's compute mode admits one process at a time"
+
+// releaseInName matches libcuda.so.570.124.06, and not the libcuda.so.1.1 of WSL and Tegra.
+var releaseInName = regexp.MustCompile(`\.so\.(\d{3,}(?:\.\d+)+)$`)
 
 func start(r *gpu.Runtime) (gpu.Platform, error) {
 	p := &platform{Runtime: r, calls: (*C.cuda_calls)(C.calloc(1, C.sizeof_cuda_calls))}
@@ -94,12 +99,12 @@ func (p *platform) Describe(card *gpu.Card) error {
 		Managed:            has(C.ab_CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY),
 		RegisteredCoherent: true,
 		ManagedCoherent:    has(C.ab_CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS),
-		BlockingVariable:   "CUDA_LAUNCH_BLOCKING",
+		BlockingVariables:  []string{"CUDA_LAUNCH_BLOCKING"},
 	}
 	if !has(C.ab_CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED) {
 		card.NoHostAtomics = "read-modify-write is not atomic across this GPU's link to the host (CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED is 0)"
 	}
-	if p.isExclusive(card) {
+	if p.computeMode(card) == C.ab_CU_COMPUTEMODE_EXCLUSIVE_PROCESS {
 		card.NoIPC = exclusive
 	}
 	if p.capability(card) < ptxCapability {
@@ -110,7 +115,11 @@ func (p *platform) Describe(card *gpu.Card) error {
 	if p.nvml != nil {
 		p.nvml.describe(card)
 	}
-	card.Version = cmp.Or(card.Version, gpu.ReadSysfs("module/nvidia/version"), "CUDA "+p.level)
+	// A forward-compatibility package puts another release's library over the kernel's driver, which is all that NVML sees.
+	kernel := cmp.Or(card.Version, facts.ModuleVersion("nvidia"))
+	if card.Version = cmp.Or(p.VersionInName(releaseInName), kernel, "CUDA "+p.level); card.Version != kernel {
+		card.Note("kernel driver", kernel)
+	}
 	card.ID = cmp.Or(card.ID, "10de:"+card.Architecture)
 	return nil
 }
@@ -120,15 +129,20 @@ func (p *platform) capability(card *gpu.Card) int {
 		p.Attribute(card, C.ab_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
 }
 
-func (p *platform) isExclusive(card *gpu.Card) bool {
-	return p.Attribute(card, C.ab_CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == C.ab_CU_COMPUTEMODE_EXCLUSIVE_PROCESS
+func (p *platform) computeMode(card *gpu.Card) int {
+	return p.Attribute(card, C.ab_CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)
 }
 
 func (p *platform) Enter(card *gpu.Card) (func() error, error) {
 	var context C.ab_context
 	result := C.ab_cuDevicePrimaryCtxRetain(p.calls, &context, C.int(card.Handle))
 	if err := p.check("cuDevicePrimaryCtxRetain", result); err != nil {
-		if result == C.ab_CUDA_ERROR_DEVICE_UNAVAILABLE && p.isExclusive(card) {
+		// Early releases of CUDA 11 call a device that is in use invalid.
+		taken := result == C.ab_CUDA_ERROR_DEVICE_UNAVAILABLE || result == C.ab_CUDA_ERROR_INVALID_DEVICE
+		switch mode := p.computeMode(card); {
+		case mode == C.ab_CU_COMPUTEMODE_PROHIBITED:
+			return nil, driver.Unsupported(fmt.Sprintf("the GPU's compute mode admits no process: %v", err))
+		case mode == C.ab_CU_COMPUTEMODE_EXCLUSIVE_PROCESS && taken:
 			return nil, driver.Unsupported(fmt.Sprintf("%s, and it has one: %v", exclusive, err))
 		}
 		return nil, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/backends/internal/offline"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -64,7 +65,7 @@ func standardELF(cubin []byte) []byte {
 	return cubin
 }
 
-func offline(nvrtc *gpu.Compiler, target string) (gpu.Compile, error) {
+func compilerFor(nvrtc *gpu.Compiler, target string) (offline.Compile, error) {
 	architecture := "--gpu-architecture=" + target
 	if _, err := nvrtc.Compile("nothing", "", gpu.PTX, architecture); err != nil {
 		return nil, driver.Unsupported(fmt.Sprintf("NVRTC %s cannot compile for %s: %v", nvrtc.Version(), target, strings.ReplaceAll(err.Error(), "\n", ": ")))

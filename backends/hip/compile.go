@@ -20,6 +20,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/backends/internal/offline"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -41,7 +42,7 @@ func compile(hiprtc *gpu.Compiler, target string, p *kernels.Program, options dr
 	return hiprtc.Compile(p.Name, source, gpu.ELF, flags...)
 }
 
-func offline(hiprtc *gpu.Compiler, target string) (gpu.Compile, error) {
+func compilerFor(hiprtc *gpu.Compiler, target string) (offline.Compile, error) {
 	// hiprtc may abort on a processor that it does not know.
 	processor, _, _ := strings.Cut(target, ":")
 	if known := processors(hiprtc); known != nil && !slices.Contains(known, processor) {

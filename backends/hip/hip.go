@@ -18,7 +18,7 @@ var vendor = &gpu.Vendor{
 	Advice:   "this backend needs an AMD GPU, access to /dev/kfd, and ROCm's HIP runtime",
 	Targets:  []string{"gfx"},
 	Start:    start,
-	Offline:  offline,
+	Offline:  compilerFor,
 }
 
 // search puts the plain name first, so that the release on the library path wins over a newer one of the system's.

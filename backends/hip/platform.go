@@ -42,6 +42,7 @@ import (
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
 	"github.com/accelbench/accelbench/kernels"
 )
@@ -93,12 +94,12 @@ func (p *platform) Describe(card *gpu.Card) (err error) {
 	}
 	has := func(attribute uint32) bool { return p.Attribute(card, attribute) != 0 }
 	card.Traits = gpu.Traits{
-		Virtual:          p.major >= 6 && has(C.ab_hipDeviceAttributeVirtualMemoryManagementSupported),
-		MapsHost:         has(C.ab_hipDeviceAttributeCanMapHostMemory),
-		Registers:        true,
-		Managed:          has(C.ab_hipDeviceAttributeManagedMemory),
-		ManagedCoherent:  has(C.ab_hipDeviceAttributeConcurrentManagedAccess),
-		BlockingVariable: "HIP_LAUNCH_BLOCKING",
+		Virtual:           p.major >= 6 && has(C.ab_hipDeviceAttributeVirtualMemoryManagementSupported),
+		MapsHost:          has(C.ab_hipDeviceAttributeCanMapHostMemory),
+		Registers:         true,
+		Managed:           has(C.ab_hipDeviceAttributeManagedMemory),
+		ManagedCoherent:   has(C.ab_hipDeviceAttributeConcurrentManagedAccess),
+		BlockingVariables: []string{"HIP_LAUNCH_BLOCKING", "AMD_SERIALIZE_KERNEL"},
 	}
 	// Managed pages may stay on the host, so they depend on the link too.
 	if !has(C.ab_hipDeviceAttributeHostNativeAtomicSupported) {
@@ -111,8 +112,8 @@ func (p *platform) Describe(card *gpu.Card) (err error) {
 	card.Driver, card.Version = "ROCm", p.version
 	card.Note("runtime", "HIP "+p.version)
 	// Only a module built apart from the kernel has a version.
-	card.Note("kernel driver", gpu.ReadSysfs("module/amdgpu/version"))
-	if cores, ram := currentClock(card.ReadSlot("pp_dpm_sclk")), currentClock(card.ReadSlot("pp_dpm_mclk")); cores != "" && ram != "" {
+	card.Note("kernel driver", facts.ModuleVersion("amdgpu"))
+	if cores, ram := currentClock(card.Slot.Read("pp_dpm_sclk")), currentClock(card.Slot.Read("pp_dpm_mclk")); cores != "" && ram != "" {
 		card.Note("clocks", fmt.Sprintf("core %s MHz, memory %s MHz", cores, ram))
 	}
 	runtime.LockOSThread()

@@ -12,6 +12,7 @@ import (
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/signals"
 )
 
 type device struct {
@@ -26,14 +27,10 @@ func open(adapter *C.abze_adapter) (driver.Device, error) {
 		C.free(unsafe.Pointer(d.c))
 		return nil, err
 	}
-	if err := prepareForFaults(); err != nil {
+	if err := signals.AdoptFaultHandler(); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
-}
-
-func prepareForFaults() error {
-	return check("move the driver's fault handler to the signal stack", C.abze_prepare_for_faults())
 }
 
 func (d *device) Info() driver.Info { return d.info }

@@ -8,10 +8,9 @@ import "C"
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/backends/internal/pci"
+	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/internal/machine"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
@@ -72,42 +71,28 @@ func identify(a *C.abze_adapter) record.Device {
 		device.Type, device.ID, device.Software = "cpu", machine.CPUModel(), true
 	}
 	if a.has_pci {
-		pci.Describe(device.Details, uint32(a.pci.domain), uint32(a.pci.bus), uint32(a.pci.device), uint32(a.pci.function))
+		facts.SlotAt(uint32(a.pci.domain), uint32(a.pci.bus), uint32(a.pci.device), uint32(a.pci.function)).Describe(device.Details)
 	}
 	return device
 }
 
-var throttleReasons = []struct {
-	flag C.uint32_t
-	text string
-}{
-	{C.ZES_FREQ_THROTTLE_REASON_FLAG_AVE_PWR_CAP, "average power"},
-	{C.ZES_FREQ_THROTTLE_REASON_FLAG_BURST_PWR_CAP, "burst power"},
-	{C.ZES_FREQ_THROTTLE_REASON_FLAG_CURRENT_LIMIT, "current"},
-	{C.ZES_FREQ_THROTTLE_REASON_FLAG_THERMAL_LIMIT, "temperature"},
-	{C.ZES_FREQ_THROTTLE_REASON_FLAG_PSU_ALERT, "power supply"},
-	{C.ZES_FREQ_THROTTLE_REASON_FLAG_SW_RANGE, "software clock range"},
-	{C.ZES_FREQ_THROTTLE_REASON_FLAG_HW_RANGE, "hardware clock range"},
+var throttleReasons = map[uint64]string{
+	C.ZES_FREQ_THROTTLE_REASON_FLAG_AVE_PWR_CAP:   "average power",
+	C.ZES_FREQ_THROTTLE_REASON_FLAG_BURST_PWR_CAP: "burst power",
+	C.ZES_FREQ_THROTTLE_REASON_FLAG_CURRENT_LIMIT: "current",
+	C.ZES_FREQ_THROTTLE_REASON_FLAG_THERMAL_LIMIT: "temperature",
+	C.ZES_FREQ_THROTTLE_REASON_FLAG_PSU_ALERT:     "power supply",
+	C.ZES_FREQ_THROTTLE_REASON_FLAG_SW_RANGE:      "software clock range",
+	C.ZES_FREQ_THROTTLE_REASON_FLAG_HW_RANGE:      "hardware clock range",
 }
 
 func addHealth(info *driver.Info, health C.abze_health) {
 	if health.has_memory {
 		info.FreeMemory = min(info.FreeMemory, uint64(health.free_memory))
 	}
-	if !health.has_throttle {
-		return
+	if health.has_throttle {
+		info.Details["throttle"] = facts.Throttle(uint64(health.throttle), throttleReasons)
 	}
-	var reasons []string
-	rest := health.throttle
-	for _, r := range throttleReasons {
-		if rest&r.flag != 0 {
-			reasons, rest = append(reasons, r.text), rest&^r.flag
-		}
-	}
-	if rest != 0 {
-		reasons = append(reasons, fmt.Sprintf("%#x", rest))
-	}
-	info.Details["throttle"] = cmp.Or(strings.Join(reasons, ", "), "none")
 }
 
 func memories(a *C.abze_adapter) []driver.MemoryInfo {

@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/signals"
 	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/kernels"
 )
@@ -75,7 +76,7 @@ func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.
 	}
 	C.free(unsafe.Pointer(log))
 	// Loading the compiler may have replaced the handler.
-	if err = errors.Join(err, prepareForFaults()); err != nil {
+	if err = errors.Join(err, signals.AdoptFaultHandler()); err != nil {
 		return nil, errors.Join(err, k.Close())
 	}
 	return k, nil

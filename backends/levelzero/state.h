@@ -106,10 +106,9 @@ ab_status abze_begin(abze_device *device);
 ab_status abze_submit(abze_device *device);
 ab_status abze_wait(abze_device *device);
 
-// memory.c, handle.c and faults.c
+// memory.c and handle.c
 void abze_fill_ops(abze_device *device);
 void abze_add_handles(ab_ops *ops);
-ab_status abze_prepare_for_faults(void);
 
 // module.c. A kernel that failed to build still needs destroying, and the caller frees the log.
 ab_status abze_build(abze_device *device, abze_kernel *kernel, abze_recipe recipe, char **log);

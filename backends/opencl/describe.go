@@ -8,13 +8,12 @@ import "C"
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/internal/machine"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
@@ -90,26 +89,23 @@ func (id deviceID) describe() *description {
 
 func (d *description) describeHardware() {
 	d.Details["clocks"] = fmt.Sprintf("at most %d MHz", d.ask(C.CL_DEVICE_MAX_CLOCK_FREQUENCY).number())
-	model := ""
-	if bus := d.bus(); bus != "" {
-		d.Details["bus"] = bus
-		data, _ := os.ReadFile(filepath.Join("/sys/bus/pci/devices", bus, "device"))
-		model = strings.TrimPrefix(strings.TrimSpace(string(data)), "0x")
+	d.ID = fmt.Sprintf("%04x:unknown", d.ask(C.CL_DEVICE_VENDOR_ID).number())
+	if slot := d.slot(); slot != "" {
+		d.ID = cmp.Or(slot.ID(), d.ID)
+		slot.Describe(d.Details)
 	}
-	d.ID = fmt.Sprintf("%04x:%s", d.ask(C.CL_DEVICE_VENDOR_ID).number(), cmp.Or(model, "unknown"))
 }
 
-func (d *description) bus() string {
-	const form = "%04x:%02x:%02x.%x"
+func (d *description) slot() facts.Slot {
 	if d.has("cl_khr_pci_bus_info") {
 		for _, at := range list[C.ab_cl_pci](d.ask(C.CL_DEVICE_PCI_BUS_INFO_KHR)) {
-			return fmt.Sprintf(form, at.domain, at.bus, at.slot, at.function)
+			return facts.SlotAt(uint32(at.domain), uint32(at.bus), uint32(at.slot), uint32(at.function))
 		}
 	}
 	if d.has("cl_amd_device_attribute_query") {
 		for _, at := range list[C.ab_cl_amd_topology](d.ask(C.CL_DEVICE_TOPOLOGY_AMD)) {
 			if at.kind == C.CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD {
-				return fmt.Sprintf(form, 0, at.bus, at.slot, at.function)
+				return facts.SlotAt(0, uint32(at.bus), uint32(at.slot), uint32(at.function))
 			}
 		}
 	}

@@ -41,9 +41,12 @@ func open(id deviceID) (driver.Device, error) {
 func (d *device) Info() driver.Info { return d.about.Info }
 
 func (d *device) Close() error {
+	if d.memories == nil {
+		return nil
+	}
 	for _, m := range d.memories {
 		C.free(unsafe.Pointer(m))
 	}
-	clear(d.memories)
+	d.memories = nil
 	return errors.Join(check("clReleaseCommandQueue", C.clReleaseCommandQueue(d.queue)), check("clReleaseContext", C.clReleaseContext(d.context)))
 }

@@ -20,6 +20,7 @@ import (
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/signals"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -30,12 +31,12 @@ type kernel struct {
 	kernel    C.ab_cl_kernel
 	// event belongs to the launch that has not been waited for.
 	event C.ab_cl_event
-	// restoreSignals is pending during the first launch, when some drivers run their code generator.
-	restoreSignals func()
-	launched       bool
+	// handlers are held during a launch that may replace them.
+	handlers *signals.Handlers
+	launched bool
 }
 
-func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.Kernel, error) {
+func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (_ driver.Kernel, err error) {
 	fromSPIRV := options.Module != nil || len(options.Constants) > 0
 	switch err := d.about.CanRun(p); {
 	case err != nil:
@@ -49,10 +50,9 @@ func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.
 	case len(options.Constants) > 0 && !slices.Contains(d.about.Features, kernels.Constants):
 		return nil, driver.Unsupported(fmt.Sprintf("the device has no %s", kernels.Constants))
 	}
-	defer keepSignals()()
+	defer restoreSignals(signals.Save(), &err)
 	k := &kernel{device: d, groupSize: C.size_t(p.GroupSize)}
 	var flags []string
-	var err error
 	if fromSPIRV || p.FromSPIRV && d.about.SPIRV != "" && options.Scope == "" {
 		err = k.loadSPIRV(p, options)
 	} else {
@@ -122,8 +122,9 @@ func (k *kernel) Launch(memory *driver.Memory, buffer *driver.Buffer, groups uin
 	if m == nil {
 		return driver.NoSuchMemory(memory.Name)
 	}
-	if !k.launched {
-		k.launched, k.restoreSignals = true, keepSignals()
+	// Some drivers run their code generator at the first launch. Intel's installs its handler anew when it moves memory.
+	if !k.launched || driverOwnsFaults && m.kind == C.AB_CL_USM_SHARED {
+		k.launched, k.handlers = true, signals.Save()
 	}
 	status := C.ab_cl_set_buffer(m, k.kernel, (*C.ab_buffer)(unsafe.Pointer(buffer)))
 	for i := 0; i < len(args) && status == 0; i++ {
@@ -148,15 +149,15 @@ func (k *kernel) Wait() (err error) {
 		}
 		k.event = nil
 	}
-	if k.restoreSignals != nil {
-		k.restoreSignals()
-		k.restoreSignals = nil
+	if k.handlers != nil {
+		restoreSignals(k.handlers, &err)
+		k.handlers = nil
 	}
 	return err
 }
 
-func (k *kernel) Binary() ([]byte, error) {
-	defer keepSignals()()
+func (k *kernel) Binary() (_ []byte, err error) {
+	defer restoreSignals(signals.Save(), &err)
 	var size C.size_t
 	status := C.clGetProgramInfo(k.program, C.CL_PROGRAM_BINARY_SIZES, C.sizeof_size_t, unsafe.Pointer(&size), nil)
 	if err := check("clGetProgramInfo", status); err != nil {

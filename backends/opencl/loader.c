@@ -1,7 +1,5 @@
 //go:build linux && cgo
 
-#include <signal.h>
-
 #include "opencl.h"
 
 ab_cl_setup_table ab_cl_setup;
@@ -28,17 +26,4 @@ ab_status ab_cl_finish(ab_cl_event event) {
 	if (waited != 0 || asked != 0)
 		return waited != 0 ? waited : asked;
 	return ended == CL_COMPLETE ? released : AB_CL_NOT_COMPLETE;
-}
-
-enum { STANDARD_SIGNALS = 32 };
-static struct sigaction saved[STANDARD_SIGNALS];
-
-void ab_cl_save_signals(void) {
-	for (int signal = 1; signal < STANDARD_SIGNALS; signal++)
-		sigaction(signal, NULL, &saved[signal]);
-}
-
-void ab_cl_restore_signals(void) {
-	for (int signal = 1; signal < STANDARD_SIGNALS; signal++)
-		sigaction(signal, &saved[signal], NULL);
 }

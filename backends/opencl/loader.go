@@ -55,12 +55,6 @@ func load(options driver.Options) error {
 	return nil
 }
 
-// keepSignals returns a function that undoes what a driver has since done to the signal handlers.
-func keepSignals() (restore func()) {
-	C.ab_cl_save_signals()
-	return func() { C.ab_cl_restore_signals() }
-}
-
 func explain(status int64) error {
 	switch status {
 	case C.AB_CL_SVM_REFUSED:
@@ -72,18 +66,13 @@ func explain(status int64) error {
 	case C.AB_CL_NOT_COMPLETE:
 		return errors.New("the command's event was not complete after the wait")
 	}
+	if status > C.AB_CL_REFUSED {
+		return driver.Unsupported(explain(C.AB_CL_REFUSED - status).Error())
+	}
 	if name := C.ab_cl_error_name(C.ab_status(status)); name != nil {
 		return fmt.Errorf("%s (%d)", C.GoString(name), status)
 	}
 	return fmt.Errorf("OpenCL error %d", status)
-}
-
-// explainMemory takes the two answers that the API defines for a bad size or alignment as refusals.
-func explainMemory(status int64) error {
-	if status == C.CL_INVALID_VALUE || status == C.CL_INVALID_BUFFER_SIZE {
-		return driver.Unsupported(explain(status).Error())
-	}
-	return explain(status)
 }
 
 func check(call string, status C.int32_t) error {

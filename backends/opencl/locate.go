@@ -44,26 +44,8 @@ func namedBy(icd string) []string {
 		return []string{name}
 	}
 	var files []string
-	for _, folder := range libraryFolders(filepath.Join(icd, "../../../..")) {
+	for _, folder := range dl.Folders(filepath.Join(icd, "../../../..")) {
 		files = append(files, filepath.Join(folder, name))
 	}
 	return files
-}
-
-// libraryFolders lists a prefix's folders of libraries, then those that the dynamic linker searches.
-func libraryFolders(prefix string) []string {
-	var folders []string
-	if prefix != "/" {
-		folders = dl.Glob(prefix, "lib", "lib64", "lib/*-linux-gnu")
-	}
-	folders = append(folders, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))...)
-	for _, file := range dl.Glob("/etc", "ld.so.conf", "ld.so.conf.d/*.conf") {
-		data, _ := os.ReadFile(file)
-		for line := range strings.Lines(string(data)) {
-			if filepath.IsAbs(line) {
-				folders = append(folders, strings.TrimSpace(line))
-			}
-		}
-	}
-	return append(folders, "/usr/lib64", "/usr/lib")
 }

@@ -15,6 +15,11 @@ static ab_status found_at(const ab_cl_memory *m, void *at, size_t size, ab_buffe
 	return 0;
 }
 
+// The API defines these two answers for a bad size or alignment. From any other call they are failures.
+static ab_status from_allocator(int32_t status) {
+	return status == CL_INVALID_VALUE || status == CL_INVALID_BUFFER_SIZE ? AB_CL_REFUSED - status : status;
+}
+
 static ab_status plain_alloc(void *context, size_t size, size_t align, ab_buffer *out) {
 	const ab_cl_memory *m = context;
 	if (align > m->max_align)
@@ -22,7 +27,7 @@ static ab_status plain_alloc(void *context, size_t size, size_t align, ab_buffer
 	int32_t status = 0;
 	ab_cl_mem made = ab_cl_buffer.clCreateBuffer(m->context, CL_MEM_READ_WRITE, size, NULL, &status);
 	*out = (ab_buffer){.size = size, .own = {(uintptr_t)made}};
-	return status;
+	return from_allocator(status);
 }
 
 static ab_status plain_free(void *context, ab_buffer *buffer) { return ab_cl_buffer.clReleaseMemObject(object(buffer)); }
@@ -70,7 +75,7 @@ static ab_status usm_alloc(void *context, size_t size, size_t align, ab_buffer *
 	void *at = m->kind == AB_CL_USM_HOST     ? m->usm.clHostMemAllocINTEL(m->context, NULL, size, align, &status)
 	           : m->kind == AB_CL_USM_DEVICE ? m->usm.clDeviceMemAllocINTEL(m->context, m->device, NULL, size, align, &status)
 	                                         : m->usm.clSharedMemAllocINTEL(m->context, m->device, NULL, size, align, &status);
-	return status != 0 ? status : found_at(m, at, size, out);
+	return status != 0 ? from_allocator(status) : found_at(m, at, size, out);
 }
 
 static ab_status usm_free(void *context, ab_buffer *buffer) {

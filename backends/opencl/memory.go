@@ -16,6 +16,8 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 )
 
+const usmExtension = "cl_intel_unified_shared_memory"
+
 func (d *description) describeMemories() {
 	// SVM and USM align to the largest data type, long16, or int16 in an embedded profile without long.
 	largestType := uint64(128)
@@ -66,7 +68,7 @@ func (d *description) describeMemories() {
 			add(name, kind, largestType, 0, has...)
 		}
 	}
-	if d.has("cl_intel_unified_shared_memory") && d.bindUSM() {
+	if d.has(usmExtension) && d.bindUSM() {
 		addUSM("usm_host", C.AB_CL_USM_HOST, C.CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL)
 		addUSM("usm_device", C.AB_CL_USM_DEVICE, C.CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL)
 		addUSM("usm_shared", C.AB_CL_USM_SHARED, C.CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL)
@@ -103,5 +105,5 @@ func (d *device) Memory(name string) (*driver.Memory, error) {
 		C.ab_cl_fill_ops(m)
 		d.memories[name] = m
 	}
-	return &driver.Memory{MemoryInfo: info, Ops: unsafe.Pointer(&m.ops), Explain: explainMemory}, nil
+	return &driver.Memory{MemoryInfo: info, Ops: unsafe.Pointer(&m.ops), Explain: explain}, nil
 }

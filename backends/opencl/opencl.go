@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/signals"
 )
 
 const backendName = "opencl"
@@ -26,10 +27,9 @@ type backend struct{}
 func (backend) Name() string { return backendName }
 
 // Devices lists GPUs first, then accelerators, then CPUs.
-func (backend) Devices(options driver.Options) ([]driver.Info, error) {
-	defer keepSignals()()
+func (backend) Devices(options driver.Options) (infos []driver.Info, err error) {
+	defer restoreSignals(signals.Save(), &err)
 	found, err := enumerate(options)
-	var infos []driver.Info
 	for _, id := range found {
 		infos = append(infos, id.describe().Info)
 	}
@@ -37,8 +37,8 @@ func (backend) Devices(options driver.Options) ([]driver.Info, error) {
 }
 
 // Open makes a context and an in-order queue on the device.
-func (backend) Open(index int, options driver.Options) (driver.Device, error) {
-	defer keepSignals()()
+func (backend) Open(index int, options driver.Options) (_ driver.Device, err error) {
+	defer restoreSignals(signals.Save(), &err)
 	found, err := enumerate(options)
 	if err != nil {
 		return nil, err
@@ -70,6 +70,7 @@ func enumerate(options driver.Options) ([]deviceID, error) {
 	if len(found) == 0 {
 		return nil, driver.Unsupported(fmt.Sprintf("no platform has a device (%s); %s", strings.Join(empty, "; "), remedy))
 	}
+	driverOwnsFaults = driverOwnsFaults || slices.ContainsFunc(found, deviceID.migratesOnFaults)
 	// Loaders differ in their order, and some follow the order of a folder's entries.
 	rank := func(id deviceID) int { return slices.Index([]string{"gpu", "accelerator", "cpu"}, id.kind()) }
 	slices.SortStableFunc(found, func(a, b deviceID) int {

@@ -8,6 +8,8 @@ enum { AB_CL_ERRORS(AB_ENUMERATOR) };
 
 // clSVMAlloc gives no error code, so these say whether its arguments were legal.
 enum { AB_CL_SVM_REFUSED = 1, AB_CL_SVM_FAILED, AB_CL_ALIGNMENT_NOT_TAKEN, AB_CL_NOT_COMPLETE };
+// An allocation that refuses its arguments returns this minus the error code.
+enum { AB_CL_REFUSED = 1000 };
 
 #define AB_FIELD(result, name, parameters, ...) result(*name) parameters;
 #define AB_SYMBOL(result, name, ...) #name " "
@@ -52,7 +54,3 @@ int32_t ab_cl_set_buffer(const ab_cl_memory *memory, ab_cl_kernel kernel, const 
 ab_status ab_cl_finish(ab_cl_event event);
 // Returns NULL for a status that api.h does not list.
 const char *ab_cl_error_name(ab_status status);
-
-// Drivers that embed LLVM replace the signal handlers that Go depends on.
-void ab_cl_save_signals(void);
-void ab_cl_restore_signals(void);

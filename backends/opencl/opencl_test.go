@@ -123,23 +123,48 @@ func TestAnAdvertisedScopeThatDoesNotCompileIsAnError(t *testing.T) {
 	})
 }
 
-func signalHandlers() (handlers [32]uintptr) {
-	for signal := range handlers {
-		var action [4]uintptr // the kernel's struct sigaction starts with the handler
-		unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), 0, uintptr(unsafe.Pointer(&action)), 8, 0, 0)
-		handlers[signal] = action[0]
+// An action is the kernel's struct sigaction.
+type action struct{ handler, flags, restorer, mask uintptr }
+
+func signalActions() []action {
+	actions := make([]action, 32)
+	for signal := range actions {
+		unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), 0, uintptr(unsafe.Pointer(&actions[signal])), 8, 0, 0)
 	}
-	return handlers
+	return actions
+}
+
+func sameHandlers(a, b []action) bool {
+	return slices.EqualFunc(a, b, func(a, b action) bool { return a.handler == b.handler })
 }
 
 func TestGoKeepsItsSignalHandlers(t *testing.T) {
 	on(t, testenv.Prefix(t, "pocl-7.1"), func(options driver.Options) {
-		before := signalHandlers()
+		before := signalActions()
 		if err := runPlain(openFirst(t, options)); err != nil {
 			t.Fatal(err)
 		}
-		if after := signalHandlers(); after != before || before[unix.SIGSEGV] == 0 {
+		if after := signalActions(); !sameHandlers(before, after) || before[unix.SIGSEGV].handler == 0 {
 			t.Errorf("the handlers went from\n%x to\n%x", before, after)
+		}
+	}, "POCL_KERNEL_CACHE=0")
+}
+
+// PoCL's handler for SIGSEGV stands in for that of Intel's GPU driver.
+func TestAMigratingDriverKeepsItsFaultHandler(t *testing.T) {
+	on(t, testenv.Prefix(t, "pocl-7.1"), func(options driver.Options) {
+		const onStack = 0x8000000
+		driverOwnsFaults = true
+		before := signalActions()
+		if err := runPlain(openFirst(t, options)); err != nil {
+			t.Fatal(err)
+		}
+		after := signalActions()
+		if faults := after[unix.SIGSEGV]; faults.handler == before[unix.SIGSEGV].handler || faults.flags&onStack == 0 {
+			t.Errorf("SIGSEGV has %+x, want the driver's handler on the signal stack", faults)
+		}
+		if after[unix.SIGSEGV] = before[unix.SIGSEGV]; !sameHandlers(before, after) {
+			t.Errorf("the other handlers went from\n%x to\n%x", before, after)
 		}
 	}, "POCL_KERNEL_CACHE=0")
 }
@@ -163,6 +188,10 @@ func TestRefusals(t *testing.T) {
 			if _, err := m.Alloc(c.size, c.align); !errors.Is(err, errors.ErrUnsupported) {
 				t.Errorf("%+v: got %v, want a refusal", c, err)
 			}
+		}
+		const invalidValue = -30
+		if m, _ := d.Memory("buffer"); errors.Is(m.Err("touch", invalidValue), errors.ErrUnsupported) {
+			t.Error("CL_INVALID_VALUE is a refusal from a call that allocates nothing")
 		}
 		for _, bad := range []driver.BuildOptions{{Module: []byte{}}, {Module: []byte("not SPIR-V at all, no")}, {Constants: []driver.Constant{{ID: 8, Size: 4}}}} {
 			if _, err := d.Build(catalog.Conformance.Constants, bad); err == nil {

@@ -11,7 +11,7 @@ import (
 	"regexp"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/backends/internal/pci"
+	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/internal/machine"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
@@ -66,7 +66,7 @@ func identify(a *C.abvk_adapter) record.Device {
 	if isSoftware(a) {
 		device.Type, device.ID, device.Software = "cpu", machine.CPUModel(), true
 	} else if a.has_pci {
-		pci.Describe(device.Details, uint32(a.pci.pciDomain), uint32(a.pci.pciBus), uint32(a.pci.pciDevice), uint32(a.pci.pciFunction))
+		facts.SlotAt(uint32(a.pci.pciDomain), uint32(a.pci.pciBus), uint32(a.pci.pciDevice), uint32(a.pci.pciFunction)).Describe(device.Details)
 	}
 	return device
 }

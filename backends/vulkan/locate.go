@@ -3,7 +3,6 @@
 package vulkan
 
 import (
-	"debug/elf"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -64,15 +63,7 @@ func listing(manifests ...string) []string {
 	return env
 }
 
-// isDriver passes over the 32-bit drivers that distributions install beside the others.
-func isDriver(file string) bool {
-	f, err := elf.Open(file)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	return f.Class == elf.ELFCLASS64 && dl.Exports(file, "vk_icdGetInstanceProcAddr")
-}
+func isDriver(file string) bool { return dl.Exports(file, "vk_icdGetInstanceProcAddr") }
 
 // libraryOf returns the driver that a manifest names, or "". It is searched for when the name has no folder.
 func libraryOf(file string) (library string, searched bool) {
@@ -92,7 +83,7 @@ func libraryOf(file string) (library string, searched bool) {
 		candidates = []string{filepath.Join(folder, name)}
 	default:
 		searched = true
-		for _, f := range searchPath(folder) {
+		for _, f := range append([]string{folder}, dl.Folders(filepath.Join(folder, "../../.."))...) {
 			candidates = append(candidates, filepath.Join(f, name))
 		}
 	}
@@ -102,14 +93,6 @@ func libraryOf(file string) (library string, searched bool) {
 		}
 	}
 	return "", false
-}
-
-// searchPath lists where the library of a manifest in folder may be, nearest first.
-func searchPath(folder string) []string {
-	libraries := func(prefix string) []string { return dl.Glob(prefix, "lib64", "lib", "lib/*-linux-gnu") }
-	folders := append([]string{folder}, libraries(filepath.Join(folder, "../../.."))...)
-	folders = append(folders, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))...)
-	return append(folders, libraries("/usr")...)
 }
 
 // announce gives the loader a manifest for a library that was chosen without one, until restore is called.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Exports reports, without loading it, whether the file is a 64-bit shared object that defines symbol.
@@ -50,4 +51,22 @@ func Glob(prefix string, patterns ...string) []string {
 		}
 	}
 	return files
+}
+
+// Folders lists a prefix's folders of libraries, then those that the dynamic linker searches.
+func Folders(prefix string) []string {
+	var folders []string
+	if prefix != "/" {
+		folders = Glob(prefix, "lib", "lib64", "lib/*-linux-gnu")
+	}
+	folders = append(folders, filepath.SplitList(os.Getenv("LD_LIBRARY_PATH"))...)
+	for _, file := range Glob("/etc", "ld.so.conf", "ld.so.conf.d/*.conf") {
+		data, _ := os.ReadFile(file)
+		for line := range strings.Lines(string(data)) {
+			if filepath.IsAbs(line) {
+				folders = append(folders, strings.TrimSpace(line))
+			}
+		}
+	}
+	return append(folders, "/usr/lib64", "/usr/lib")
 }

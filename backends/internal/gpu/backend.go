@@ -12,6 +12,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/dl"
+	"github.com/accelbench/accelbench/backends/internal/offline"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -42,11 +43,8 @@ type Vendor struct {
 	// Start initializes a loaded runtime.
 	Start func(*Runtime) (Platform, error)
 	// Offline returns a function that compiles for the target, or an unsupported error.
-	Offline func(c *Compiler, target string) (Compile, error)
+	Offline func(c *Compiler, target string) (offline.Compile, error)
 }
-
-// Compile returns a program's code.
-type Compile func(*kernels.Program, driver.BuildOptions) ([]byte, error)
 
 // A Platform is the vendor's side of a started runtime.
 type Platform interface {
@@ -78,7 +76,7 @@ func (v *Vendor) Devices(options driver.Options) ([]driver.Info, error) {
 		if err != nil {
 			return nil, err
 		}
-		return []driver.Info{compiler.info}, nil
+		return []driver.Info{compiler.Info()}, nil
 	}
 	r, err := v.start(options)
 	if err != nil {

@@ -7,11 +7,11 @@ import "C"
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/internal/facts"
+	"github.com/accelbench/accelbench/internal/machine"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -22,6 +22,7 @@ type Card struct {
 	Traits
 	// Handle is the runtime's name for the device.
 	Handle int
+	Slot   facts.Slot
 	// Architecture is a compiler's target, such as "sm_90".
 	Architecture string
 
@@ -37,12 +38,12 @@ type Traits struct {
 	NoHostAtomics, NoManagedAtomics string
 	// NoIPC says why no second process can open a handle; "" if one can.
 	NoIPC string
-	// BlockingVariable is the environment variable that makes launches wait.
-	BlockingVariable string
+	// BlockingVariables are the environment variables that make launches wait.
+	BlockingVariables []string
 }
 
-// Scopes are the memory scopes of both APIs, narrowest first.
-var Scopes = []string{"block", "device", defaultScope}
+// scopes are the memory scopes of both APIs, narrowest first.
+var scopes = []string{"block", "device", defaultScope}
 
 const defaultScope = "system"
 
@@ -64,17 +65,19 @@ func (r *Runtime) describe(index int, options driver.Options) (*Card, error) {
 	); err != nil {
 		return nil, err
 	}
-	card := &Card{Handle: int(handle), Info: driver.Info{
+	card := &Card{Handle: int(handle), Slot: facts.Slot(strings.ToLower(C.GoString(&bus[0]))), Info: driver.Info{
 		Device: record.Device{
 			Backend: r.vendor.Name(), Name: C.GoString(&name[0]), Type: "gpu",
-			Details: map[string]string{"bus": strings.ToLower(C.GoString(&bus[0])), "scope": defaultScope},
+			Details: map[string]string{"scope": defaultScope},
 		},
-		Features: features, Scopes: Scopes, FreeMemory: uint64(total),
+		Features: features, Scopes: scopes, FreeMemory: uint64(total),
 	}}
-	card.describeSlot()
+	card.ID = card.Slot.ID()
+	card.Slot.Describe(card.Details)
 	if err := r.platform.Describe(card); err != nil {
 		return nil, err
 	}
+	card.fitHost()
 	card.Note("architecture", card.Architecture)
 	var granule C.size_t
 	if card.Virtual && r.hasVirtual && C.ab_gpu_granule(r.calls, handle, &granule) == 0 {
@@ -91,25 +94,5 @@ func (c *Card) Note(key, value string) {
 	}
 }
 
-// Sysfs is where the kernel describes devices and modules.
-var Sysfs = "/sys"
-
-// ReadSysfs returns the trimmed text of a file below Sysfs, or "".
-func ReadSysfs(path ...string) string {
-	data, _ := os.ReadFile(filepath.Join(Sysfs, filepath.Join(path...)))
-	return strings.TrimSpace(string(data))
-}
-
-// ReadSlot returns one of the kernel's facts about the card's PCI function, or "".
-func (c *Card) ReadSlot(file string) string {
-	return ReadSysfs("bus/pci/devices", c.Details["bus"], file)
-}
-
-func (c *Card) describeSlot() {
-	if vendor, model := c.ReadSlot("vendor"), c.ReadSlot("device"); vendor != "" && model != "" {
-		c.ID = strings.TrimPrefix(vendor, "0x") + ":" + strings.TrimPrefix(model, "0x")
-	}
-	if speed, width := c.ReadSlot("current_link_speed"), c.ReadSlot("current_link_width"); speed != "" && width != "" {
-		c.Note("link", speed+" x"+width)
-	}
-}
+// fitHost bounds the free memory by the host's, which holds three of the kinds and every workload's data.
+func (c *Card) fitHost() { c.FreeMemory = min(c.FreeMemory, machine.FreeMemory()) }

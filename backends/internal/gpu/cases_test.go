@@ -124,7 +124,7 @@ func TestGPUCheck(t *testing.T) {
 		}
 	}
 	check("good", double{}.build(t), 0, "PASS cuda run")
-	if runs := get(record.Read(get(os.Open(filepath.Join(node, "good/cuda.txt")))(t), "cuda.txt"))(t); len(runs[0].Results) == 0 {
+	if runs := getAll(record.Read(get(os.Open(filepath.Join(node, "good/cuda.txt")))(t), "cuda.txt"))(t); len(runs[0].Results) == 0 {
 		t.Error("the results are empty")
 	}
 	check("good", "system", 2, "PASS cuda run")

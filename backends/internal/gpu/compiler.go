@@ -25,7 +25,6 @@ import "C"
 
 import (
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"unsafe"
@@ -61,13 +60,12 @@ func (v *Vendor) loadCompiler(beside *Library) (*Compiler, error) {
 	return c, nil
 }
 
-var versionInName = regexp.MustCompile(`\.so\.(\d+\.\d+\.\d+)`)
+var compilerVersion = regexp.MustCompile(`\.so\.(\d+\.\d+\.\d+)`)
 
 // Version prefers the library's file name: the call gives no patch level, and hiprtc's answers 9.0 in every release.
 func (c *Compiler) Version() string {
-	file, _ := filepath.EvalSymlinks(c.File)
-	if match := versionInName.FindStringSubmatch(filepath.Base(file)); match != nil {
-		return match[1]
+	if version := c.VersionInName(compilerVersion); version != "" {
+		return version
 	}
 	var major, minor C.int
 	if C.rtc_version(c.calls, &major, &minor) != 0 {

@@ -13,17 +13,18 @@ import (
 	"github.com/accelbench/accelbench/backends/cuda"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/hip"
-	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/internal/catalog"
+	"github.com/accelbench/accelbench/internal/machine"
 )
 
 func fakeSysfs(t *testing.T, files map[string]string) {
-	real := gpu.Sysfs
-	gpu.Sysfs = t.TempDir()
-	t.Cleanup(func() { gpu.Sysfs = real })
+	real := facts.Sysfs
+	facts.Sysfs = t.TempDir()
+	t.Cleanup(func() { facts.Sysfs = real })
 	for name, text := range files {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(gpu.Sysfs, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(gpu.Sysfs, name), []byte(text+"\n"), 0o644))
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(facts.Sysfs, name)), 0o755))
+		must(t, os.WriteFile(filepath.Join(facts.Sysfs, name), []byte(text+"\n"), 0o644))
 	}
 }
 
@@ -46,8 +47,29 @@ func TestNVMLIsMatchedByBus(t *testing.T) {
 		"architecture": "sm_80", "runtime": "CUDA 11.4", "bus": "fffe:a1:00.0",
 		"clocks": "core 1005 MHz, memory 1215 MHz", "throttle": "power cap, hardware thermal slowdown, 0x1000",
 	})
-	if free := devices[0].FreeMemory; free != 12<<30 {
-		t.Errorf("%d bytes are free, want NVML's 12 GiB", free)
+	if free := devices[0].FreeMemory; free != 48<<20 {
+		t.Errorf("%d bytes are free, want NVML's 48 MiB", free)
+	}
+}
+
+func TestFreeMemoryKeepsWithinTheHosts(t *testing.T) {
+	for _, d := range []double{{gibibytes: 1 << 16, noNVML: true}, {gibibytes: 1 << 16, rocm: 6}} {
+		// The host's figure moves, but never to the 64 TiB that the card has.
+		if listed, opened, host := d.devices(t)[0].FreeMemory, d.open(t).Info().FreeMemory, machine.FreeMemory(); max(listed, opened) > 16*host {
+			t.Errorf("%s lists %d free bytes and opens with %d, where the host has %d", d.backend().Name(), listed, opened, host)
+		}
+	}
+}
+
+func TestForwardCompatibilityShowsBothReleases(t *testing.T) {
+	for name, want := range map[string][2]string{"libcuda.so.580.95.05": {"580.95.05", "0.1.2"}, "libcuda.so.1.1": {"0.1.2", ""}} {
+		options := double{}.options(t)
+		must(t, os.Rename(options.Library, filepath.Join(filepath.Dir(options.Library), name)))
+		must(t, os.Symlink(name, options.Library))
+		info := getAll(cuda.New().Devices(options))(t)[0]
+		if got := [2]string{info.Version, info.Details["kernel driver"]}; got != want {
+			t.Errorf("%s has the version and kernel driver %q, want %q", name, got, want)
+		}
 	}
 }
 
@@ -73,7 +95,7 @@ func TestManagedMemoryIsOptIn(t *testing.T) {
 	for managed, want := range map[bool]string{false: "device pinned registered vmm", true: "device pinned registered vmm managed"} {
 		options.Managed = managed
 		var names []string
-		for _, kind := range get(cuda.New().Devices(options))(t)[0].Memories {
+		for _, kind := range getAll(cuda.New().Devices(options))(t)[0].Memories {
 			names = append(names, kind.Name)
 		}
 		if got := strings.Join(names, " "); got != want {
@@ -83,10 +105,19 @@ func TestManagedMemoryIsOptIn(t *testing.T) {
 }
 
 func TestBlockingLaunchesRuleOutCoherence(t *testing.T) {
-	t.Setenv("CUDA_LAUNCH_BLOCKING", "1")
-	pinned := get(double{hostAtomics: true}.open(t).Memory("pinned"))(t)
-	wantRefusal(t, pinned.Need(driver.Coherent), "CUDA_LAUNCH_BLOCKING")
-	wantRefusal(t, pinned.Need(driver.SharedAtomics), "CUDA_LAUNCH_BLOCKING")
+	for variable, rocm := range map[string]int{"CUDA_LAUNCH_BLOCKING": 0, "HIP_LAUNCH_BLOCKING": 6, "AMD_SERIALIZE_KERNEL": 6} {
+		t.Run(variable, func(t *testing.T) {
+			t.Setenv(variable, "3")
+			pinned := get(double{rocm: rocm, hostAtomics: true}.open(t).Memory("pinned"))(t)
+			wantRefusal(t, pinned.Need(driver.Coherent), variable)
+			wantRefusal(t, pinned.Need(driver.SharedAtomics), variable)
+		})
+	}
+}
+
+func TestProhibitedModeIsARefusal(t *testing.T) {
+	_, err := cuda.New().Open(0, double{computeMode: 2}.options(t))
+	wantRefusal(t, err, "admits no process")
 }
 
 func TestOldBoardInExclusiveModeWithoutNVML(t *testing.T) {
@@ -97,7 +128,7 @@ func TestOldBoardInExclusiveModeWithoutNVML(t *testing.T) {
 
 	device := open(t, cuda.New(), 0, options)
 	wantRefusal(t, get(device.Memory("device"))(t).Need(driver.Exportable), "one process at a time")
-	_, err = device.Build(program(t, "shadow_argument"), driver.BuildOptions{})
+	_, err = device.Build(catalog.ShadowArgument, driver.BuildOptions{})
 	wantRefusal(t, err, "need sm_70 or later, and the GPU is sm_60")
 	// A machine with a real NVML answers in the double's place.
 	if _, err := os.Stat("/dev/nvidiactl"); err != nil && device.Info().Version != "0.3.4" {
@@ -129,6 +160,7 @@ func TestRefusalsAndFailuresStayApart(t *testing.T) {
 	kernel := get(device.Build(catalog.PingPong, driver.BuildOptions{}))(t)
 	wantFailure(t, kernel.Launch(plain, &driver.Buffer{}, 1, [4]uint32{}), "CUDA_ERROR_ILLEGAL_ADDRESS (700)")
 	wantFailure(t, kernel.Wait(), "CUDA_ERROR_ILLEGAL_ADDRESS (700)")
+	wantFailure(t, kernel.Close(), "CUDA_ERROR_ILLEGAL_ADDRESS (700)")
 }
 
 func TestVirtualMemoryAligns(t *testing.T) {

@@ -4,6 +4,7 @@ package gpu_test
 
 import (
 	"cmp"
+	"debug/elf"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/accelbench/accelbench/backends/drivertest"
 	"github.com/accelbench/accelbench/backends/hip"
 	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/report/record"
 )
 
 // A double says how to build one of the strict test doubles in testdata.
@@ -24,6 +26,8 @@ type double struct {
 	// reports is the release that it claims to be, if that is another.
 	reports     int
 	hostAtomics bool
+	// gibibytes is the size of a device, or 0 for 16.
+	gibibytes int
 	// The rest are CUDA's. A capability of 0 is Ampere's.
 	capability, computeMode int
 	noNVML                  bool
@@ -57,7 +61,7 @@ func (d double) build(t *testing.T) string {
 		built := testenv.SharedLibrary(t, name, append(sources, "-O0",
 			fmt.Sprintf("-DPROGRAMS=%q", testenv.Programs(t)),
 			fmt.Sprint("-DROCM=", d.rocm), fmt.Sprint("-DREPORTS=", cmp.Or(d.reports, d.rocm)),
-			fmt.Sprint("-DHOST_ATOMICS=", atomics),
+			fmt.Sprint("-DHOST_ATOMICS=", atomics), fmt.Sprint("-DGIBIBYTES=", cmp.Or(d.gibibytes, 16)),
 			fmt.Sprint("-DCAPABILITY=", capability), fmt.Sprint("-DCOMPUTE_MODE=", d.computeMode))...)
 		must(t, os.Rename(built, filepath.Join(folder, name)))
 		return filepath.Join(folder, name)
@@ -81,7 +85,7 @@ func (d double) options(t *testing.T) driver.Options {
 
 func (d double) devices(t *testing.T) []driver.Info {
 	t.Helper()
-	return get(d.backend().Devices(d.options(t)))(t)
+	return getAll(d.backend().Devices(d.options(t)))(t)
 }
 
 // open returns the second device, on which a forgotten device number shows.
@@ -113,10 +117,19 @@ func must(t *testing.T, err error) {
 }
 
 // get(f())(t) is f's value, and ends the test if f fails.
-func get[T any](value T, err error) func(*testing.T) T {
+func get[T comparable](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
 		t.Helper()
 		must(t, err)
 		return value
+	}
+}
+
+// getAll is get for a list.
+func getAll[T byte | driver.Info | elf.Symbol | *record.Run](list []T, err error) func(*testing.T) []T {
+	return func(t *testing.T) []T {
+		t.Helper()
+		must(t, err)
+		return list
 	}
 }

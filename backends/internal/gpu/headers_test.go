@@ -49,7 +49,7 @@ func checkHeaders(t *testing.T, flags []string, mistakes []mistake) {
 		t.Run(m.name, func(t *testing.T) {
 			backends := t.TempDir()
 			for _, file := range []string{"internal/gpu/declare.h", "internal/gpu/api.h", "cuda/api.h", "hip/api.h"} {
-				text := string(get(os.ReadFile(filepath.Join("../..", file)))(t))
+				text := string(getAll(os.ReadFile(filepath.Join("../..", file)))(t))
 				if file == m.file {
 					text = strings.Replace(text, m.right, m.wrong, 1)
 				}

@@ -57,8 +57,8 @@ func settle(info driver.Info, p *kernels.Program, options *driver.BuildOptions) 
 	if options.Scope == "" {
 		options.Scope = defaultScope
 	}
-	if !slices.Contains(Scopes, options.Scope) {
-		return fmt.Errorf("no memory scope is named %q; choose from %s", options.Scope, strings.Join(Scopes, ", "))
+	if !slices.Contains(scopes, options.Scope) {
+		return fmt.Errorf("no memory scope is named %q; choose from %s", options.Scope, strings.Join(scopes, ", "))
 	}
 	return info.CanRun(p)
 }
@@ -113,7 +113,7 @@ func (k *kernel) Close() error {
 	if k.loaded == nil {
 		return nil
 	}
-	err := k.runtime.check(C.ab_gpu_module_unload(k.runtime.calls, k.module))
+	err := errors.Join(k.Wait(), k.runtime.check(C.ab_gpu_module_unload(k.runtime.calls, k.module)))
 	C.free(k.loaded)
 	k.loaded = nil
 	return err

@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/accelbench/accelbench/backends/internal/dl"
@@ -39,6 +40,15 @@ type Search struct {
 type Library struct {
 	*dl.Library
 	File string
+}
+
+// VersionInName returns the pattern's first group in the name of the file that File links to, or "".
+func (l *Library) VersionInName(pattern *regexp.Regexp) string {
+	file, _ := filepath.EvalSymlinks(l.File)
+	if match := pattern.FindStringSubmatch(filepath.Base(file)); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // Load loads the library that a selection names, or the system's if selected is "".

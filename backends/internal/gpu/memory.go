@@ -7,6 +7,7 @@ import "C"
 
 import (
 	"os"
+	"slices"
 
 	"github.com/accelbench/accelbench/backends/driver"
 )
@@ -22,7 +23,7 @@ const (
 const (
 	baseOnly = "CUDA exports only an allocation's base pointer"
 
-	// Pinned memory is the host's, which the device's free memory says nothing about.
+	// Pinned memory cannot be paged out, so it is taken from every job on the node.
 	maxPinnedSize = 1 << 30
 	// Migration of managed memory takes locks that every job on the node shares.
 	maxManagedSize  = 16 << 20
@@ -97,8 +98,8 @@ func (c *Card) hostKind(name string, coherent bool, noAtomics string) driver.Mem
 	kind.Has = append(kind.Has, driver.HostVisible)
 	kind.MaxSize = maxPinnedSize
 	incoherent := ""
-	if blocking := os.Getenv(c.BlockingVariable); blocking != "" && blocking != "0" {
-		incoherent = c.BlockingVariable + " keeps the host from running beside a kernel"
+	if at := slices.IndexFunc(c.BlockingVariables, isSet); at >= 0 {
+		incoherent = c.BlockingVariables[at] + " keeps the host from running beside a kernel"
 	} else if !coherent {
 		incoherent = "the driver does not promise that a running kernel and the host can share " + name + " memory"
 	}
@@ -108,6 +109,8 @@ func (c *Card) hostKind(name string, coherent bool, noAtomics string) driver.Mem
 	offer(&kind, driver.SharedAtomics, noAtomics)
 	return kind
 }
+
+func isSet(variable string) bool { return os.Getenv(variable) != "" && os.Getenv(variable) != "0" }
 
 func (r *Runtime) fillOps(name string, ops *C.ab_ops) {
 	switch name {

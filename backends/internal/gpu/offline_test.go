@@ -17,6 +17,7 @@ import (
 	"github.com/accelbench/accelbench/backends/hip"
 	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testenv"
+	"github.com/accelbench/accelbench/internal/workload"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -32,40 +33,28 @@ var compilers = map[string]struct {
 	"hiprtc 6.3.3": {hip.New(), installed("hip-6.3.3", ""), "6.3.", "gfx942:sramecc+:xnack-", "gfx999", elf.EM_AMDGPU},
 }
 
-// The ID and the values that shadow.h gives its device type.
-const shadowID, shadowCPU, shadowPVC = 99, 1, 2
-
-func program(t *testing.T, name string) *kernels.Program {
-	t.Helper()
-	at := slices.IndexFunc(catalog.All(), func(p *kernels.Program) bool { return p.Name == name })
-	if at < 0 {
-		t.Fatalf("no program is named %s", name)
-	}
-	return catalog.All()[at]
-}
-
-func shadowFor(deviceType uint64) driver.BuildOptions {
-	return driver.BuildOptions{Constants: []driver.Constant{{ID: shadowID, Size: 4, Bits: deviceType}}}
+func shadowFor(deviceType workload.DeviceType) driver.BuildOptions {
+	return driver.BuildOptions{Constants: []driver.Constant{{ID: catalog.ShadowConstantID, Size: 4, Bits: uint64(deviceType)}}}
 }
 
 func binaryOf(t *testing.T, device driver.Device, p *kernels.Program, options driver.BuildOptions) []byte {
 	t.Helper()
 	kernel := get(device.Build(p, options))(t)
 	defer kernel.Close()
-	return get(kernel.Binary())(t)
+	return getAll(kernel.Binary())(t)
 }
 
 // codeOf returns the machine code in an ELF file that must define the program's entry.
 func codeOf(t *testing.T, binary []byte, p *kernels.Program, machine elf.Machine) (code []byte) {
 	t.Helper()
 	file := get(elf.NewFile(bytes.NewReader(binary)))(t)
-	symbols := get(file.Symbols())(t)
+	symbols := getAll(file.Symbols())(t)
 	if file.Machine != machine || !slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == p.Entry() }) {
 		t.Fatalf("%s is for %v and has the symbols %v", p.Name, file.Machine, symbols)
 	}
 	for _, section := range file.Sections {
 		if strings.HasPrefix(section.Name, ".text") {
-			code = append(code, get(section.Data())(t)...)
+			code = append(code, getAll(section.Data())(t)...)
 		}
 	}
 	return code
@@ -97,12 +86,12 @@ func TestRealCompilers(t *testing.T) {
 				return codeOf(t, binaryOf(t, device, p, options), p, c.machine)
 			}
 
-			shadow := program(t, "shadow_constant")
-			cpu, pvc := len(code(shadow, shadowFor(shadowCPU))), len(code(shadow, shadowFor(shadowPVC)))
-			if open := len(code(program(t, "shadow_argument"), driver.BuildOptions{})); cpu >= pvc || pvc >= open {
+			shadow := catalog.ShadowConstant
+			cpu, pvc := len(code(shadow, shadowFor(workload.CPU))), len(code(shadow, shadowFor(workload.PVC)))
+			if open := len(code(catalog.ShadowArgument, driver.BuildOptions{})); cpu >= pvc || pvc >= open {
 				t.Errorf("the code has %d bytes for the CPU, %d for PVC and %d for any device, which should rise", cpu, pvc, open)
 			}
-			_, err = device.Build(shadow, driver.BuildOptions{Constants: []driver.Constant{{ID: shadowID, Size: 8}}})
+			_, err = device.Build(shadow, driver.BuildOptions{Constants: []driver.Constant{{ID: catalog.ShadowConstantID, Size: 8}}})
 			wantFailure(t, err, "another size than its own")
 			if bytes.Equal(code(catalog.Contended, driver.BuildOptions{}), code(catalog.Contended, driver.BuildOptions{Scope: "block"})) {
 				t.Error("the scope does not change the code")
@@ -113,10 +102,10 @@ func TestRealCompilers(t *testing.T) {
 				for _, p := range catalog.All() {
 					code(p, driver.BuildOptions{})
 				}
-				plain := code(program(t, "arithmetic32"), driver.BuildOptions{})
-				for _, other := range []string{"arithmetic_fast32", "arithmetic_unfused32"} {
-					if bytes.Equal(plain, code(program(t, other), driver.BuildOptions{})) {
-						t.Errorf("%s has the default's code", other)
+				plain := code(catalog.Arithmetic.Float32, driver.BuildOptions{})
+				for _, other := range []*kernels.Program{catalog.ArithmeticFast.Float32, catalog.ArithmeticUnfused.Float32} {
+					if bytes.Equal(plain, code(other, driver.BuildOptions{})) {
+						t.Errorf("%s has the default's code", other.Name)
 					}
 				}
 			}
@@ -142,12 +131,12 @@ func TestEmbeddedPTXAssembles(t *testing.T) {
 	}
 	for _, p := range programs {
 		for _, target := range targets {
-			if cubin, log := assemble(t, get(p.Compiled(kernels.PTX))(t), target); len(cubin) == 0 {
+			if cubin, log := assemble(t, getAll(p.Compiled(kernels.PTX))(t), target); len(cubin) == 0 {
 				t.Errorf("%s for %s: %s", p.Name, target, log)
 			}
 		}
 	}
-	tooNew := bytes.Replace(get(catalog.PingPong.Compiled(kernels.PTX))(t), []byte("\tret;"), []byte("\tnanosleep.u32 1;\n\tret;"), 1)
+	tooNew := bytes.Replace(getAll(catalog.PingPong.Compiled(kernels.PTX))(t), []byte("\tret;"), []byte("\tnanosleep.u32 1;\n\tret;"), 1)
 	if _, log := assemble(t, tooNew, "sm_70"); !strings.Contains(log, "requires PTX ISA .version") {
 		t.Errorf("ptxas let an instruction newer than the version pass: %s", log)
 	}
@@ -164,9 +153,9 @@ func TestPatchedPTXFoldsInTheJIT(t *testing.T) {
 		cubin[20] = byte(elf.EV_CURRENT) // ptxas 12 puts its own version there
 		return codeOf(t, cubin, p, elf.EM_CUDA)
 	}
-	shadow := program(t, "shadow_constant")
-	cpu, pvc := len(code(shadow, shadowFor(shadowCPU))), len(code(shadow, shadowFor(shadowPVC)))
-	if open := len(code(program(t, "shadow_argument"), driver.BuildOptions{})); cpu >= pvc || pvc >= open {
+	shadow := catalog.ShadowConstant
+	cpu, pvc := len(code(shadow, shadowFor(workload.CPU))), len(code(shadow, shadowFor(workload.PVC)))
+	if open := len(code(catalog.ShadowArgument, driver.BuildOptions{})); cpu >= pvc || pvc >= open {
 		t.Errorf("the code has %d bytes for the CPU, %d for PVC and %d for any device, which should rise", cpu, pvc, open)
 	}
 	seen := map[string]bool{}
@@ -176,6 +165,6 @@ func TestPatchedPTXFoldsInTheJIT(t *testing.T) {
 	if len(seen) != 3 {
 		t.Errorf("three scopes give %d kinds of code", len(seen))
 	}
-	_, err := device.Build(shadow, driver.BuildOptions{Constants: []driver.Constant{{ID: shadowID, Size: 8}}})
+	_, err := device.Build(shadow, driver.BuildOptions{Constants: []driver.Constant{{ID: catalog.ShadowConstantID, Size: 8}}})
 	wantFailure(t, err, "constant 99 has 4 bytes, and is set with 8")
 }

@@ -137,3 +137,13 @@ func TestLocate(t *testing.T) {
 		}
 	}
 }
+
+func TestLocateFindsAForwardCompatibilityPackage(t *testing.T) {
+	for _, folder := range []string{"compat", "cuda-compat"} { // NVIDIA's and conda-forge's
+		prefix := t.TempDir()
+		must(t, os.Rename(filepath.Dir(double{noNVML: true}.build(t)), filepath.Join(prefix, folder)))
+		if selection, _ := cuda.New().Locate(prefix); selection.Library != filepath.Join(prefix, folder, "libcuda.so.1") {
+			t.Errorf("a prefix with %s gives %+v", folder, selection)
+		}
+	}
+}

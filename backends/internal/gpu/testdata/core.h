@@ -21,7 +21,7 @@ enum {
 };
 
 enum { DEVICES = 2, LEAD = 256 };
-#define TOTAL_MEMORY ((size_t)16 << 30)
+#define TOTAL_MEMORY ((size_t)GIBIBYTES << 30)
 #define PAGE ((size_t)sysconf(_SC_PAGESIZE))
 #define REQUIRE(condition, error) do { if (!(condition)) return error; } while (0)
 

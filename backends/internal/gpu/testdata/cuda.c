@@ -2,7 +2,7 @@
 #define GRANULE ((size_t)2 << 20)
 #include "core.h"
 
-enum { NEWEST_PTX = 74, EXCLUSIVE = 3 };
+enum { NEWEST_PTX = 74, PROHIBITED = 2, EXCLUSIVE = 3, UNKNOWN = 999 };
 
 static int initialized, retained[DEVICES];
 static _Thread_local int *current;
@@ -45,6 +45,7 @@ result cuDeviceGetAttribute(int *out, unsigned which, int d) { return ON(d, attr
 
 // In exclusive mode, another process has the second device.
 result cuDevicePrimaryCtxRetain(int **out, int d) {
+	REQUIRE(COMPUTE_MODE != PROHIBITED, UNKNOWN);
 	return ON(d, COMPUTE_MODE == EXCLUSIVE && d == 1 ? DEVICE_UNAVAILABLE : (++*(*out = &retained[d]), OK));
 }
 result cuDevicePrimaryCtxRelease_v2(int d) { return ON(d, retained[d] > 0 ? (retained[d]--, OK) : INVALID_CONTEXT); }

@@ -7,11 +7,11 @@ enum { OK, UNINITIALIZED, INVALID_ARGUMENT, NOT_SUPPORTED, NOT_FOUND = 6 };
 typedef struct {
 	const char *bus;
 	unsigned model, generation, core_clock;
-	unsigned long long reasons;
+	unsigned long long reasons, free;
 } board;
 
 // They are in another order than CUDA's, and the first reports no link, as on a superchip.
-static const board boards[] = {{"fffe:a1:00.0", 0xd0b1, 0, 1005, 0x1044}, {"fffe:a0:00.0", 0xd0b0, 1, 1410, 0x1}};
+static const board boards[] = {{"fffe:a1:00.0", 0xd0b1, 0, 1005, 0x1044, 12ull << 30}, {"fffe:a0:00.0", 0xd0b0, 1, 1410, 0x1, 48 << 20}};
 static int initialized;
 
 unsigned nvmlInitWithFlags(unsigned flags) { return initialized = 1, OK; }
@@ -31,7 +31,7 @@ unsigned nvmlDeviceGetHandleByPciBusId_v2(const char *bus, const board **out) {
 
 unsigned nvmlDeviceGetPciInfo_v3(const board *b, unsigned words[17]) { return words[7] = b->model << 16 | 0x10de, OK; }
 unsigned nvmlDeviceGetMemoryInfo(const board *b, unsigned long long bytes[3]) {
-	return bytes[0] = 16ull << 30, bytes[1] = 12ull << 30, bytes[2] = 4ull << 30, OK;
+	return bytes[0] = 16ull << 30, bytes[1] = b->free, bytes[2] = bytes[0] - b->free, OK;
 }
 
 static unsigned of_link(const board *b, unsigned *out, unsigned value) { return b->generation ? (*out = value, OK) : NOT_SUPPORTED; }

@@ -1,0 +1,23 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Throttle spells out a vendor's bits for why clocks are held down, lowest first. Bits without a name show as a number.
+func Throttle(bits uint64, names map[uint64]string) string {
+	var reasons []string
+	for _, bit := range slices.Sorted(maps.Keys(names)) {
+		if bits&bit != 0 {
+			reasons, bits = append(reasons, names[bit]), bits&^bit
+		}
+	}
+	if bits != 0 {
+		reasons = append(reasons, fmt.Sprintf("%#x", bits))
+	}
+	return cmp.Or(strings.Join(reasons, ", "), "none")
+}

@@ -1,0 +1,48 @@
+//go:build linux && cgo
+
+// Package offline makes a device of a compiler and a target. It builds programs, and runs nothing.
+package offline
+
+import (
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// Compile returns a program's code.
+type Compile func(*kernels.Program, driver.BuildOptions) ([]byte, error)
+
+// Identify returns what a result file keeps of a compiler with a target.
+func Identify(backend, target, compiler, version string) record.Device {
+	return record.Device{Backend: backend, Name: target, Type: "offline", ID: target, Driver: compiler, Version: version}
+}
+
+// Device returns a device that has no memory, and whose kernels have only a Binary.
+func Device(info driver.Info, compile Compile) driver.Device { return &device{info, compile} }
+
+type device struct {
+	info    driver.Info
+	compile Compile
+}
+
+func (d *device) Info() driver.Info                        { return d.info }
+func (*device) Memory(name string) (*driver.Memory, error) { return nil, driver.NoSuchMemory(name) }
+func (*device) Close() error                               { return nil }
+
+func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.Kernel, error) {
+	code, err := d.compile(p, options)
+	if err != nil {
+		return nil, err
+	}
+	return compiled(code), nil
+}
+
+type compiled []byte
+
+var errNotRun = driver.Unsupported("an offline compiler runs nothing")
+
+func (compiled) Launch(*driver.Memory, *driver.Buffer, uint32, [4]uint32) error { return errNotRun }
+
+func (compiled) Wait() error               { return errNotRun }
+func (c compiled) Binary() ([]byte, error) { return c, nil }
+func (compiled) Close() error              { return nil }
