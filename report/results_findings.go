@@ -108,12 +108,16 @@ func (v resultsView) addFindings(r *Report) {
 	}
 }
 
-const checksPerPicture = 120
+const checksPerPicture = 36
 
 // checkPictures shows every answer, a family at a time.
 func (v resultsView) checkPictures() []block {
 	answer := func(one []*summary.Finding) string {
-		return joinWords(": ", slices.Compact([]string{findingWord(one[0].Finding), one[0].Value})...)
+		f := one[0].Finding
+		if f.Status == record.Pass || f.Status == record.Info {
+			return cmp.Or(f.Value, string(f.Status)) // cells are narrow, and the colour says the rest
+		}
+		return joinWords(": ", findingWord(f), f.Value)
 	}
 	var pictures []block
 	for _, family := range groupBy(v.Findings, func(f *summary.Finding) string { return familyName(f.Name) }) {
@@ -145,10 +149,17 @@ func checkNamer(findings []*summary.Finding) func(name string) string {
 	}
 	return func(name string) string {
 		if needsMemory[bare(name)] {
-			return withoutKey(name, "backend")
+			return shortCheck(withoutKey(name, "backend"))
 		}
-		return bare(name)
+		return shortCheck(bare(name))
 	}
+}
+
+var plainKeys = strings.NewReplacer("/check=", " ", "/type=", " ", "/function=", " ", "/", " ")
+
+// shortCheck leaves room for the answers: it drops the family, and the keys whose values speak for themselves.
+func shortCheck(name string) string {
+	return plainKeys.Replace(strings.TrimPrefix(name, familyName(name)+"/"))
 }
 
 func (v resultsView) sourcesOfFindings(findings []*summary.Finding) []*summary.Source {

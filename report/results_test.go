@@ -201,7 +201,7 @@ func TestFindingsLineUpAcrossBackends(t *testing.T) {
 		t.Errorf("the case's cell is %+v", cell)
 	}
 	checks := charts["Findings: Atomic"][0].(chart.HeatMap)
-	if !slices.Equal(checks.Rows, []string{"Atomic/lost/op=add", "Atomic/lost/op=xor"}) || checks.Cell(1, 0).Color != nil || checks.Cell(1, 1).Text != "fail: lost" {
+	if !slices.Equal(checks.Rows, []string{"lost op=add", "lost op=xor"}) || checks.Cell(1, 0).Color != nil || checks.Cell(1, 1).Text != "fail: lost" {
 		t.Errorf("the checks are %q, and xor gives %+v and %+v", checks.Rows, checks.Cell(1, 0), checks.Cell(1, 1))
 	}
 	if bytes := charts["Handle bytes"][0].(chart.HeatMap); len(bytes.Columns) != 4 || bytes.Cell(0, 2).Color != chart.Ink || bytes.Cell(0, 1).Color == chart.Ink {

@@ -84,3 +84,26 @@ func TestFitKeepsBothEnds(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestLongSeriesKeepsItsOutliers(t *testing.T) {
+	var s Series
+	for i := range 25000 {
+		s.Points = append(s.Points, Point{X: float64(i), Y: 10})
+	}
+	s.Points[0].Y, s.Points[1].Y, s.Points[12345].Y = math.NaN(), 1, 99
+	kept := s.condensed().Points
+	if len(kept) > mostPoints || !slices.Contains(kept, s.Points[1]) || !slices.Contains(kept, s.Points[12345]) ||
+		!slices.IsSortedFunc(kept, func(a, b Point) int { return int(a.X - b.X) }) {
+		t.Errorf("kept %d points: %v", len(kept), kept)
+	}
+}
+
+func TestHeatMapWrapsALongText(t *testing.T) {
+	heightWith := func(text string) int {
+		height, _ := pixelsOf(t, HeatMap{Rows: []string{"a"}, Columns: []string{"b"}, Cell: func(int, int) Cell { return Cell{Color: Faint, Text: text} }}, Faint)
+		return height
+	}
+	if short, long := heightWith("word"), heightWith(strings.Repeat("word ", 20)); long <= short {
+		t.Errorf("the picture is %d pixels high with a long text, and %d with a short one", long, short)
+	}
+}

@@ -131,15 +131,26 @@ func (h HeatMap) PNG(w io.Writer) error {
 	columnPitch := min((bodyWidth-left)/vg.Length(len(columns)), 300)
 	headings := layOutHeadings(columns, columnPitch)
 
-	return h.render(w, headings.height+rowPitch*vg.Length(len(rows)), func(c draw.Canvas) {
+	height, heights := headings.height, make([]vg.Length, len(rows))
+	for i, row := range cells {
+		heights[i] = rowPitch
+		for _, cell := range row {
+			if rowPitch >= labelPitch {
+				heights[i] = max(heights[i], rowPitch+labelPitch*vg.Length(len(cell.lines(columnPitch))-1))
+			}
+		}
+		height += heights[i]
+	}
+
+	return h.render(w, height, func(c draw.Canvas) {
 		left, top := c.Min.X+left, c.Max.Y-headings.height
 		headings.draw(c, left, top)
 		for i, row := range cells {
-			y := top - rowPitch*vg.Length(i+1)
-			write(c, aligned(labelText, draw.XRight), left-6, y+rowPitch/2, rowLabels[i])
+			top -= heights[i]
+			write(c, aligned(labelText, draw.XRight), left-6, top+heights[i]/2, rowLabels[i])
 			for j, cell := range row {
-				corner := vg.Point{X: left + columnPitch*vg.Length(j), Y: y}
-				cell.draw(c, corner, vg.Point{X: columnPitch, Y: rowPitch})
+				corner := vg.Point{X: left + columnPitch*vg.Length(j), Y: top}
+				cell.draw(c, corner, vg.Point{X: columnPitch, Y: heights[i]})
 			}
 		}
 	})
@@ -183,6 +194,17 @@ func (h headings) draw(c draw.Canvas, left, bottom vg.Length) {
 	}
 }
 
+// lines wraps the text in a cell that is wide enough for words, and shortens it in a narrower one.
+func (cell Cell) lines(width vg.Length) []string {
+	switch {
+	case cell.Text == "" || width < 36:
+		return nil
+	case width < 55:
+		return []string{fit(noteText, cell.Text, width-4)}
+	}
+	return wrap(noteText, cell.Text, width-4)
+}
+
 func (cell Cell) draw(c draw.Canvas, corner, size vg.Point) {
 	if cell.Color == nil {
 		return
@@ -192,7 +214,7 @@ func (cell Cell) draw(c draw.Canvas, corner, size vg.Point) {
 		gap = pixel
 	}
 	fillRect(c, cell.Color, corner.X, corner.Y+gap, corner.X+size.X-gap, corner.Y+size.Y)
-	if cell.Text == "" || size.Y < labelPitch || size.X < 36 {
+	if size.Y < labelPitch {
 		return
 	}
 	style := aligned(noteText, draw.XCenter)
@@ -200,5 +222,8 @@ func (cell Cell) draw(c draw.Canvas, corner, size vg.Point) {
 	if color.GrayModel.Convert(cell.Color).(color.Gray).Y < 135 {
 		style.Color = color.White
 	}
-	write(c, style, corner.X+size.X/2, corner.Y+size.Y/2, fit(style, cell.Text, size.X-4))
+	lines := cell.lines(size.X)
+	for i, line := range lines {
+		write(c, style, corner.X+size.X/2, corner.Y+size.Y/2+labelPitch*vg.Length(len(lines)-1-2*i)/2, line)
+	}
 }

@@ -26,17 +26,6 @@ type Panel struct {
 	Alarm bool
 }
 
-// A Series is a line through points, in their order.
-type Series struct {
-	Style  Style
-	Points []Point
-	// Smooth leaves out the markers, for a computed curve.
-	Smooth bool
-}
-
-// A Point is a value with its interval. A NaN Y breaks the line, and a NaN Low or High the band.
-type Point struct{ X, Y, Low, High float64 }
-
 // PNG implements Chart.
 func (l Lines) PNG(w io.Writer) error {
 	columns, plotHeight := 3, vg.Length(230)
@@ -114,6 +103,7 @@ func (p Panel) draw(c draw.Canvas, ys []float64) {
 		for _, point := range s.Points {
 			xs = append(xs, point.X)
 		}
+		s = s.condensed()
 		bands, lines = append(bands, layer(s.drawBand)), append(lines, layer(s.drawLine))
 	}
 	xTicks := int(size.X / 55)
@@ -121,48 +111,4 @@ func (p Panel) draw(c draw.Canvas, ys []float64) {
 		xTicks = int(size.X / 30)
 	}
 	drawPlot(c, p.X.fit(xs, xTicks), p.Y.fit(ys, int(size.Y/28)), append(bands, lines...)...)
-}
-
-// stretches returns the runs of consecutive points that are usable.
-func (s Series) stretches(usable func(Point) bool) [][]Point {
-	var runs [][]Point
-	start := 0
-	for i := 0; i <= len(s.Points); i++ {
-		if i == len(s.Points) || !finite(s.Points[i].X) || !usable(s.Points[i]) {
-			if i > start {
-				runs = append(runs, s.Points[start:i])
-			}
-			start = i + 1
-		}
-	}
-	return runs
-}
-
-func (s Series) drawBand(c draw.Canvas, at func(x, y float64) vg.Point) {
-	for _, run := range s.stretches(func(p Point) bool { return finite(p.Low) && finite(p.High) }) {
-		outline := make([]vg.Point, 2*len(run))
-		for i, p := range run {
-			outline[i], outline[len(outline)-1-i] = at(p.X, p.Low), at(p.X, p.High)
-		}
-		if len(run) == 1 {
-			fillRect(c, s.Style.band(), outline[0].X-3, outline[0].Y, outline[1].X+3, outline[1].Y)
-		} else {
-			c.FillPolygon(s.Style.band(), outline)
-		}
-	}
-}
-
-func (s Series) drawLine(c draw.Canvas, at func(x, y float64) vg.Point) {
-	for _, run := range s.stretches(func(p Point) bool { return finite(p.Y) }) {
-		path := make([]vg.Point, len(run))
-		for i, p := range run {
-			path[i] = at(p.X, p.Y)
-		}
-		c.StrokeLines(s.Style.line(), path)
-		if !s.Smooth {
-			for _, point := range path {
-				c.DrawGlyphNoClip(s.Style.glyph(), point)
-			}
-		}
-	}
 }

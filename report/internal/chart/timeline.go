@@ -25,6 +25,7 @@ type Mark struct {
 // PNG implements Chart.
 func (t Timeline) PNG(w io.Writer) error {
 	const textRows = 2
+	t.Series = t.Series.condensed()
 	var ys []float64
 	for _, p := range t.Series.Points {
 		ys = append(ys, p.Y, p.Low, p.High)
