@@ -9,8 +9,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/report/record"
 )
 
 func TestMain(m *testing.M) {
@@ -48,13 +52,20 @@ func TestExampleIsAnOutsideProgram(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	for want, options := range map[string]Options{
-		"unknown backend": {Backends: []string{"opengl"}},
-		"matches nothing": {Backends: []string{"host"}, Bench: "Nothing"},
-		"no such file":    {Driver: "absent"},
-		"negative":        {Rounds: -1},
+		"unknown backend":  {Backends: []string{"opengl"}},
+		"matches nothing":  {Backends: []string{"host"}, Bench: "Nothing"},
+		"no such file":     {Driver: "absent"},
+		"negative":         {Rounds: -1},
+		"two points named": {Backends: []string{"host"}, Bench: "Twice"},
 	} {
 		if err := Run(t.Context(), io.Discard, options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", options, err, want)
 		}
 	}
+}
+
+func init() {
+	bench.Register(bench.Case{Case: record.Case{Name: "Twice/named", Version: 1}, Points: func(bench.Plan) []bench.Point {
+		return slices.Repeat([]bench.Point{{Unsupported: errors.ErrUnsupported}}, 2)
+	}})
 }

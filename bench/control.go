@@ -76,16 +76,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// Controls names the case that no driver can change. It runs in every round, so
-// that a comparison can tell how far the machine itself moved.
-const Controls = "Harness/control"
-
 func init() {
 	Register(Case{
-		Case:    record.Case{Name: Controls, Version: 1},
+		Case:    record.Case{Name: harness.Controls, Version: 1},
 		Summary: "work that no driver touches, to show how far the machine itself moved",
 		Points:  controlPoints,
 	})

@@ -75,7 +75,9 @@ func Plan(ctx context.Context, config Config) (*Job, error) {
 	if err := j.openSides(ctx); err != nil {
 		return nil, err
 	}
-	if !j.chooseRows(selected) {
+	if matched, err := j.chooseRows(selected); err != nil {
+		return nil, err
+	} else if !matched {
 		return nil, fmt.Errorf(`--bench %q matches nothing on these devices; "accelbench list" shows the names, and a pattern has one expression per level, as in --bench Alloc/aligned//memory=mmap`, config.Pattern)
 	}
 	return j, j.shareScratch()
@@ -135,7 +137,7 @@ func (j *Job) openSides(ctx context.Context) error {
 }
 
 // chooseRows reports whether the pattern selected anything, or a driver broke before it could.
-func (j *Job) chooseRows(selected pattern.Pattern) (matched bool) {
+func (j *Job) chooseRows(selected pattern.Pattern) (matched bool, err error) {
 	byName := map[string]*row{}
 	for _, c := range bench.Cases() {
 		before := len(j.rows)
@@ -159,6 +161,9 @@ func (j *Job) chooseRows(selected pattern.Pattern) (matched bool) {
 						j.rows = append(j.rows, byName[name])
 					}
 					r := byName[name]
+					if slices.ContainsFunc(r.tasks, func(other *task) bool { return other.side == s }) {
+						return false, fmt.Errorf("the case %s has two points named %s", c.Name, name)
+					}
 					if r.point.Unsupported != nil {
 						r.point = p
 					}
@@ -170,7 +175,7 @@ func (j *Job) chooseRows(selected pattern.Pattern) (matched bool) {
 			j.cases = append(j.cases, c.Case)
 		}
 	}
-	return matched
+	return matched, nil
 }
 
 func newRow(c bench.Case, p bench.Point, name string, t *target) *row {
