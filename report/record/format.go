@@ -6,7 +6,8 @@ const formatVersion = 1
 const (
 	resultPrefix = "Benchmark"
 	// marker starts every line of metadata. benchstat takes such lines for comments.
-	marker = "#accelbench "
+	marker     = markerWord + " "
+	markerWord = "#accelbench"
 )
 
 // The word after the marker says what a line holds.

@@ -44,6 +44,11 @@ func (s *stream) text(line []byte) {
 		s.metadata(line[at+len(marker):])
 		return
 	}
+	if bytes.HasPrefix(line, []byte(markerWord)) {
+		// A web page or a mail program has put something else for the space.
+		s.damaged("cannot read this record: " + excerpt(string(line)))
+		return
+	}
 	if bytes.HasPrefix(line, []byte(resultPrefix)) {
 		s.resultLine(line)
 		return

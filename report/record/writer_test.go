@@ -153,6 +153,7 @@ func TestOwnFilesAsTheyTravel(t *testing.T) {
 		{name: "messages", text: before("libfoo: hello\n"), rows: twoRoundsRows},
 		{"a newer kind of record", before(marker + "power {}\n"), twoRoundsRows, []string{`f:10: skipped a record of the unknown kind "power"`}},
 		{"a damaged outcome", before(marker + "outcome {\"name\":\n"), "partial\n" + twoRoundsRows, []string{`f:10: cannot read this "outcome" record`}},
+		{"a no-break space", before(markerWord + "\u00a0finding {}\n"), "partial\n" + twoRoundsRows, []string{"f:10: cannot read this record"}},
 		{"an unknown outcome", before(marker + `outcome {"name":"A","outcome":"fine"}` + "\n"), "partial\n" + twoRoundsRows, []string{`unknown outcome "fine"`}},
 		{"no header", "BenchmarkA 1 1 s/op\n" + end, "partial\nA sec/op [1]", []string{"f:2: skipped a record that belongs to no run"}},
 		{"a rank with no round", "0: " + marker + `run {"format":1}` + "\n" + prefixed("1: ", file), "rank 1\n" + twoRoundsRows, []string{"the run of rank 0 ended before its first result"}},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,8 @@ type waiverRule struct {
 	reason  string
 }
 
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+
 // ParseRules reads the text of a rules file, which errors call source. Its lines are
 //
 //	threshold PATTERN PERCENT
@@ -39,7 +42,7 @@ type waiverRule struct {
 // and comments that start with "#". Patterns match as "go test -bench" does.
 func ParseRules(source, text string) (Rules, error) {
 	var rules Rules
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for i, line := range lineEnd.Split(strings.TrimPrefix(text, "\ufeff"), -1) {
 		words := strings.Fields(line)
 		if comment := slices.IndexFunc(words, func(w string) bool { return w[0] == '#' }); comment == 0 || comment > 0 && words[0] != "waive" {
 			words = words[:comment] // a waiver's reason may cite "#123"

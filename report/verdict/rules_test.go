@@ -39,9 +39,11 @@ func TestBadRules(t *testing.T) {
 		"threshold A NaN":              "is not a percentage",
 		"threshold ( 5":                "bad pattern",
 	} {
-		_, err := ParseRules("r", "\r\n"+line)
-		if err == nil || !strings.HasPrefix(err.Error(), "r:2: ") || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %s", line, err, want)
+		for _, first := range []string{"\r\n", "# a comment ends with its line\r"} {
+			_, err := ParseRules("r", first+line)
+			if err == nil || !strings.HasPrefix(err.Error(), "r:2: ") || !strings.Contains(err.Error(), want) {
+				t.Errorf("%q: got %v, want %s", first+line, err, want)
+			}
 		}
 	}
 }
