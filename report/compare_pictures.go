@@ -176,7 +176,7 @@ func (v *comparisonView) ulpChart(f *verdict.Finding) chart.Chart {
 		}
 	}
 	return chart.Histogram{
-		Frame:  chart.Frame{Title: "How far the bits moved: " + f.Name, Subtitle: f.Reason, Caption: v.caption()},
+		Frame:  chart.Frame{Title: f.Name, Subtitle: "How far the bits moved: " + f.Reason, Caption: v.caption()},
 		X:      chart.Axis{Label: "distance from old to new, in units in the last place (ULP)", Names: names},
 		Y:      chart.Axis{Label: "elements that differ"},
 		Counts: f.ULPs,
