@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -90,6 +91,12 @@ func TestKilledWorkerPointsAtMemory(t *testing.T) {
 	w := openHost(t, t.Context())
 	check(t, w.child.cmd.Process.Kill())
 	wantFault(t, w, record.Crashed, "signal: killed, as happens at a memory limit")
+}
+
+func TestReasonDoesNotRepeatItsOutcome(t *testing.T) {
+	if fault := FaultOf(fmt.Errorf("%w: misaligned", bench.ErrWrong)); fault.Outcome != record.Wrong || fault.Reason != "misaligned" {
+		t.Errorf("got %#v", fault)
+	}
 }
 
 func TestCancellingEndsACallAndItsWorker(t *testing.T) {

@@ -186,3 +186,13 @@ func TestRunsWithoutTheKeyAreNamed(t *testing.T) {
 		t.Errorf("an unknown key gives %v; want the known ones", err)
 	}
 }
+
+func TestAVersionThatDidNotLoadIsNamed(t *testing.T) {
+	broken := invented("A", "2", 1)
+	broken.Devices = broken.Devices[:1]
+	broken.Results = []record.Result{timed(control, 1), {Name: "Harness/load/backend=opencl", Outcome: record.Crashed, Reason: "why"}}
+	h, err := Follow([]*record.Run{invented("A", "1", 1), broken, invented("A", "3", 1)}, Options{})
+	if err != nil || !slices.Contains(h.Warnings, "A-2.txt: opencl did not load: why") {
+		t.Errorf("got %+v, %v", h, err)
+	}
+}
