@@ -3,17 +3,9 @@
 package bench
 
 /*
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "timing.h"
-
-// The block is too large for a hole in a young heap, and stays: freed, it would become one.
-static void shift_heap(size_t bytes) {
-	static void *volatile block;
-	if (!block)
-		block = malloc((16 << 10) + bytes);
-}
 
 // The witness is every address or-ed together, so that its low bits show any misaligned one.
 AB_LOOP ab_timed time_alloc(const ab_ops *table, size_t size, size_t align, int64_t n) {
@@ -52,7 +44,6 @@ import "C"
 import (
 	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/accelbench/accelbench/backends/driver"
@@ -132,9 +123,6 @@ func allocLoop(m *driver.Memory, a allocation) (Loop, error) {
 			return nil, err
 		}
 	}
-	// What glibc takes for an aligned request depends on where its heap ends. Left alone, that follows from
-	// what Go and the driver allocated as they started, and could pass for a difference between drivers.
-	C.shift_heap(C.size_t(rand.N(4 * kib)))
 	return func(n int) (Batch, error) {
 		var timed C.ab_timed
 		if a.touch {

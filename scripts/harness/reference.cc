@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <random>
 #include <thread>
 
 extern "C" {
@@ -72,7 +71,5 @@ int main(int argc, char **argv) {
 	benchmark::Initialize(&argc, argv);
 	// glibc's allocator takes no lock until a process has had a second thread, as every worker and MPI rank has.
 	std::thread([] {}).join();
-	// Each process draws where its heap ends, as a worker does.
-	benchmark::DoNotOptimize(malloc((16 << 10) + std::random_device{}() % 4096));
 	benchmark::RunSpecifiedBenchmarks();
 }
