@@ -35,8 +35,8 @@ func (c *comparer) judgeUnpaired(m *match) (Verdict, string) {
 		return Undecided, fmt.Sprintf("drift could hide a change; a threshold of %.0f%% would settle it", wholePercent(m.reach()))
 	case margin > 0 && (size-margin <= m.limit() || least > 0 && least <= margin):
 		return Undecided, fmt.Sprintf("drift could explain %s; use ab, or a quieter machine", percent(margin))
-	case c.machine.hasFloor(m) && float64(direction)*(new[0]-old[0]) <= m.limit():
-		return Undecided, "the fastest rounds agree, as they do when a neighbour slows the rest; use ab, or a quieter machine"
+	case c.machine.hasFloor(m) && float64(direction)*(new[0]-old[0]) <= max(m.limit(), size/2):
+		return Undecided, "the fastest rounds moved far less, as they do when a neighbour slows the rest; use ab, or a quieter machine"
 	case !c.correctedTest.CanReject(len(old), len(new)):
 		return Undecided, c.tooFew()
 	case c.correctedTest.Direction(old, new) != direction:

@@ -36,8 +36,11 @@ func TestSlowerNeedsTheFastestRoundToMove(t *testing.T) {
 	disturbed := steady("A", 1.5)
 	old := runOf(control("arithmetic", 1), steady("A", 1))
 	expect(t, mustCompare(t, old, runOf(control("arithmetic", 1), disturbed), defaults), Fail, "slower")
-	disturbed.Samples[3] = slices.Min(steady("A", 1).Samples)
-	expect(t, mustCompare(t, old, runOf(control("arithmetic", 1), disturbed), defaults), Inconclusive, "undecided")
+	// One undisturbed round is enough, and so is one that was disturbed a little.
+	for _, fastest := range []float64{1, 1.15} {
+		disturbed.Samples[3] = slices.Min(steady("A", fastest).Samples)
+		expect(t, mustCompare(t, old, runOf(control("arithmetic", 1), disturbed), defaults), Inconclusive, "undecided")
+	}
 }
 
 func TestVouchedThresholdPasses(t *testing.T) {
