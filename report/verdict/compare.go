@@ -69,13 +69,15 @@ func Compare(old, new []*record.Run, options Options) (*Comparison, error) {
 		c.judgeFinding(f)
 		result.Findings = append(result.Findings, *f)
 	}
-	if unloaded := harness.LoadFaults(slices.Concat(c.old, c.new)); !common && len(unloaded) > 0 {
+	unloaded := harness.LoadFaults(slices.Concat(old, new))
+	if !common && len(unloaded) > 0 {
 		return nil, fmt.Errorf("%w (%s)", ErrNothingInCommon, unloaded[0])
-	} else if !common {
+	}
+	if !common {
 		return nil, ErrNothingInCommon
 	}
 	result.Differences, result.SameLibraries = differences(old, new), sameLibraries(old, new)
-	result.Warnings = c.warnings(result)
+	result.Warnings = append(unloaded, c.warnings(result)...)
 	c.decide(result)
 	return result, nil
 }
@@ -122,7 +124,7 @@ func newComparer(old, new []*record.Run, options Options) *comparer {
 }
 
 func (c *comparer) warnings(result *Comparison) []string {
-	warnings := harness.LoadFaults(slices.Concat(c.old, c.new))
+	var warnings []string
 	if result.Method == SamplesOnly && slices.ContainsFunc(c.rows, func(m *match) bool { return m.comparable() && m.drifts() }) {
 		warnings = append(warnings, fmt.Sprintf("drift is unknown: with no controls and under %d timed rows, a change in the machine looks like a change in the code", driftRows))
 	}
