@@ -19,7 +19,7 @@ test:
 
 # CI has time only for the packages that do most of the concurrent work, and check-full covers all.
 # The detector would sleep for a second as each of hundreds of workers exits.
-RACE_PACKAGES ?= ./internal/runner ./internal/worker ./internal/command ./report/record ./report
+RACE_PACKAGES ?= ./internal/measure ./internal/worker ./internal/program ./report/record ./report
 race:
 	@GORACE=atexit_sleep_ms=0 scripts/go-test -p 1 -timeout 60m -race $(RACE_PACKAGES)
 
@@ -36,7 +36,7 @@ fuzz:
 	scripts/fuzz
 
 kernels:
-	$(GO) run ./internal/kernelgen/embed
+	$(GO) run ./kernels/kernelgen/embed
 	$(GO) run ./kernels/generate
 
 drivers:

@@ -13,7 +13,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/version"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
@@ -41,14 +41,14 @@ type Options struct {
 }
 
 // plan plans a run of one driver, or a paired run of two.
-func (o Options) plan(ctx context.Context, sides ...Side) (*runner.Job, error) {
+func (o Options) plan(ctx context.Context, sides ...Side) (*measure.Job, error) {
 	if o.Rounds < 0 || o.Budget < 0 {
 		return nil, errors.New("accelbench: Rounds and Budget must not be negative")
 	}
-	config := runner.Config{Pattern: o.Bench, Device: o.Device, Rounds: o.Rounds, Budget: o.Budget, Version: version.String()}
+	config := measure.Config{Pattern: o.Bench, Device: o.Device, Rounds: o.Rounds, Budget: o.Budget, Version: version.String()}
 	config.Backends = append(config.Backends, o.Backends...) // An empty list becomes nil, which selects all.
 	for _, side := range sides {
-		driver, err := runner.ParseDriver(cmp.Or(side.Driver, runner.System.Label))
+		driver, err := measure.ParseDriver(cmp.Or(side.Driver, measure.System.Label))
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func (o Options) plan(ctx context.Context, sides ...Side) (*runner.Job, error) {
 			return nil, err
 		}
 	}
-	return runner.Plan(ctx, config)
+	return measure.Plan(ctx, config)
 }
 
 // Run measures, and writes a result file to w a round at a time. A benchmark that fails

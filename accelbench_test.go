@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
@@ -112,7 +112,7 @@ func TestDeviceAndBudgetReachTheRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	run := readRun(t, &file)
-	if samples := runnertest.Result(t, run, "Scripted/delay/backend=host").Samples; len(samples) != 1 || !slices.Contains(run.Flags, "--device=0") {
+	if samples := measuretest.Result(t, run, "Scripted/delay/backend=host").Samples; len(samples) != 1 || !slices.Contains(run.Flags, "--device=0") {
 		t.Errorf("got %d samples and the flags %q", len(samples), run.Flags)
 	}
 }

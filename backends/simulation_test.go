@@ -17,9 +17,9 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/levelzero"
 	"github.com/accelbench/accelbench/backends/opencl"
-	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 // These tests hold our calls against Intel's real GPU driver, in the mode in which it needs no GPU

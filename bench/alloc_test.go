@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/harness"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 func TestLegalRequest(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -30,8 +30,8 @@ func TestSharingChecksOnRealDrivers(t *testing.T) {
 			if !c.quick {
 				testenv.NeedFull(t)
 			}
-			run := runnertest.Run(t, runner.Config{Backends: []string{c.backend}, Pattern: sharingChecks, Drivers: runnertest.Driver(t, testenv.Prefix(t, c.prefix))})
-			runnertest.Healthy(t, run)
+			run := measuretest.Run(t, measure.Config{Backends: []string{c.backend}, Pattern: sharingChecks, Drivers: measuretest.Driver(t, testenv.Prefix(t, c.prefix))})
+			measuretest.Healthy(t, run)
 			checked := 0
 			for _, f := range run.Findings {
 				if f.Status == record.Pass || f.Inconclusive { // a crowded machine may prevent overlap
@@ -47,14 +47,14 @@ func TestSharingChecksOnRealDrivers(t *testing.T) {
 
 func TestScopeFindsWhatPoCL31CannotCompile(t *testing.T) {
 	icd := testenv.SystemFile(t, "/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd")
-	run := runnertest.Run(t, runner.Config{Backends: []string{"opencl"}, Pattern: "^Atomic$/^scope$", Drivers: runnertest.Driver(t, icd)})
+	run := measuretest.Run(t, measure.Config{Backends: []string{"opencl"}, Pattern: "^Atomic$/^scope$", Drivers: measuretest.Driver(t, icd)})
 	for _, d := range run.Devices {
 		if d.Backend == "opencl" && !strings.HasPrefix(d.Version, "3.1") {
 			t.Skip("the system's PoCL is " + d.Version)
 		}
 	}
 	for scope, want := range map[string]record.Status{"work_group": record.Pass, "device": record.Pass, "all_devices": record.Fail} {
-		if f := runnertest.Finding(t, run, "Atomic/scope/backend=opencl/scope="+scope); f.Status != want {
+		if f := measuretest.Finding(t, run, "Atomic/scope/backend=opencl/scope="+scope); f.Status != want {
 			t.Errorf("got %+v, want %s", f, want)
 		}
 	}
@@ -76,7 +76,7 @@ func TestSharingChecksOnOneCPUSayThatTheyCannotTell(t *testing.T) {
 	if !testenv.InChild(t) {
 		return
 	}
-	run := runnertest.Run(t, runner.Config{Backends: []string{"host"}, Pattern: "^Atomic$/^(lost|consistency|message)$"})
+	run := measuretest.Run(t, measure.Config{Backends: []string{"host"}, Pattern: "^Atomic$/^(lost|consistency|message)$"})
 	for _, f := range run.Findings {
 		if needsOverlap := !strings.HasSuffix(f.Name, "check=lists"); needsOverlap != (f.Inconclusive && strings.Contains(f.Detail, "second CPU")) {
 			t.Errorf("got %+v", f)

@@ -10,7 +10,7 @@ import (
 	"math/rand/v2"
 	"unsafe"
 
-	"github.com/accelbench/accelbench/internal/catalog"
+	"github.com/accelbench/accelbench/kernels/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/catalog"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 const (

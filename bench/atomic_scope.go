@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 

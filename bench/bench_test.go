@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/version"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
@@ -25,7 +25,7 @@ var (
 	fullFlag    = flag.Bool("full", false, "measure the whole grid")
 )
 
-var suite *runner.GoTest
+var suite *measure.GoTest
 
 func TestMain(m *testing.M) {
 	worker.ServeIfChild()
@@ -42,19 +42,19 @@ func TestMain(m *testing.M) {
 }
 
 func runBenchmarks(m *testing.M) (int, error) {
-	driver, err := runner.ParseDriver(*driverFlag)
+	driver, err := measure.ParseDriver(*driverFlag)
 	if err != nil {
 		// go test runs in the package's folder; a path is as likely meant from the module's.
 		var again error
-		if driver, again = runner.ParseDriver("../" + *driverFlag); again != nil {
+		if driver, again = measure.ParseDriver("../" + *driverFlag); again != nil {
 			return 0, err
 		}
 	}
-	config := runner.Config{Drivers: []runner.Driver{driver}, Device: *deviceFlag, Plan: bench.Plan{Full: *fullFlag}, Version: version.String()}
+	config := measure.Config{Drivers: []measure.Driver{driver}, Device: *deviceFlag, Plan: bench.Plan{Full: *fullFlag}, Version: version.String()}
 	if *backendFlag != "" {
 		config.Backends = strings.Split(*backendFlag, ",")
 	}
-	job, err := runner.Plan(context.Background(), config)
+	job, err := measure.Plan(context.Background(), config)
 	if err != nil {
 		return 0, err
 	}

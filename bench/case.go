@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/usage"
+	"github.com/accelbench/accelbench/bench/usage"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
 )

@@ -65,8 +65,8 @@ import (
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/catalog"
-	"github.com/accelbench/accelbench/internal/harness"
+	"github.com/accelbench/accelbench/kernels/catalog"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 func init() {

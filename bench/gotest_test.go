@@ -9,8 +9,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -27,14 +27,14 @@ func TestGoTestOutputIsAResultFile(t *testing.T) {
 		t.Fatalf("not one whole run: %v\n%s", err, output)
 	}
 	run := runs[0]
-	runnertest.Healthy(t, run)
-	if got := runnertest.Result(t, run, "Atomic/op/backend=host/memory=shm/op=add64"); len(got.Samples) != 2 || got.Samples[0] <= 0 {
+	measuretest.Healthy(t, run)
+	if got := measuretest.Result(t, run, "Atomic/op/backend=host/memory=shm/op=add64"); len(got.Samples) != 2 || got.Samples[0] <= 0 {
 		t.Errorf("got %+v, want two samples", got)
 	}
-	if got := runnertest.Result(t, run, "Spec/run/backend=host/variant=constant"); got.Outcome != record.Unsupported {
+	if got := measuretest.Result(t, run, "Spec/run/backend=host/variant=constant"); got.Outcome != record.Unsupported {
 		t.Errorf("got %+v, want a refusal", got)
 	}
-	if got := runnertest.Finding(t, run, "Alloc/alignment/backend=host/memory=mmap"); got.Status != record.Pass {
+	if got := measuretest.Finding(t, run, "Alloc/alignment/backend=host/memory=mmap"); got.Status != record.Pass {
 		t.Errorf("got %+v, want a pass", got)
 	}
 }
@@ -48,7 +48,7 @@ func (s *stopwatch) StartTimer() { s.running, s.starts = true, s.starts+1 }
 func (s *stopwatch) StopTimer()  { s.running = false }
 
 func TestGoTestTimerLeavesOutSetUp(t *testing.T) {
-	job, err := runner.Plan(t.Context(), runner.Config{Backends: []string{"host"}, Pattern: "Atomic/op///op=add64"})
+	job, err := measure.Plan(t.Context(), measure.Config{Backends: []string{"host"}, Pattern: "Atomic/op///op=add64"})
 	if err != nil {
 		t.Fatal(err)
 	}

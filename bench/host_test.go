@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -16,8 +16,8 @@ import (
 const legalCases = "Harness|IPC|Alloc/(aligned|alignment|crowded|lanes|register)|Atomic/(op|pingpong|contended)"
 
 func TestHostRunsEveryPrimitive(t *testing.T) {
-	run := runnertest.Run(t, runner.Config{Backends: []string{"host"}, Pattern: legalCases})
-	runnertest.Healthy(t, run)
+	run := measuretest.Run(t, measure.Config{Backends: []string{"host"}, Pattern: legalCases})
+	measuretest.Healthy(t, run)
 	for _, r := range run.Results {
 		// A second CPU and leave to lock memory are the machine's to give.
 		excused := strings.Contains(r.Reason, "second CPU") || strings.Contains(r.Reason, "RLIMIT_MEMLOCK") || strings.Contains(r.Reason, "allows at most") || strings.Contains(r.Reason, "quarter")
@@ -34,7 +34,7 @@ func TestHostRunsEveryPrimitive(t *testing.T) {
 		"IPC/lifetime/backend=host/memory=shm/check=freed":                    "refused",
 		"Alloc/alignment/backend=host/memory=posix_memalign":                  "honours 2MiB",
 	} {
-		if got := runnertest.Finding(t, run, name); got.Value != want {
+		if got := measuretest.Finding(t, run, name); got.Value != want {
 			t.Errorf("%s: got %q, want %q", name, got.Value, want)
 		}
 	}
@@ -49,9 +49,9 @@ func TestEdgeRequests(t *testing.T) {
 	if testenv.Sanitized() {
 		t.Skip("a sanitizer replaces the allocator")
 	}
-	run := runnertest.Run(t, runner.Config{Backends: []string{"host"}, Pattern: "Alloc/edge"})
+	run := measuretest.Run(t, measure.Config{Backends: []string{"host"}, Pattern: "Alloc/edge"})
 	for keys, value := range want {
-		if got := runnertest.Finding(t, run, "Alloc/edge/backend=host/memory="+keys); got.Status != record.Info || got.Value != value {
+		if got := measuretest.Finding(t, run, "Alloc/edge/backend=host/memory="+keys); got.Status != record.Info || got.Value != value {
 			t.Errorf("%s: got %s %q, want %q", keys, got.Status, got.Value, value)
 		}
 	}
@@ -68,12 +68,12 @@ func TestAllocators(t *testing.T) {
 	} {
 		t.Run(a.name, func(t *testing.T) {
 			library := testenv.SystemFile(t, "/usr/lib/*/"+a.file, a.debian)
-			run := runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, library), Pattern: "Alloc/(aligned|edge)//aligned_alloc"})
-			runnertest.Healthy(t, run)
+			run := measuretest.Run(t, measure.Config{Drivers: measuretest.Driver(t, library), Pattern: "Alloc/(aligned|edge)//aligned_alloc"})
+			measuretest.Healthy(t, run)
 			if got := run.Devices[0].Driver; got != a.name {
 				t.Errorf("the driver is %q", got)
 			}
-			if got := runnertest.Finding(t, run, "Alloc/edge/backend=host/memory=aligned_alloc/request=align-no-power"); got.Value != a.noPower {
+			if got := measuretest.Finding(t, run, "Alloc/edge/backend=host/memory=aligned_alloc/request=align-no-power"); got.Value != a.noPower {
 				t.Errorf("alignment 48: got %q, want %q", got.Value, a.noPower)
 			}
 		})
@@ -91,8 +91,8 @@ func TestUSMAlignment(t *testing.T) {
 				testenv.NeedFull(t)
 			}
 			const name = "Alloc/alignment/backend=opencl/memory=usm_host"
-			run := runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, testenv.Prefix(t, d.prefix)), Pattern: name})
-			if got := runnertest.Finding(t, run, name); got.Status != d.want {
+			run := measuretest.Run(t, measure.Config{Drivers: measuretest.Driver(t, testenv.Prefix(t, d.prefix)), Pattern: name})
+			if got := measuretest.Finding(t, run, name); got.Status != d.want {
 				t.Errorf("got %s: %s: %s", got.Status, got.Value, got.Detail)
 			}
 		})

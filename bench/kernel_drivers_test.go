@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -34,7 +34,7 @@ func TestWorkloadsOnRealDrivers(t *testing.T) {
 		{"lavapipe-26.2.3", "vulkan", testenv.LavapipeFaults()},
 	} {
 		t.Run(test.prefix, func(t *testing.T) {
-			run := runnertest.Run(t, runner.Config{Pattern: workloadResults, Backends: []string{test.backend}, Drivers: runnertest.Driver(t, testenv.Prefix(t, test.prefix))})
+			run := measuretest.Run(t, measure.Config{Pattern: workloadResults, Backends: []string{test.backend}, Drivers: measuretest.Driver(t, testenv.Prefix(t, test.prefix))})
 			var wrong []string
 			passed := 0
 			for _, f := range run.Findings {
@@ -57,11 +57,11 @@ func TestAWorkloadOnSystemDrivers(t *testing.T) {
 		"vulkan": {"/usr/share/vulkan/icd.d/lvp_icd*.json", "mesa-vulkan-drivers"},
 	} {
 		t.Run(backend, func(t *testing.T) {
-			drivers := runnertest.Driver(t, testenv.SystemFile(t, file[0], file[1]))
-			run := runnertest.Run(t, runner.Config{Pattern: "Kernel/sort", Backends: []string{backend}, Drivers: drivers})
-			runnertest.Healthy(t, run)
+			drivers := measuretest.Driver(t, testenv.SystemFile(t, file[0], file[1]))
+			run := measuretest.Run(t, measure.Config{Pattern: "Kernel/sort", Backends: []string{backend}, Drivers: drivers})
+			measuretest.Healthy(t, run)
 			name := "Kernel/sort/backend=" + backend
-			if got := runnertest.Finding(t, run, name+"/check=result"); got.Status != record.Pass {
+			if got := measuretest.Finding(t, run, name+"/check=result"); got.Status != record.Pass {
 				t.Errorf("got %+v", got)
 			}
 			for _, unit := range []string{record.Seconds, "device-sec/op", "elements/s"} {
@@ -76,14 +76,14 @@ func TestAWorkloadOnSystemDrivers(t *testing.T) {
 func TestOfflineCompilersDescribeAWorkload(t *testing.T) {
 	for _, test := range []struct{ prefix, backend, target string }{{"nvrtc-13.0", "cuda", "sm_90"}, {"hip-6.3.3", "hip", "gfx90a"}, {"", "levelzero", "pvc"}} {
 		t.Run(test.target, func(t *testing.T) {
-			config := runner.Config{Pattern: "Kernel/sort", Backends: []string{test.backend}, Targets: []string{test.target}}
+			config := measure.Config{Pattern: "Kernel/sort", Backends: []string{test.backend}, Targets: []string{test.target}}
 			if test.prefix == "" {
 				testenv.Tool(t, "ocloc", "intel-opencl-icd")
 			} else {
-				config.Drivers = runnertest.Driver(t, testenv.Prefix(t, test.prefix))
+				config.Drivers = measuretest.Driver(t, testenv.Prefix(t, test.prefix))
 			}
 			told := map[string]float64{}
-			for _, r := range runnertest.Run(t, config).Results {
+			for _, r := range measuretest.Run(t, config).Results {
 				if strings.HasPrefix(r.Name, "Kernel/") && r.Exact {
 					told[r.Unit] = r.Samples[0]
 				}
@@ -117,8 +117,8 @@ func TestAUsersKernel(t *testing.T) {
 		write("right.json", description),
 		write("mismatched.json", strings.Replace(description, `"value": -1`, `"count": 1`, 1)),
 	}}
-	drivers := runnertest.Driver(t, testenv.SystemFile(t, "/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd"))
-	run := runnertest.Run(t, runner.Config{Pattern: "Kernel/user", Backends: []string{"opencl"}, Drivers: drivers, Plan: plan})
+	drivers := measuretest.Driver(t, testenv.SystemFile(t, "/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd"))
+	run := measuretest.Run(t, measure.Config{Pattern: "Kernel/user", Backends: []string{"opencl"}, Drivers: drivers, Plan: plan})
 
 	want, _ := binary.Append(nil, binary.LittleEndian, []int32{1, 0, -1, 4, 3, 2})
 	tracked := slices.IndexFunc(run.Findings, func(f record.Finding) bool {
@@ -127,7 +127,7 @@ func TestAUsersKernel(t *testing.T) {
 	if tracked < 0 {
 		t.Fatalf("no finding holds the right output: %+v", run.Findings)
 	}
-	if got := runnertest.Result(t, run, strings.TrimSuffix(run.Findings[tracked].Name, "/check=bits")); got.Outcome != record.OK {
+	if got := measuretest.Result(t, run, strings.TrimSuffix(run.Findings[tracked].Name, "/check=bits")); got.Outcome != record.OK {
 		t.Errorf("got %+v, want a time", got)
 	}
 	if !slices.ContainsFunc(run.Results, func(r record.Result) bool {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/internal/fuzz"
-	"github.com/accelbench/accelbench/internal/kernelgen"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/kernelgen"
 	"github.com/accelbench/accelbench/report/record"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/internal/fuzz"
-	"github.com/accelbench/accelbench/internal/kernelgen"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/kernelgen"
 )
 
 // An entryBuilder is a Device that can take several kernels from one build.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench/internal/userkernel"
-	"github.com/accelbench/accelbench/internal/bits"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/bits"
 )
 
 func init() {

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/accelbench/accelbench/bench/internal/workload"
-	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 // A kernelWorkload is a program with a known answer.

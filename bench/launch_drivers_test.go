@@ -5,8 +5,8 @@ package bench_test
 import (
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -16,8 +16,8 @@ func TestLaunchCopyAndProcessOnPoCL(t *testing.T) {
 	if testenv.Full() {
 		pattern += "|Process"
 	}
-	run := runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, testenv.Prefix(t, "pocl-7.1")), Pattern: pattern})
-	runnertest.Healthy(t, run)
+	run := measuretest.Run(t, measure.Config{Drivers: measuretest.Driver(t, testenv.Prefix(t, "pocl-7.1")), Pattern: pattern})
+	measuretest.Healthy(t, run)
 	for _, name := range []string{
 		"Launch/empty/backend=opencl/until=waited/launches=100",
 		"Launch/graph/backend=opencl/step=replay/length=16",
@@ -26,7 +26,7 @@ func TestLaunchCopyAndProcessOnPoCL(t *testing.T) {
 		"Alloc/lanes/backend=opencl/memory=svm_coarse/form=overlapped/split=unrounded/lanes=3",
 		"Process/start/backend=opencl",
 	} {
-		if r := runnertest.Result(t, run, name); r.Outcome != record.OK || r.Samples[0] <= 0 {
+		if r := measuretest.Result(t, run, name); r.Outcome != record.OK || r.Samples[0] <= 0 {
 			t.Errorf("%s: %s %s, samples %v", name, r.Outcome, r.Reason, r.Samples)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/usage"
+	"github.com/accelbench/accelbench/bench/usage"
 	"github.com/accelbench/accelbench/report/record"
 )
 

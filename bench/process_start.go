@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/catalog"
-	"github.com/accelbench/accelbench/internal/usage"
+	"github.com/accelbench/accelbench/bench/usage"
+	"github.com/accelbench/accelbench/kernels/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 

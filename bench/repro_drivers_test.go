@@ -9,19 +9,19 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/bits"
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/bits"
 )
 
 // differenceBetween returns how a workload that is reproducible on each of two drivers differs between them.
-func differenceBetween(t *testing.T, name string, old, new []runner.Driver) *bits.Difference {
+func differenceBetween(t *testing.T, name string, old, new []measure.Driver) *bits.Difference {
 	var objects [2][]record.Object
-	for i, drivers := range [][]runner.Driver{old, new} {
-		run := runnertest.Run(t, runner.Config{Drivers: drivers, Pattern: name, Plan: bench.Plan{Repeats: 2, KeepObjects: true}})
-		finding := runnertest.Finding(t, run, name)
+	for i, drivers := range [][]measure.Driver{old, new} {
+		run := measuretest.Run(t, measure.Config{Drivers: drivers, Pattern: name, Plan: bench.Plan{Repeats: 2, KeepObjects: true}})
+		finding := measuretest.Finding(t, run, name)
 		if finding.Status != record.Pass {
 			t.Fatalf("%s: %s", finding.Value, finding.Detail)
 		}
@@ -31,10 +31,10 @@ func differenceBetween(t *testing.T, name string, old, new []runner.Driver) *bit
 }
 
 func TestReproFindsThatFMAChangedInLavapipe(t *testing.T) {
-	old := runnertest.Driver(t, testenv.SystemFile(t, "/usr/share/vulkan/icd.d/lvp_icd*.json", "mesa-vulkan-drivers"))
-	new := runnertest.Driver(t, testenv.Prefix(t, "lavapipe-26.2.3"))
+	old := measuretest.Driver(t, testenv.SystemFile(t, "/usr/share/vulkan/icd.d/lvp_icd*.json", "mesa-vulkan-drivers"))
+	new := measuretest.Driver(t, testenv.Prefix(t, "lavapipe-26.2.3"))
 	const name = "Repro/muladd/backend=vulkan/type=float32/form="
-	if device := runnertest.Run(t, runner.Config{Drivers: old, Pattern: name + "fma/check=accuracy"}).Device(name); device.Version != "22.3.6" {
+	if device := measuretest.Run(t, measure.Config{Drivers: old, Pattern: name + "fma/check=accuracy"}).Device(name); device.Version != "22.3.6" {
 		t.Skipf("the difference is known for lavapipe 22.3.6, and the system has %s", device.Version)
 	}
 	if differenceBetween(t, name+"fma/check=bits", old, new) == nil {
@@ -53,7 +53,7 @@ func TestReproFindsThatTanhChangedInIntelsRuntime(t *testing.T) {
 	// The two releases' AVX-512 code agrees.
 	const avx2 = "CL_CONFIG_CPU_TARGET_ARCH=core-avx2"
 	d := differenceBetween(t, "Repro/math/backend=opencl/type=float32/function=tanh/math=default/check=bits",
-		runnertest.Driver(t, testenv.Prefix(t, "intel-2024.2.1"), avx2), runnertest.Driver(t, testenv.Prefix(t, "intel-2026.2.0"), avx2))
+		measuretest.Driver(t, testenv.Prefix(t, "intel-2024.2.1"), avx2), measuretest.Driver(t, testenv.Prefix(t, "intel-2026.2.0"), avx2))
 	if d == nil || 2*d.Differing < d.Elements || d.MaxULP != 3 {
 		t.Errorf("got %v, want over half to differ, by at most 3 ULP", d)
 	}
@@ -63,15 +63,15 @@ func TestReproFindsThatTanhChangedInIntelsRuntime(t *testing.T) {
 func TestAtomicSumsNeedNoMemoryOrder(t *testing.T) {
 	icd := testenv.SystemFile(t, "/etc/OpenCL/vendors/rusticl.icd", "mesa-opencl-icd")
 	const sum = "Repro/sum/backend=opencl/type=float32/order=atomic/check=accuracy"
-	run := runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, icd, "RUSTICL_ENABLE=llvmpipe"), Pattern: sum, Plan: bench.Plan{Repeats: 2}})
+	run := measuretest.Run(t, measure.Config{Drivers: measuretest.Driver(t, icd, "RUSTICL_ENABLE=llvmpipe"), Pattern: sum, Plan: bench.Plan{Repeats: 2}})
 	if scope := run.Device(sum).Details["scope"]; scope != "" {
 		t.Skip("this rusticl has ordered atomics, with the scope " + scope)
 	}
-	if f := runnertest.Finding(t, run, sum); f.Status != record.Pass {
+	if f := measuretest.Finding(t, run, sum); f.Status != record.Pass {
 		t.Errorf("got %+v", f)
 	}
-	run = runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, icd, "RUSTICL_ENABLE=llvmpipe"), Pattern: "Atomic/scope"})
-	if f := runnertest.Finding(t, run, "Atomic/scope/backend=opencl/scope=work_group"); f.Status != record.Pass {
+	run = measuretest.Run(t, measure.Config{Drivers: measuretest.Driver(t, icd, "RUSTICL_ENABLE=llvmpipe"), Pattern: "Atomic/scope"})
+	if f := measuretest.Finding(t, run, "Atomic/scope/backend=opencl/scope=work_group"); f.Status != record.Pass {
 		t.Errorf("got %+v", f)
 	}
 }
@@ -79,9 +79,9 @@ func TestAtomicSumsNeedNoMemoryOrder(t *testing.T) {
 // Intel's CPU runtime keeps OpenCL's bounds on fast math only where they apply, which is from OpenCL C 2.0 on.
 func TestFastMathIsBoundedOnlyInALaterOpenCLC(t *testing.T) {
 	const name = "Repro/math/backend=opencl/type=float32/function=exp/math=fast/check="
-	run := runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, testenv.Prefix(t, "intel-2026.2.0")), Pattern: name + "(accuracy|bound)"})
+	run := measuretest.Run(t, measure.Config{Drivers: measuretest.Driver(t, testenv.Prefix(t, "intel-2026.2.0")), Pattern: name + "(accuracy|bound)"})
 	for check, want := range map[string]record.Status{"accuracy": record.Info, "bound": record.Pass} {
-		if f := runnertest.Finding(t, run, name+check); f.Status != want {
+		if f := measuretest.Finding(t, run, name+check); f.Status != want {
 			t.Errorf("got %+v, want %s", f, want)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/accelbench/accelbench/bench/internal/mtx"
 	"github.com/accelbench/accelbench/bench/internal/workload"
-	"github.com/accelbench/accelbench/internal/catalog"
+	"github.com/accelbench/accelbench/kernels/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 

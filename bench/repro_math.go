@@ -5,7 +5,7 @@ package bench
 import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench/internal/workload"
-	"github.com/accelbench/accelbench/internal/catalog"
+	"github.com/accelbench/accelbench/kernels/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench/internal/workload"
-	"github.com/accelbench/accelbench/internal/bits"
-	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/catalog"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/bits"
 )
 
 // A problemMaker prepares a workload's inputs and reference in one type.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/reproducer"
+	"github.com/accelbench/accelbench/backends/reproducer"
 )
 
 //go:embed reproducers/*.txt

@@ -9,8 +9,8 @@ import (
 	"os"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/catalog"
-	"github.com/accelbench/accelbench/internal/reproducer"
+	"github.com/accelbench/accelbench/backends/reproducer"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 func alignedReproducer(plan Plan, row *reproducer.Row) (_ string, err error) {

@@ -6,8 +6,8 @@ import (
 	"path"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/bench/internal/workload"
-	"github.com/accelbench/accelbench/internal/reproducer"
 )
 
 // kernelCases lists the workloads of each case of the family Kernel, by the case's name.

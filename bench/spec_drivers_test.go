@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -22,18 +22,18 @@ func TestSpecConstantShrinksTheCode(t *testing.T) {
 		{"", "levelzero", "pvc"},
 	} {
 		t.Run(test.prefix+"/"+test.target, func(t *testing.T) {
-			config, name := runner.Config{Pattern: "Spec/size", Backends: []string{test.backend}}, "Spec/size/backend="+test.backend
+			config, name := measure.Config{Pattern: "Spec/size", Backends: []string{test.backend}}, "Spec/size/backend="+test.backend
 			if test.prefix == "" {
 				testenv.Tool(t, "ocloc", "intel-opencl-icd")
 			} else {
-				config.Drivers = runnertest.Driver(t, testenv.Prefix(t, test.prefix))
+				config.Drivers = measuretest.Driver(t, testenv.Prefix(t, test.prefix))
 			}
 			if test.target != "" {
 				config.Targets, name = []string{test.target}, name+"/target="+test.target
 			}
-			run := runnertest.Run(t, config)
+			run := measuretest.Run(t, config)
 			size := func(deviceType, variant string) float64 {
-				row := runnertest.Result(t, run, fmt.Sprintf("%s/type=%s/variant=%s", name, deviceType, variant))
+				row := measuretest.Result(t, run, fmt.Sprintf("%s/type=%s/variant=%s", name, deviceType, variant))
 				if row.Outcome != record.OK || row.Unit != "text-bytes" || !row.Exact {
 					t.Fatalf("got %+v", row)
 				}

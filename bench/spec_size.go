@@ -8,7 +8,7 @@ import (
 	"regexp"
 
 	"github.com/accelbench/accelbench/bench/internal/workload"
-	"github.com/accelbench/accelbench/internal/catalog"
+	"github.com/accelbench/accelbench/kernels/catalog"
 	"github.com/accelbench/accelbench/report/record"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
-	"github.com/accelbench/accelbench/internal/testing/runnertest/planted"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
+	"github.com/accelbench/accelbench/internal/testing/measuretest/planted"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -46,13 +46,13 @@ func TestPlantedTableFaults(t *testing.T) {
 	} {
 		t.Run(c.fault+"/"+c.name, func(t *testing.T) {
 			name := strings.Replace(c.name, "/memory=", "/backend=planted/memory=", 1)
-			run := runnertest.Run(t, planted.Config(c.fault, name))
+			run := measuretest.Run(t, planted.Config(c.fault, name))
 			var got, says string
 			if status := record.Status(c.want); status == record.Fail || status == record.Info {
-				f := runnertest.Finding(t, run, name)
+				f := measuretest.Finding(t, run, name)
 				got, says = string(f.Status), f.Value
 			} else {
-				r := runnertest.Result(t, run, name)
+				r := measuretest.Result(t, run, name)
 				got, says = string(r.Outcome), r.Reason
 			}
 			if got != c.want || !strings.Contains(says, c.says) {
@@ -64,10 +64,10 @@ func TestPlantedTableFaults(t *testing.T) {
 
 // A driver that remembers what a process has opened must not void the timings of later points.
 func TestStalePeerIsReplaced(t *testing.T) {
-	run := runnertest.Run(t, planted.Config("sticky", "IPC/(export|open)/backend=planted/memory=shm/open=again|IPC/export/backend=planted/memory=shm"))
-	runnertest.Healthy(t, run)
+	run := measuretest.Run(t, planted.Config("sticky", "IPC/(export|open)/backend=planted/memory=shm/open=again|IPC/export/backend=planted/memory=shm"))
+	measuretest.Healthy(t, run)
 	for _, name := range []string{"export/backend=planted/memory=shm/size=1MiB", "export/backend=planted/memory=shm/export=first/size=1MiB", "open/backend=planted/memory=shm/open=again/size=1MiB"} {
-		if row := runnertest.Result(t, run, "IPC/"+name); len(row.Samples) == 0 {
+		if row := measuretest.Result(t, run, "IPC/"+name); len(row.Samples) == 0 {
 			t.Errorf("%s is %s: %s", name, row.Outcome, row.Reason)
 		}
 	}

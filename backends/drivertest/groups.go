@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/catalog"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 // groupsTest passes a value to each work-item's neighbour through local memory, and uses vectors and built-ins.

@@ -15,7 +15,7 @@ import (
 	"github.com/accelbench/accelbench/backends/host/internal/programs"
 	"github.com/accelbench/accelbench/backends/internal/accuracy"
 	"github.com/accelbench/accelbench/backends/internal/dl"
-	"github.com/accelbench/accelbench/internal/machine"
+	"github.com/accelbench/accelbench/backends/machine"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
 )

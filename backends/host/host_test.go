@@ -15,9 +15,9 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
-	_ "github.com/accelbench/accelbench/internal/catalog" // registers the programs
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
+	_ "github.com/accelbench/accelbench/kernels/catalog" // registers the programs
 )
 
 func must[T *driver.Buffer | *driver.Handle | []byte](value T, err error) T {

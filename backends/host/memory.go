@@ -20,7 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/machine"
+	"github.com/accelbench/accelbench/backends/machine"
 )
 
 // memories lists the kinds of memory. Transparent huge pages are left out where they are switched off.

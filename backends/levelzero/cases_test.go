@@ -10,8 +10,8 @@ import (
 
 	"github.com/accelbench/accelbench/backends/levelzero"
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/internal/worker"
 )
@@ -28,8 +28,8 @@ func TestEveryCaseOnTheDouble(t *testing.T) {
 	} {
 		t.Run(handles, func(t *testing.T) {
 			// Alloc/crowded leaves its buffers to the end of the context.
-			config := runner.Config{
-				Drivers:  runnertest.Driver(t, double, append(levelzero.StrictEnv(loader(t), handles), "DOUBLE_FREES_BUFFERS=1")...),
+			config := measure.Config{
+				Drivers:  measuretest.Driver(t, double, append(levelzero.StrictEnv(loader(t), handles), "DOUBLE_FREES_BUFFERS=1")...),
 				Backends: []string{"levelzero"}, Device: "0", Plan: bench.Plan{Repeats: 2},
 			}
 			if handles != "cached" {
@@ -38,18 +38,18 @@ func TestEveryCaseOnTheDouble(t *testing.T) {
 			if handles == "fresh" || handles == "opaque" {
 				config.Pattern = "IPC"
 			}
-			run := runnertest.Run(t, config)
-			runnertest.Healthy(t, run)
-			runnertest.OnlyRefusals(t, run, "interior pointer", "open after free", "memory scopes", "a second CPU", "stream-ordered pools",
+			run := measuretest.Run(t, config)
+			measuretest.Healthy(t, run)
+			measuretest.OnlyRefusals(t, run, "interior pointer", "open after free", "memory scopes", "a second CPU", "stream-ordered pools",
 				"threads that spin", "a quarter of the device's free memory")
-			runnertest.AtomicsConclude(t, config, run)
+			measuretest.AtomicsConclude(t, config, run)
 		})
 	}
 }
 
 func TestADriverThatKeepsOpenedHandlesSpoilsNoOtherTiming(t *testing.T) {
-	run := runnertest.Run(t, runner.Config{
-		Drivers:  runnertest.Driver(t, levelzero.BuildDouble(t), levelzero.StrictEnv(levelzero.NewerLoader(t), "sticky")...),
+	run := measuretest.Run(t, measure.Config{
+		Drivers:  measuretest.Driver(t, levelzero.BuildDouble(t), levelzero.StrictEnv(levelzero.NewerLoader(t), "sticky")...),
 		Backends: []string{"levelzero"}, Device: "0", Pattern: "IPC",
 	})
 	for _, r := range run.Results {
@@ -59,7 +59,7 @@ func TestADriverThatKeepsOpenedHandlesSpoilsNoOtherTiming(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]string{"IPC/cache/%s/check=fresh": "stale", "IPC/lifetime/%s/check=held": "leaks"} {
-		if f := runnertest.Finding(t, run, fmt.Sprintf(name, "backend=levelzero/memory=device")); !strings.Contains(f.Value, want) {
+		if f := measuretest.Finding(t, run, fmt.Sprintf(name, "backend=levelzero/memory=device")); !strings.Contains(f.Value, want) {
 			t.Errorf("got %+v, want %q", f, want)
 		}
 	}
@@ -67,12 +67,12 @@ func TestADriverThatKeepsOpenedHandlesSpoilsNoOtherTiming(t *testing.T) {
 
 func TestConstantShrinksTheCodeOffline(t *testing.T) {
 	testenv.NeedFull(t)
-	run := runnertest.Run(t, runner.Config{
-		Drivers: runnertest.Driver(t, levelzero.SystemCompiler(t)), Targets: []string{"pvc"}, Pattern: "Spec/size",
+	run := measuretest.Run(t, measure.Config{
+		Drivers: measuretest.Driver(t, levelzero.SystemCompiler(t)), Targets: []string{"pvc"}, Pattern: "Spec/size",
 	})
-	runnertest.Healthy(t, run)
+	measuretest.Healthy(t, run)
 	size := func(variant string) float64 {
-		return runnertest.Result(t, run, "Spec/size/backend=levelzero/target=pvc/type=cpu/variant="+variant).Samples[0]
+		return measuretest.Result(t, run, "Spec/size/backend=levelzero/target=pvc/type=cpu/variant="+variant).Samples[0]
 	}
 	if argument, constant := size("argument"), size("constant"); constant >= argument {
 		t.Errorf("the code has %v bytes with a constant and %v with an argument", constant, argument)

@@ -17,8 +17,8 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/neo"
 	"github.com/accelbench/accelbench/backends/internal/signals"
-	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/spirv"
 )
 
 type kernel struct {

@@ -16,8 +16,8 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
-	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 // onEveryDouble runs a test, in its own process, for each pair of loader and treatment of handles that can occur.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/offline"
-	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/spirv"
 )
 
 // offlineDevices finds the target's features by compiling. Open does not, since that would warm the compiler before a timed build.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 func systemCompiler(t *testing.T) string {

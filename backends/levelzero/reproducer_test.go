@@ -8,15 +8,15 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/backends/levelzero"
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 )
 
 func TestReproducersPassOnTheDouble(t *testing.T) {
 	testenv.NeedFull(t)
-	job, err := runner.Plan(t.Context(), runner.Config{
-		Drivers:  runnertest.Driver(t, levelzero.BuildDouble(t), levelzero.StrictEnv(levelzero.NewerLoader(t), "put")...),
+	job, err := measure.Plan(t.Context(), measure.Config{
+		Drivers:  measuretest.Driver(t, levelzero.BuildDouble(t), levelzero.StrictEnv(levelzero.NewerLoader(t), "put")...),
 		Backends: []string{"levelzero"}, Device: "0", Pattern: "^(Alloc|IPC|Launch|Copy)$", SkipSoak: true,
 	})
 	if err != nil {

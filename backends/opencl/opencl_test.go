@@ -16,10 +16,10 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
-	"github.com/accelbench/accelbench/internal/catalog"
-	"github.com/accelbench/accelbench/internal/machine"
+	"github.com/accelbench/accelbench/backends/machine"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 func systemPoCL(t *testing.T) string {

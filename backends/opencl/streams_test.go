@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 // A command buffer is pending after a wait only by rare chance, so this test leaves the wait out.

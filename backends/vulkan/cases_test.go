@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
@@ -21,25 +21,25 @@ func TestMain(m *testing.M) {
 }
 
 func runCases(t *testing.T, path string) {
-	config := runner.Config{Drivers: runnertest.Driver(t, path), Backends: []string{"vulkan"}, Plan: bench.Plan{Repeats: 2}}
-	run := runnertest.Run(t, config)
+	config := measure.Config{Drivers: measuretest.Driver(t, path), Backends: []string{"vulkan"}, Plan: bench.Plan{Repeats: 2}}
+	run := measuretest.Run(t, config)
 	for _, name := range testenv.LavapipeFaults() {
-		if f := runnertest.Finding(t, run, name); f.Status != record.Fail || len(f.Failed) != 1 || f.Failed[0].Name != "rint" {
+		if f := measuretest.Finding(t, run, name); f.Status != record.Fail || len(f.Failed) != 1 || f.Failed[0].Name != "rint" {
 			t.Errorf("got %+v, want rint alone to fail", f)
 		}
 		run.Findings = slices.DeleteFunc(run.Findings, func(f record.Finding) bool { return f.Name == name })
 	}
-	runnertest.Healthy(t, run)
-	runnertest.OnlyRefusals(t, run, "pointer query", "alignment above", "interior pointer", "memory scopes",
+	measuretest.Healthy(t, run)
+	measuretest.OnlyRefusals(t, run, "pointer query", "alignment above", "interior pointer", "memory scopes",
 		"holds no code", "fast-math mode", "float64 elementary", "a second CPU", "stream-ordered pools", "threads that spin", "ends long loops early")
-	runnertest.AtomicsConclude(t, config, run)
+	measuretest.AtomicsConclude(t, config, run)
 	for _, name := range []string{
 		"IPC/export/backend=vulkan/memory=exportable/size=1MiB",
 		"IPC/compare/backend=vulkan/memory=exportable/rule=own/handles=equal",
 		"IPC/open/backend=vulkan/memory=exportable/open=first/size=1MiB",
 		"Alloc/aligned/backend=vulkan/memory=exportable/touch=yes/align=64B/size=1MiB",
 	} {
-		if row := runnertest.Result(t, run, name); row.Outcome != record.OK {
+		if row := measuretest.Result(t, run, name); row.Outcome != record.OK {
 			t.Errorf("%s is %s: %s", name, row.Outcome, row.Reason)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"regexp"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/reproducer"
+	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/kernels"
 )
 

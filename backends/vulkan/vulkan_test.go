@@ -14,10 +14,10 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
-	"github.com/accelbench/accelbench/internal/catalog"
-	"github.com/accelbench/accelbench/internal/spirv"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/catalog"
+	"github.com/accelbench/accelbench/kernels/spirv"
 )
 
 func systemManifest(t *testing.T) string {

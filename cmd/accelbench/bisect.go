@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/accelbench/accelbench/internal/harness"
-	"github.com/accelbench/accelbench/internal/pattern"
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report"
+	"github.com/accelbench/accelbench/report/record/harness"
+	"github.com/accelbench/accelbench/report/record/pattern"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -37,7 +37,7 @@ Examples:
 could not tell.`
 	m := defineMeasurement(cmd)
 	cmd.Flags().Lookup("budget").Usage = "take at most about this `DURATION` for each comparison"
-	b := &bisection{program: defineProgram(m), gate: defineGateWith(cmd, tableFormats)}
+	b := &bisection{programFlags: defineProgram(m), gate: defineGateWith(cmd, tableFormats)}
 	return func(std streams, operands []string) (err error) {
 		if b.operands, err = b.take(std, operands, 2); err != nil {
 			return err
@@ -64,14 +64,14 @@ could not tell.`
 
 // A bisection measures what the search asks for.
 type bisection struct {
-	*program
+	*programFlags
 	gate   *gate
 	ctx    context.Context
 	std    streams
 	folder func() (string, error)
 
 	operands, labels []string
-	drivers          []runner.Driver
+	drivers          []measure.Driver
 	steps            int
 }
 
@@ -79,8 +79,8 @@ type bisection struct {
 func (b *bisection) parseDrivers() error {
 	uses := map[string]int{}
 	for _, text := range b.operands {
-		d, err := runner.ParseDriver(text)
-		if err != nil && !errors.Is(err, runner.ErrNoDriver) {
+		d, err := measure.ParseDriver(text)
+		if err != nil && !errors.Is(err, measure.ErrNoDriver) {
 			return err
 		}
 		b.drivers, b.labels, uses[d.Label] = append(b.drivers, d), append(b.labels, d.Label), uses[d.Label]+1
@@ -97,7 +97,7 @@ func (b *bisection) parseDrivers() error {
 func (b *bisection) loads(i int) (bool, error) {
 	config := b.Config
 	config.Drivers = b.drivers
-	reason, err := runner.WhyNotLoaded(b.ctx, config, i)
+	reason, err := measure.WhyNotLoaded(b.ctx, config, i)
 	if reason != "" {
 		b.std.warn(fmt.Sprintf("skipped %s, which does not load: %s", b.labels[i], reason))
 	}
@@ -106,7 +106,7 @@ func (b *bisection) loads(i int) (bool, error) {
 
 func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, error) {
 	m := *b.measurement
-	m.Drivers, m.noRoundLog = []runner.Driver{b.drivers[old], b.drivers[new]}, true
+	m.Drivers, m.noRoundLog = []measure.Driver{b.drivers[old], b.drivers[new]}, true
 	if names != nil && m.Command == nil {
 		patterns := make([]string, len(names))
 		for i, name := range names {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report"
 )
 
@@ -26,12 +26,12 @@ Examples:
 		if len(operands) > 0 {
 			return fmt.Errorf("devices takes no operand; did you mean --driver %s?", operands[0])
 		}
-		d, err := runner.ParseDriver(*driver)
+		d, err := measure.ParseDriver(*driver)
 		if err != nil {
 			return err
 		}
 		return interruptible(std, func(ctx context.Context) error {
-			inventories, err := runner.Devices(ctx, d)
+			inventories, err := measure.Devices(ctx, d)
 			if err != nil {
 				return err
 			}

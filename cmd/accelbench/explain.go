@@ -16,11 +16,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/accelbench/accelbench/backends/machine"
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/evidence"
-	"github.com/accelbench/accelbench/internal/machine"
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report"
+	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
 )
@@ -138,7 +138,7 @@ func (x *inquiry) measure(ctx context.Context, std streams, operands []string) (
 	return report.Explain(q)
 }
 
-func (x *inquiry) reproduce(ctx context.Context, job *runner.Job, name string) (*evidence.Reproducer, error) {
+func (x *inquiry) reproduce(ctx context.Context, job *measure.Job, name string) (*evidence.Reproducer, error) {
 	dir := filepath.Join(x.dir, reproducerFolder)
 	if x.reproducers > 0 {
 		dir += fmt.Sprint("-", x.reproducers+1)

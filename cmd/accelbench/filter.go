@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelbench/accelbench/internal/harness"
-	"github.com/accelbench/accelbench/internal/pattern"
 	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
+	"github.com/accelbench/accelbench/report/record/pattern"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 

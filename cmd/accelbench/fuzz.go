@@ -16,10 +16,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelbench/accelbench/internal/kernelgen"
-	"github.com/accelbench/accelbench/internal/reproducer"
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/backends/reproducer"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/version"
+	"github.com/accelbench/accelbench/kernels/kernelgen"
 	"github.com/accelbench/accelbench/report"
 )
 
@@ -88,20 +88,20 @@ func fuzzFolder(dir string) (string, error) {
 }
 
 // search writes each reproducer as soon as it is found, and prints the report even after an interruption.
-func search(ctx context.Context, std streams, config runner.Config, seed uint64, folder string, printer *output) error {
+func search(ctx context.Context, std streams, config measure.Config, seed uint64, folder string, printer *output) error {
 	var failures []report.FuzzFailure
 	var unsaved error
-	save := func(f runner.FuzzFailure) {
+	save := func(f measure.FuzzFailure) {
 		failure, err := saveFailure(f, folder)
 		failures, unsaved = append(failures, failure), errors.Join(unsaved, err)
 	}
-	targets, err := runner.Fuzz(ctx, config, seed, save)
+	targets, err := measure.Fuzz(ctx, config, seed, save)
 	var searched []report.FuzzTarget
 	for _, t := range targets {
 		left := t.Unreduced
 		if len(left) > 0 && !slices.ContainsFunc(failures, func(f report.FuzzFailure) bool { return f.Driver == t.Driver.Label }) {
 			// A long reproducer is better than none.
-			save(runner.FuzzFailure{Failure: left[0], Target: t})
+			save(measure.FuzzFailure{Failure: left[0], Target: t})
 			left = left[1:]
 		}
 		target := report.FuzzTarget{Driver: t.Driver.Label, Device: t.Device, Kernels: t.Tried}
@@ -127,7 +127,7 @@ func search(ctx context.Context, std streams, config runner.Config, seed uint64,
 }
 
 // saveFailure writes a reproducer into a new folder inside parent.
-func saveFailure(f runner.FuzzFailure, parent string) (report.FuzzFailure, error) {
+func saveFailure(f measure.FuzzFailure, parent string) (report.FuzzFailure, error) {
 	k, device, label := f.Kernel, f.Target.Device, f.Target.Driver.Label
 	program, _ := kernelgen.Program(k)
 	repro := reproducer.Kernel{

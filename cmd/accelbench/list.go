@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report"
 )
 
@@ -34,7 +34,7 @@ Examples:
 			return err
 		}
 		return interruptible(std, func(ctx context.Context) error {
-			job, err := runner.Plan(ctx, m.Config)
+			job, err := measure.Plan(ctx, m.Config)
 			if err != nil {
 				return err
 			}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends"
 	_ "github.com/accelbench/accelbench/cmd/accelbench/internal/memlimit" // This explains a memory limit that is too low to start under.
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/version"
 	"github.com/accelbench/accelbench/internal/worker"
 )
@@ -23,7 +23,7 @@ func serveIfWorker() { worker.ServeIfChild() }
 
 // A measurement holds the flags that the measuring commands share.
 type measurement struct {
-	runner.Config
+	measure.Config
 	cmd   *cobra.Command
 	force bool
 	// kernelFiles are all the files that --kernel reads.
@@ -55,8 +55,8 @@ func defineMeasurement(cmd *cobra.Command) *measurement {
 	m, flags := defineSelection(cmd), cmd.Flags()
 	flags.DurationVar(&m.Budget, "budget", 0, "take about this `DURATION`, such as 90s")
 	flags.Var((*decimal)(&m.Rounds), "rounds", "take `N` rounds, each on fresh processes")
-	flags.DurationVar(&m.Timeout, "timeout", runner.DefaultTimeout, "give up on a benchmark that takes this `DURATION` in one round")
-	m.Plan.Repeats = runner.DefaultRepeats
+	flags.DurationVar(&m.Timeout, "timeout", measure.DefaultTimeout, "give up on a benchmark that takes this `DURATION` in one round")
+	m.Plan.Repeats = measure.DefaultRepeats
 	flags.Var((*decimal)(&m.Plan.Repeats), "repeats", "repeat each reproducibility workload `N` times")
 	flags.BoolVar(&m.Plan.KeepObjects, "keep-objects", false, "store the workloads' outputs, so that compare can give distances in ULP")
 	flags.BoolVar(&m.Anonymize, "anonymize", false, "leave node, user and folder names out of the results")
@@ -108,7 +108,7 @@ func (m *measurement) prepare(std streams, drivers []string) (err error) {
 		}
 	}
 	for _, text := range drivers {
-		d, err := runner.ParseDriver(text)
+		d, err := measure.ParseDriver(text)
 		if err != nil {
 			return err
 		}
@@ -119,8 +119,8 @@ func (m *measurement) prepare(std streams, drivers []string) (err error) {
 
 // plan waits until no other rank is measuring on this node, and then plans the job.
 // The caller must call finish when the job is done.
-func (m *measurement) plan(ctx context.Context, std streams) (job *runner.Job, finish func(), err error) {
-	launch := runner.ThisLaunch()
+func (m *measurement) plan(ctx context.Context, std streams) (job *measure.Job, finish func(), err error) {
+	launch := measure.ThisLaunch()
 	release, err := launch.AwaitTurn(ctx, func() {
 		fmt.Fprintf(std.err, "rank %s waits for another rank on %s to finish\n", launch.Rank, launch.Node)
 	})
@@ -135,7 +135,7 @@ func (m *measurement) plan(ctx context.Context, std streams) (job *runner.Job, f
 		status.clear()
 		std.warn(message)
 	}
-	if job, err = runner.Plan(ctx, m.Config); err != nil {
+	if job, err = measure.Plan(ctx, m.Config); err != nil {
 		release()
 		return nil, nil, err
 	}

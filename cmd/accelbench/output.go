@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelbench/accelbench/internal/wrap"
 	"github.com/accelbench/accelbench/report"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 // The formats that each kind of command takes. The first is the default.

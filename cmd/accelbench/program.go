@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/accelbench/accelbench/internal/command"
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/program"
 )
 
 // programHelp is part of the help of the commands that compare drivers on a user's program.
@@ -17,15 +17,15 @@ time, CPU time and peak memory, any benchmark results that it prints, and whethe
 
 `
 
-// A program holds the flags that describe the user's own program, which follows "--".
-type program struct {
+// programFlags describe the user's own program, which follows "--".
+type programFlags struct {
 	*measurement
 	metrics, files *[]string
 }
 
-func defineProgram(m *measurement) *program {
+func defineProgram(m *measurement) *programFlags {
 	flags := m.cmd.Flags()
-	return &program{m,
+	return &programFlags{m,
 		flags.StringArray("metric", nil, "take a number from COMMAND's output by `NAME=REGEXP`; write NAME:higher if more is better (repeatable)"),
 		flags.StringArray("check-file", nil, "see whether the `FILE` that COMMAND writes has the same bytes under each driver (repeatable)"),
 	}
@@ -33,7 +33,7 @@ func defineProgram(m *measurement) *program {
 
 // take makes the operands after "--" the measurement's command, and returns the others.
 // If fewer than drivers operands come before it, "--" only ends the flags, as it does elsewhere.
-func (p *program) take(std streams, operands []string, drivers int) ([]string, error) {
+func (p *programFlags) take(std streams, operands []string, drivers int) ([]string, error) {
 	dash := p.cmd.ArgsLenAtDash()
 	if dash < drivers || dash == len(operands) {
 		if len(*p.metrics)+len(*p.files) > 0 {
@@ -46,13 +46,13 @@ func (p *program) take(std streams, operands []string, drivers int) ([]string, e
 			return nil, fmt.Errorf("--%s is for accelbench's own benchmarks, and has no effect on %s", flag, operands[dash])
 		}
 	}
-	c := &runner.Command{Argv: operands[dash:], Files: *p.files}
+	c := &measure.Command{Argv: operands[dash:], Files: *p.files}
 	for _, text := range *p.metrics {
-		metric, err := command.ParseMetric(text)
+		metric, err := program.ParseMetric(text)
 		if err != nil {
 			return nil, fmt.Errorf("--metric: %w", err)
 		}
-		if slices.ContainsFunc(c.Metrics, func(other command.Metric) bool { return other.Name == metric.Name }) {
+		if slices.ContainsFunc(c.Metrics, func(other program.Metric) bool { return other.Name == metric.Name }) {
 			return nil, fmt.Errorf("--metric: two are named %s", metric.Name)
 		}
 		c.Metrics = append(c.Metrics, metric)

@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
 )
 
 // A progress keeps one line up to date on a terminal, and elsewhere prints a few lines: one for
@@ -33,7 +33,7 @@ func newProgress(w io.Writer) *progress {
 	return p
 }
 
-func (p *progress) show(now runner.Progress) {
+func (p *progress) show(now measure.Progress) {
 	// Drawing takes CPU time from the benchmarks, so it is done rarely.
 	const interval = 250 * time.Millisecond
 	if now.Round == p.round && (p.width <= 0 || time.Since(p.drawn) < interval) {

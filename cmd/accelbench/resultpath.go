@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/accelbench/accelbench/internal/runner"
+	"github.com/accelbench/accelbench/internal/measure"
 )
 
 var unsafeInName = regexp.MustCompile(`[^\w.+-]+|^[.-]+`)
@@ -47,7 +47,7 @@ func newFolder(parent, name string) (string, error) {
 
 // createRunFiles opens a file for each label, as run's -o asks.
 func createRunFiles(output string, labels []string, m *measurement) (resultFiles, error) {
-	launch := runner.ThisLaunch()
+	launch := measure.ThisLaunch()
 	info, err := os.Stat(output)
 	isFile := err == nil && !info.IsDir() || err != nil && filepath.Ext(output) == ".txt"
 	if isFile {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/accelbench/accelbench/internal/wrap"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/wrap"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 // onScreen runs a command line, checks that both streams together fit the screen, and returns them.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/kernelgen"
+	"github.com/accelbench/accelbench/kernels/kernelgen"
 	"github.com/accelbench/accelbench/report/record"
 )
 

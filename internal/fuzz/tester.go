@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/accelbench/accelbench/internal/kernelgen"
+	"github.com/accelbench/accelbench/kernels/kernelgen"
 	"github.com/accelbench/accelbench/report/record"
 )
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/trace"
+	"github.com/accelbench/accelbench/internal/explain/trace"
 	"github.com/accelbench/accelbench/report/record"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/accelbench/accelbench/internal/trace"
+	"github.com/accelbench/accelbench/internal/explain/trace"
 )
 
 // countLimits bound one traced batch.

@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"sync"
 
-	"github.com/accelbench/accelbench/internal/usage"
+	"github.com/accelbench/accelbench/bench/usage"
 )
 
 // Holdings are the resources that a worker and the peers of its point hold together.

@@ -5,7 +5,7 @@
 // [ServeIfChild]. The parent sends one request at a time through a [Worker], and waits for the reply.
 //
 // No child outlives its parent, and whatever goes wrong in one comes back as a [Fault].
-// What to measure, and how often, is left to package runner.
+// What to measure, and how often, is left to package measure.
 package worker
 
 import (

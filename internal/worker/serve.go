@@ -13,8 +13,8 @@ import (
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/trace"
-	"github.com/accelbench/accelbench/internal/usage"
+	"github.com/accelbench/accelbench/bench/usage"
+	"github.com/accelbench/accelbench/internal/explain/trace"
 	"github.com/accelbench/accelbench/kernels"
 )
 

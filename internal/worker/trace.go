@@ -7,7 +7,7 @@ import (
 	"errors"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/trace"
+	"github.com/accelbench/accelbench/internal/explain/trace"
 )
 
 // marked returns a loop that warms up, runs with the plan's marker in force, and fills in b's Usage and Peer.

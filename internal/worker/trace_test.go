@@ -13,9 +13,9 @@ import (
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/evidence"
+	"github.com/accelbench/accelbench/internal/explain/trace"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
-	"github.com/accelbench/accelbench/internal/trace"
+	"github.com/accelbench/accelbench/report/evidence"
 )
 
 // beginExtra begins an allocation benchmark under testdata/extra.c.

@@ -16,8 +16,8 @@ import (
 	"slices"
 	"strings"
 
-	_ "github.com/accelbench/accelbench/internal/catalog" // registers the programs
 	"github.com/accelbench/accelbench/kernels"
+	_ "github.com/accelbench/accelbench/kernels/catalog" // registers the programs
 )
 
 // A format is one kind of generated file, named folder/PROGRAM+suffix.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // alpha is the chance that any row of a comparison is significant by luck, and

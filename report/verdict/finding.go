@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/bits"
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/bits"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // matchFindings judges the findings of both sides.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 func inUnit(unit string, r record.Result) record.Result {

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // A matching is two sides whose rows are lined up, before any values are tested.

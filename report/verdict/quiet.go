@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // This file judges drift for rows that have enough samples from a quiet core. The yardsticks have

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/stats"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // fewestApart is how many samples a side are enough, if they all lie far from all those of the other side.

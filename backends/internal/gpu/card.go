@@ -11,7 +11,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/facts"
-	"github.com/accelbench/accelbench/internal/machine"
+	"github.com/accelbench/accelbench/backends/machine"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
 )

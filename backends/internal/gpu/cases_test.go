@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
@@ -45,11 +45,11 @@ func TestEveryCaseRunsOnDoubles(t *testing.T) {
 				testenv.NeedFull(t)
 			}
 			backend := d.backend().Name()
-			config := runner.Config{Drivers: runnertest.Driver(t, d.build(t)), Device: "1", Managed: testenv.Full(), Plan: bench.Plan{Repeats: 2}}
-			run := runnertest.Run(t, config)
-			runnertest.Healthy(t, run)
-			runnertest.AtomicsConclude(t, config, run)
-			runnertest.OnlyRefusals(t, run, d.refusals()...)
+			config := measure.Config{Drivers: measuretest.Driver(t, d.build(t)), Device: "1", Managed: testenv.Full(), Plan: bench.Plan{Repeats: 2}}
+			run := measuretest.Run(t, config)
+			measuretest.Healthy(t, run)
+			measuretest.AtomicsConclude(t, config, run)
+			measuretest.OnlyRefusals(t, run, d.refusals()...)
 			ran := func(prefix string) bool {
 				return slices.ContainsFunc(run.Results, func(r record.Result) bool { return strings.HasPrefix(r.Name, prefix) && r.Outcome == record.OK }) ||
 					slices.ContainsFunc(run.Findings, func(f record.Finding) bool {
@@ -75,7 +75,7 @@ func TestEveryCaseRunsOnDoubles(t *testing.T) {
 			if got := ran("IPC/open/backend=" + backend + "/memory=vmm_fd/open=first"); got != (d.ROCm != 5) {
 				t.Errorf("opening virtual memory ran: %v", got)
 			}
-			if row := runnertest.Result(t, run, "Atomic/pingpong/backend="+backend+"/memory=pinned"); row.Outcome != record.OK {
+			if row := measuretest.Result(t, run, "Atomic/pingpong/backend="+backend+"/memory=pinned"); row.Outcome != record.OK {
 				t.Errorf("ping-pong is %s: %s", row.Outcome, row.Reason)
 			}
 		})
@@ -84,10 +84,10 @@ func TestEveryCaseRunsOnDoubles(t *testing.T) {
 
 // The double that every case runs on in a short test has no host atomics.
 func TestAtomicChecksPassOnACoherentLink(t *testing.T) {
-	config := runner.Config{Drivers: runnertest.Driver(t, doubles["cuda-nvlink"].build(t)), Pattern: "Atomic/(lost|consistency)//pinned/op=(add|xor)|Atomic/consistency//pinned"}
-	run := runnertest.Run(t, config)
-	runnertest.Healthy(t, run)
-	runnertest.OnlyRefusals(t, run)
-	runnertest.AtomicsConclude(t, config, run)
-	runnertest.Finding(t, run, "Atomic/lost/backend=cuda/memory=pinned/op=xor/width=64")
+	config := measure.Config{Drivers: measuretest.Driver(t, doubles["cuda-nvlink"].build(t)), Pattern: "Atomic/(lost|consistency)//pinned/op=(add|xor)|Atomic/consistency//pinned"}
+	run := measuretest.Run(t, config)
+	measuretest.Healthy(t, run)
+	measuretest.OnlyRefusals(t, run)
+	measuretest.AtomicsConclude(t, config, run)
+	measuretest.Finding(t, run, "Atomic/lost/backend=cuda/memory=pinned/op=xor/width=64")
 }

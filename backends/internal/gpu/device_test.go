@@ -14,9 +14,9 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/hip"
 	"github.com/accelbench/accelbench/backends/internal/facts"
-	"github.com/accelbench/accelbench/internal/catalog"
-	"github.com/accelbench/accelbench/internal/machine"
+	"github.com/accelbench/accelbench/backends/machine"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 func fakeSysfs(t *testing.T, files map[string]string) {

@@ -16,9 +16,9 @@ import (
 	"github.com/accelbench/accelbench/backends/cuda"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/hip"
-	"github.com/accelbench/accelbench/internal/catalog"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 var compilers = map[string]struct {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/reproducer"
+	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/kernels"
 )
 

@@ -9,25 +9,25 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
-	"github.com/accelbench/accelbench/internal/runner"
-	"github.com/accelbench/accelbench/internal/testing/runnertest"
+	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/report/record"
 )
 
 func (d double) runWith(t *testing.T, fault, pattern string) *record.Run {
-	return runnertest.Run(t, runner.Config{Drivers: runnertest.Driver(t, d.build(t), "DOUBLE_FAULT="+fault), Pattern: pattern})
+	return measuretest.Run(t, measure.Config{Drivers: measuretest.Driver(t, d.build(t), "DOUBLE_FAULT="+fault), Pattern: pattern})
 }
 
 func wantFinding(t *testing.T, run *record.Run, name string, status record.Status, value string) {
 	t.Helper()
-	if got := runnertest.Finding(t, run, name); got.Status != status || got.Value != value {
+	if got := measuretest.Finding(t, run, name); got.Status != status || got.Value != value {
 		t.Errorf("%s is %s, %q (%s); want %s, %q", name, got.Status, got.Value, got.Detail, status, value)
 	}
 }
 
 func TestIgnoredAlignmentIsFound(t *testing.T) {
 	const name = "Alloc/alignment/backend=hip/memory=vmm"
-	if got := runnertest.Finding(t, double{ROCm: 6}.runWith(t, "natural-alignment", name+"$"), name); got.Status != record.Fail {
+	if got := measuretest.Finding(t, double{ROCm: 6}.runWith(t, "natural-alignment", name+"$"), name); got.Status != record.Fail {
 		t.Errorf("got %s: %s", got.Status, got.Value)
 	}
 }
@@ -57,7 +57,7 @@ func TestHandlesOpenOnTheOtherGPU(t *testing.T) {
 	const open = "IPC/open/backend=cuda/memory=device/open="
 	for fault, want := range map[string]record.Outcome{"deaf-neighbor": record.Failed, "lone-devices": record.Unsupported} {
 		run := double{}.runWith(t, fault, open+"(again|neighbor)/size=1MiB")
-		here, there := runnertest.Result(t, run, open+"again/size=1MiB"), runnertest.Result(t, run, open+"neighbor/size=1MiB")
+		here, there := measuretest.Result(t, run, open+"again/size=1MiB"), measuretest.Result(t, run, open+"neighbor/size=1MiB")
 		if here.Outcome != record.OK || there.Outcome != want {
 			t.Errorf("%s: opening is %s here, and %s (%s) on the other GPU, where it should be %s", fault, here.Outcome, there.Outcome, there.Reason, want)
 		}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/accelbench/accelbench/internal/catalog"
+	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
 // A Tiled is a workload in which each work-group turns one tile of input into one tile of output, as in kernels/src/tile.h.

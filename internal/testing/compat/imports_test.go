@@ -13,7 +13,7 @@ import (
 // These are regular expressions for whole import paths, in which "." stands for this module.
 const (
 	commands      = `\./cmd/.*`
-	runner        = `\./internal/runner(/.*)?`
+	runner        = `\./internal/measure(/.*)?`
 	worker        = `\./internal/worker(/.*)?`
 	bench         = `\./bench(/.*)?`
 	backends      = `\./backends(/.*)?`
@@ -24,7 +24,7 @@ const (
 	plot          = `gonum\.org/v1/plot(/.*)?`
 	testOnly      = `\./internal/testing/.*`
 	testLibraries = testOnly + `|\./backends/drivertest(/.*)?|\./backends/internal/abitest`
-	measuring     = `\.|\./internal/machine|` + runner + "|" + worker + "|" + bench + "|" + backends + "|" + kernels
+	measuring     = `\.|\./backends/machine|` + runner + "|" + worker + "|" + bench + "|" + backends + "|" + kernels
 )
 
 // An importRule forbids the packages in from to depend on those in to. Test files are exempt.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	_ "github.com/accelbench/accelbench/internal/catalog" // registers the programs
 	"github.com/accelbench/accelbench/kernels"
+	_ "github.com/accelbench/accelbench/kernels/catalog" // registers the programs
 )
 
 // CC runs the C compiler with warnings as errors, and returns its output. Sources can

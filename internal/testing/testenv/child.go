@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/accelbench/accelbench/internal/pattern"
+	"github.com/accelbench/accelbench/report/record/pattern"
 )
 
 const childVariable = "ACCELBENCH_TEST_CHILD"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/pool"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // A Difference is a driver, setting, outcome or finding in which some nodes differ from most of their peers.

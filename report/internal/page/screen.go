@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/accelbench/accelbench/internal/wrap"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/wrap"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 func randomText(r *rand.Rand) string {

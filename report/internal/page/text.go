@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/wrap"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 // maxColumnWidth keeps one long cell from pushing every other row's next column off the screen.

@@ -1,8 +1,8 @@
 package pool
 
 import (
-	"github.com/accelbench/accelbench/internal/bits"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/bits"
 )
 
 // A Check is one finding, with an answer for each group of runs.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // IsTime reports whether values in the unit are seconds.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // A Corrector picks the samples that were taken on a quiet core, and scales them to one clock.

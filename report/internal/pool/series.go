@@ -3,8 +3,8 @@ package pool
 import (
 	"slices"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // A Table lines up the results and findings of several groups of runs, such as two sides or many versions.

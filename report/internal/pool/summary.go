@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // A Summary has one row for each name, unit, package and source, in the order first seen.

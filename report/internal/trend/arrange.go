@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // A backendRun is the part of a run that one backend measured.

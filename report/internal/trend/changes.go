@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 const (

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/pattern"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/pattern"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/harness"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 

@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/harness"
-	"github.com/accelbench/accelbench/internal/pattern"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
+	"github.com/accelbench/accelbench/report/record/pattern"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 

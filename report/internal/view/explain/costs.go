@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/accelbench/accelbench/internal/evidence"
+	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"

@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/accelbench/accelbench/internal/evidence"
+	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"

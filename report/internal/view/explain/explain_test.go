@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/internal/evidence"
+	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/evidence"
+	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/record"

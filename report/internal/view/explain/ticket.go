@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/evidence"
-	"github.com/accelbench/accelbench/internal/pattern"
+	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/pattern"
 )
 
 // ticket is for a vendor who has never seen accelbench. It holds no paths or node names, provided that the runs are anonymized.

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/accelbench/accelbench/internal/wrap"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/verdict"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 const (

@@ -1,0 +1,55 @@
+package reproducer
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/accelbench/accelbench/internal/testing/testenv"
+	"github.com/accelbench/accelbench/kernels/kernelgen"
+)
+
+func TestKernelReproducersTellRightFromWrong(t *testing.T) {
+	k := kernelgen.Generate(kernelgen.Kinds[1].FirstSeed())
+	program, _ := kernelgen.Program(k)
+	wrong := slices.Clone(k.Want)
+	wrong[len(wrong)-1]++
+	for _, c := range []struct {
+		name, backend, header, debian string
+		want                          []uint32
+		statuses                      []int
+	}{
+		{"host right", "host", "stdio.h", "libc6-dev", k.Want, []int{0}},
+		{"host wrong", "host", "stdio.h", "libc6-dev", wrong, []int{1}},
+		{"opencl right", "opencl", "CL/cl.h", "opencl-c-headers", k.Want, []int{0}},
+		{"opencl wrong", "opencl", "CL/cl.h", "opencl-c-headers", wrong, []int{1}},
+		{"hip right or absent", "hip", "hip/hiprtc.h", "libamdhip64-dev", k.Want, []int{0, 2}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			testenv.SystemFile(t, "/usr/include/"+c.header, c.debian)
+			dir := filepath.Join(t.TempDir(), "repro")
+			repro := Kernel{About: "text that ends */ in a backslash \\", Device: `"any"`, Program: program,
+				Groups: kernelgen.Groups, Args: k.Args, Input: kernelgen.Input(), Want: c.want}
+			if err := repro.Write(dir, c.backend); err != nil {
+				t.Fatal(err)
+			}
+			if err := repro.Write(dir, c.backend); !errors.Is(err, fs.ErrExist) {
+				t.Errorf("writing over a reproducer gave %v", err)
+			}
+			if log, err := exec.Command(testenv.Tool(t, "make", "make"), "-C", dir).CombinedOutput(); err != nil {
+				t.Fatalf("%v\n%s", err, log)
+			}
+			run := exec.Command(filepath.Join(dir, "repro"))
+			if c.backend == "opencl" {
+				run.Env = append(os.Environ(), "OCL_ICD_VENDORS="+testenv.SystemFile(t, "/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd"))
+			}
+			if output, err := run.CombinedOutput(); !slices.Contains(c.statuses, run.ProcessState.ExitCode()) {
+				t.Errorf("repro ended with %v, want the status %v\n%s", err, c.statuses, output)
+			}
+		})
+	}
+}

@@ -1,0 +1,175 @@
+//go:build linux && cgo
+
+package measure
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/accelbench/accelbench/backends"
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/internal/worker"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A device is one backend's device under one driver. It holds all that is needed to start a worker.
+type device struct {
+	session worker.Session
+	env     []string
+	// info describes the device and the libraries that serve it. It is set by choose.
+	info   record.Device
+	spares spareWorkers
+	// exitHang is the fault of the first worker that did not exit.
+	exitHang error
+	// exitBlamed and printed are set once a faulty exit, or the driver's output, has been recorded.
+	exitBlamed, printed bool
+}
+
+func newDevice(d Driver, backend string, selection driver.Selection, options driver.Options) *device {
+	options.Library = selection.Library
+	return &device{session: worker.Session{Backend: backend, Options: options}, env: d.environ(selection)}
+}
+
+// minLoadTimeout applies whatever --timeout says, because a GPU driver can take many seconds to start.
+const minLoadTimeout = DefaultTimeout / 2
+
+// start returns a new worker that has opened the device.
+func (d *device) start(ctx context.Context, timeout time.Duration) (*worker.Worker, error) {
+	w, err := worker.Start(ctx, d.env)
+	if err != nil {
+		return nil, err
+	}
+	w.Allow(timeout)
+	if err := w.Open(d.session); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// list asks a new worker for all the devices of the backend.
+func (d *device) list(ctx context.Context, timeout time.Duration) ([]driver.Info, error) {
+	w, err := worker.Start(ctx, d.env)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	w.Allow(max(timeout, minLoadTimeout))
+	devices, err := w.Devices(d.session)
+	if err == nil && len(devices) == 0 {
+		err = driver.Unsupported("the driver lists no device")
+	}
+	return devices, err
+}
+
+// choose sets d to one of the backend's devices, and confirms that the requested driver serves it.
+func (d *device) choose(ctx context.Context, config *Config, choice string) error {
+	devices, err := d.list(ctx, config.Timeout)
+	if err != nil {
+		return err
+	}
+	if d.session.Index, err = pickDevice(devices, choice); err != nil {
+		return err
+	}
+	d.session.Plan = config.Plan
+	d.session.Plan.Device, d.session.Plan.Target = devices[d.session.Index], d.session.Options.Target
+	d.info = d.session.Plan.Device.Device
+	d.session.Options.Brief = true // The list has described the device.
+
+	w, err := d.start(ctx, max(config.Timeout, minLoadTimeout))
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	if d.info.Libraries, err = w.Libraries(); err != nil {
+		return err
+	}
+	if want := d.session.Options.Library; want != "" && !isLoaded(want, d.info.Libraries) {
+		return driver.Unsupported(fmt.Sprintf("%s was not loaded; %s %s answered in its place", want, d.info.Driver, d.info.Version))
+	}
+	return nil
+}
+
+func isLoaded(path string, libraries []record.Library) bool {
+	want, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(libraries, func(l record.Library) bool {
+		loaded, err := os.Stat(l.Path)
+		return err == nil && os.SameFile(want, loaded)
+	})
+}
+
+// pickDevice returns the index of the device that choice names. Without a choice it
+// prefers hardware, and gives the ranks of one node different GPUs.
+func pickDevice(devices []driver.Info, choice string) (int, error) {
+	if choice == "" {
+		var hardware []int
+		for i, d := range devices {
+			if !d.Software {
+				hardware = append(hardware, i)
+			}
+		}
+		if len(hardware) == 0 {
+			return 0, nil
+		}
+		return hardware[ThisLaunch().localRank%len(hardware)], nil
+	}
+	index, notNumber := strconv.Atoi(choice)
+	for i, d := range devices {
+		text := strings.ToLower(d.Name + "\n" + d.Driver + "\n" + d.Details["bus"])
+		if notNumber == nil && i == index || notNumber != nil && strings.Contains(text, strings.ToLower(choice)) {
+			return i, nil
+		}
+	}
+	return 0, driver.Unsupported(fmt.Sprintf(`none of its %d devices matches --device %s; "accelbench devices" lists them`, len(devices), choice))
+}
+
+// An Inventory lists one backend's devices, or gives the reason why it has none.
+type Inventory struct {
+	Backend string
+	Devices []record.Device
+	Reason  string
+}
+
+// Devices asks each backend that the driver serves for its devices.
+func Devices(ctx context.Context, d Driver) (all []Inventory, err error) {
+	for _, b := range backends.All() {
+		inventory := Inventory{Backend: b.Name()}
+		if inventory.Devices, err = listDevices(ctx, d, b); ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		} else if err != nil {
+			fault := worker.FaultOf(err)
+			if fault.Harness {
+				return nil, fault
+			}
+			if inventory.Reason = describe(fault); fault.Outcome.Bad() {
+				inventory.Reason = fmt.Sprintf("%s: the driver is present but does not start: %s", fault.Outcome, inventory.Reason)
+			}
+		}
+		all = append(all, inventory)
+	}
+	return all, nil
+}
+
+func listDevices(ctx context.Context, d Driver, b driver.Backend) (devices []record.Device, err error) {
+	selection, ok := d.locate(b)
+	if !ok {
+		return nil, driver.Unsupported(d.Label + " holds no driver for this backend")
+	}
+	first := newDevice(d, b.Name(), selection, driver.Options{})
+	listed, err := first.list(ctx, minLoadTimeout)
+	if err == nil && selection.Library != "" {
+		err = first.choose(ctx, &Config{}, "0") // This confirms that the list came from the requested driver.
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, info := range listed {
+		devices = append(devices, info.Device)
+	}
+	return devices, nil
+}

@@ -1,0 +1,182 @@
+//go:build linux && cgo
+
+package measure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/accelbench/accelbench/backends/reproducer"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/fuzz"
+	"github.com/accelbench/accelbench/internal/worker"
+	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/kernelgen"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A FuzzTarget is a device whose driver compiles source, with what a search found on it.
+type FuzzTarget struct {
+	Driver Driver
+	Device record.Device
+	// Tried counts kernels, and Unreduced holds the failures that there was no time to reduce.
+	Tried     int
+	Unreduced []fuzz.Failure
+
+	device *device
+}
+
+// A FuzzFailure is a reduced failure on one target.
+type FuzzFailure struct {
+	fuzz.Failure
+	Target *FuzzTarget
+	// RightOn and FailsOn hold the labels of the other drivers that the reduced kernel was tried on.
+	RightOn, FailsOn []string
+}
+
+// Fuzz searches for kernels that the configured drivers get wrong, on all of them at once, for
+// config.Budget. It calls found with each failure, one at a time. If ctx is cancelled, it returns
+// what it has together with the cause.
+func Fuzz(ctx context.Context, config Config, seed uint64, found func(FuzzFailure)) ([]*FuzzTarget, error) {
+	searching, cancel := context.WithTimeout(ctx, config.Budget)
+	defer cancel()
+	targets, err := fuzzTargets(ctx, &config)
+	if err != nil {
+		return nil, err
+	}
+	scratch, remove, err := worker.NewScratch()
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	for i, t := range targets {
+		// Thousands of kernels would otherwise stay in the user's cache.
+		for _, name := range append([]string{"XDG_CACHE_HOME"}, t.device.session.Plan.Device.CacheVariables...) {
+			t.device.env = append(t.device.env, name+"="+filepath.Join(scratch, strconv.Itoa(i)))
+		}
+		t.device.session.Scratch = scratch
+	}
+
+	var all sync.WaitGroup
+	var reporting sync.Mutex
+	errs := make([]error, len(targets))
+	for i, t := range targets {
+		all.Go(func() {
+			errs[i] = t.search(searching, seed, func(f fuzz.Failure) {
+				failure := t.crossCheck(searching, f, targets)
+				reporting.Lock()
+				defer reporting.Unlock()
+				found(failure)
+			})
+		})
+	}
+	all.Wait()
+	return targets, errors.Join(append(errs, context.Cause(ctx))...)
+}
+
+// fuzzTargets opens the drivers. The host backend is the reference, so it is searched only if it is named.
+func fuzzTargets(ctx context.Context, config *Config) (targets []*FuzzTarget, err error) {
+	const fixedOnly = `takes compiled kernels, so it cannot search; "accelbench run --bench Kernel/generated" runs the fixed set there`
+	for _, name := range config.Backends {
+		if !slices.Contains(System.backends(), name) {
+			return nil, fmt.Errorf("unknown backend %q; fuzz can use opencl, hip and host", name)
+		} else if !reproducer.CanWriteKernel(name) {
+			return nil, fmt.Errorf("the backend %s %s", name, fixedOnly)
+		}
+	}
+	for _, d := range distinctLabels(config.Drivers) {
+		wanted := config.Backends
+		if wanted == nil {
+			wanted = slices.DeleteFunc(d.backends(), func(name string) bool { return name == hostBackend || !reproducer.CanWriteKernel(name) })
+		}
+		if len(wanted) == 0 {
+			return nil, fmt.Errorf("driver %s serves only %s, which %s", d.Label, strings.Join(d.backends(), ", "), fixedOnly)
+		}
+		run := &driverRun{Driver: d, loadFaults: map[string]*worker.Fault{}}
+		if err := run.addDevices(ctx, config, wanted, ""); err != nil {
+			return nil, err
+		}
+		for _, backend := range slices.Sorted(maps.Keys(run.loadFaults)) {
+			fault := fmt.Errorf("%s: %s did not load: %s", d.Label, backend, describe(run.loadFaults[backend]))
+			if len(run.devices) == 0 {
+				return nil, fault
+			}
+			config.warn(fault.Error())
+		}
+		for _, device := range run.devices {
+			targets = append(targets, &FuzzTarget{Driver: d, Device: device.info, device: device})
+		}
+	}
+	return targets, nil
+}
+
+func (t *FuzzTarget) search(ctx context.Context, seed uint64, found func(fuzz.Failure)) error {
+	s := &fuzz.Search{Tester: t.tester(ctx), Seed: seed, Found: found}
+	defer s.Tester.Close()
+	for _, kind := range kernelgen.Kinds {
+		if t.canRun(kind) {
+			s.Kinds = append(s.Kinds, kind)
+		}
+	}
+	err := s.Run(ctx)
+	t.Tried, t.Unreduced = s.Tried, s.Unreduced
+	if err != nil {
+		return fmt.Errorf("driver %s cannot be searched: %w", t.Driver.Label, err)
+	}
+	return nil
+}
+
+func (t *FuzzTarget) canRun(kind *kernelgen.Kind) bool {
+	return t.device.session.Plan.Device.CanRun(&kernels.Program{Needs: kind.Needs}) == nil
+}
+
+// crossCheck tries a failure on the other drivers' devices, as long as there is time.
+func (t *FuzzTarget) crossCheck(ctx context.Context, f fuzz.Failure, all []*FuzzTarget) FuzzFailure {
+	failure := FuzzFailure{Failure: f, Target: t}
+	for _, other := range all {
+		if other.Driver.Label == t.Driver.Label || !other.canRun(f.Kernel.Kind) {
+			continue
+		}
+		tester := other.tester(ctx)
+		if outcome := tester.Alone(ctx, f.Kernel).Outcome; outcome == record.OK {
+			failure.RightOn = append(failure.RightOn, other.Driver.Label)
+		} else if outcome.Bad() {
+			failure.FailsOn = append(failure.FailsOn, other.Driver.Label)
+		}
+		tester.Close()
+	}
+	return failure
+}
+
+// tester runs kernels in workers that act as the peer of the case Kernel/generated.
+func (t *FuzzTarget) tester(ctx context.Context) *fuzz.Tester {
+	point := fmt.Sprintf("Kernel/generated/backend=%s/kernels=%s", t.Device.Backend, kernelgen.Kinds[0].Name)
+	return &fuzz.Tester{Start: func() (fuzz.Process, error) {
+		w, err := t.device.start(ctx, minLoadTimeout)
+		if err != nil {
+			return nil, err
+		}
+		if err := w.BeginPeer(point); err != nil {
+			w.Close()
+			return nil, err
+		}
+		return fuzzWorker{w}, nil
+	}}
+}
+
+type fuzzWorker struct{ *worker.Worker }
+
+func (w fuzzWorker) Call(request []byte) ([]byte, error) {
+	// The worker ends itself well before this, unless the driver has stopped the whole process.
+	w.Allow(2 * time.Minute)
+	reply, err := w.Worker.Call(bench.Message{Data: request})
+	return reply.Data, err
+}

@@ -1,0 +1,226 @@
+//go:build linux && cgo
+
+// Package measure decides what to measure and when. [Plan] turns a Config into rows,
+// one for each benchmark and check. [Job.Run] and [Job.RunPair] then sample the rows
+// in rounds, and write one result file for each driver.
+//
+// The runner never loads a driver itself. Every sample comes from a new worker
+// process, and only one worker measures at a time. Judging and showing the results
+// is left to the report packages.
+package measure
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/accelbench/accelbench/backends"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/worker"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
+	"github.com/accelbench/accelbench/report/record/pattern"
+)
+
+// Defaults for the fields of Config that are left zero.
+const (
+	DefaultTimeout = time.Minute
+	DefaultRepeats = 10
+)
+
+// A Config says what to measure.
+type Config struct {
+	// Drivers run interleaved, and each gets a result file. The default is System.
+	Drivers []Driver
+	// Backends limits the run to those named. The default is all that a driver serves.
+	Backends []string
+	// Device picks among a backend's devices: an index, or part of a name or bus id.
+	Device string
+	// Targets are architectures to compile for offline, in place of using a device.
+	Targets []string
+	// Pattern selects benchmarks and checks as `go test -bench` does.
+	Pattern string
+	// Command, if it is not nil, is measured in place of the cases.
+	Command *Command
+	// Plan holds the choices that cases see. The runner fills Device and Target.
+	Plan    bench.Plan
+	Managed bool
+	// SkipSoak leaves out the soaks of the selected cases.
+	SkipSoak bool
+
+	// Rounds and Budget end a run, whichever comes first. Both are optional.
+	Rounds int
+	Budget time.Duration
+	// Timeout is the time limit for one benchmark in one round.
+	Timeout time.Duration
+
+	// Paired marks the two drivers' files as one comparison. Pair sets it.
+	Paired    bool
+	Anonymize bool
+	// Version is the version of accelbench to record.
+	Version string
+
+	// Warn and Progress may be nil.
+	Warn     func(message string)
+	Progress func(Progress)
+}
+
+// Pair makes the two Drivers the old and the new driver of a paired run, and gives each its KEY=VALUE entries.
+func (c *Config) Pair(oldEnv, newEnv []string) error {
+	for _, entry := range slices.Concat(oldEnv, newEnv) {
+		if strings.Index(entry, "=") < 1 {
+			return fmt.Errorf("%q sets no variable; type --old-env or --new-env KEY=VALUE", entry)
+		}
+	}
+	old, new := &c.Drivers[0], &c.Drivers[1]
+	c.Paired, old.Env, new.Env = true, oldEnv, newEnv
+	if old.Label == new.Label {
+		old.Label, new.Label = old.Label+"-old", new.Label+"-new"
+	}
+	return nil
+}
+
+// Progress says how far a run has come.
+type Progress struct {
+	// Round counts from 1, and is 0 while the checks run.
+	Round int
+	Name  string
+	// Left estimates the time that remains. It is 0 while that is unknown.
+	Left time.Duration
+}
+
+func (c *Config) warn(message string) {
+	if c.Warn != nil {
+		c.Warn(message)
+	}
+}
+
+// A Job is a run that has been planned and can start.
+type Job struct {
+	config Config
+	runs   []*driverRun
+	cases  []record.Case
+	rows   []*row
+	// commandBudget is the default budget for a Command, which is known once that has been warmed up.
+	commandBudget time.Duration
+	// started is when planning began, by worker.Now. A budget counts from then.
+	started time.Time
+	// excused is the time for opening GPUs that has been kept out of the budget.
+	excused       time.Duration
+	removeScratch func()
+	quiet         quietTracker
+	counter       counter
+}
+
+// Plan loads each driver in a worker and chooses the benchmarks. The caller must Close the job.
+func Plan(ctx context.Context, config Config) (*Job, error) {
+	j := &Job{config: config, started: worker.Now()}
+	j.config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	j.config.Plan.Repeats = cmp.Or(config.Plan.Repeats, DefaultRepeats)
+	if config.Command != nil {
+		config.Pattern = harness.Controls
+	}
+	selected, err := pattern.Compile(config.Pattern)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.openDrivers(ctx); err != nil {
+		return nil, err
+	}
+	if matched, err := j.chooseRows(selected); err != nil {
+		return nil, err
+	} else if !matched {
+		return nil, fmt.Errorf(`--bench %q matches nothing on these devices; "accelbench list" shows the names, and a pattern has one expression per level, as in --bench Alloc/aligned//memory=mmap`, config.Pattern)
+	}
+	return j, j.makeScratch()
+}
+
+// Close ends the job's spare workers and removes its temporary files.
+func (j *Job) Close() {
+	j.closeSpares()
+	j.removeScratch()
+}
+
+func (j *Job) closeSpares() {
+	for _, run := range j.runs {
+		for _, d := range run.devicesWithHost() {
+			d.closeSpares()
+		}
+	}
+}
+
+// Labels returns each driver's label, in the order of Config.Drivers.
+func (j *Job) Labels() (labels []string) {
+	for _, run := range j.runs {
+		labels = append(labels, run.Label)
+	}
+	return labels
+}
+
+// Names returns the name of every benchmark and check that the job will run.
+func (j *Job) Names() (names []string) {
+	for _, r := range j.rows {
+		names = append(names, r.name)
+	}
+	return names
+}
+
+func (j *Job) openDrivers(ctx context.Context) error {
+	wanted := j.config.Backends
+	for _, name := range wanted {
+		if _, err := backends.Named(name); err != nil {
+			return err
+		}
+	}
+	drivers := j.config.Drivers
+	if len(drivers) == 0 {
+		drivers = []Driver{System}
+	}
+	if j.config.Paired && wanted == nil {
+		// The system serves every backend, but only what both drivers serve can be compared.
+		old, new := drivers[0].backends(), drivers[1].backends()
+		wanted = slices.DeleteFunc(slices.Clone(old), func(name string) bool { return !slices.Contains(new, name) })
+		if len(wanted) == 0 {
+			return fmt.Errorf("nothing to compare: %s serves %s, and %s serves %s", drivers[0].Label, strings.Join(old, ", "), drivers[1].Label, strings.Join(new, ", "))
+		}
+	}
+	for _, d := range distinctLabels(drivers) {
+		run, err := openDriver(ctx, &j.config, d, wanted)
+		if err != nil {
+			return err
+		}
+		for backend, fault := range run.loadFaults {
+			j.config.warn(fmt.Sprintf("%s: %s did not load: %s", run.Label, backend, describe(fault)))
+		}
+		for _, d := range run.devices {
+			d.planSpares(len(drivers))
+		}
+		j.runs = append(j.runs, run)
+	}
+	return nil
+}
+
+// makeScratch gives each device a temporary folder, which all its workers share.
+func (j *Job) makeScratch() error {
+	scratch, remove, err := worker.NewScratch()
+	if err != nil {
+		return err
+	}
+	j.removeScratch = remove
+	for i, run := range j.runs {
+		for _, d := range run.devicesWithHost() {
+			d.session.Scratch = filepath.Join(scratch, strconv.Itoa(i), d.session.Backend)
+			if err := os.MkdirAll(d.session.Scratch, 0o700); err != nil {
+				remove()
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+//go:build linux && cgo
+
+package measure
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/accelbench/accelbench/backends"
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/reproducer"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// Reproduce writes the standalone program of a row to dir, which must not exist yet. It builds a copy
+// elsewhere, and runs that on each driver. The error wraps errors.ErrUnsupported for a row that has no such program.
+func (j *Job) Reproduce(ctx context.Context, name, dir string) (*reproducer.Result, error) {
+	at := slices.IndexFunc(j.rows, func(r *row) bool { return r.name == name })
+	if at < 0 {
+		return nil, fmt.Errorf("the run has no row %s", name)
+	}
+	// The program is written for the last driver that has the row, which in a pair is the new one.
+	r := j.rows[at]
+	if r.point.Unsupported != nil {
+		return nil, r.point.Unsupported
+	}
+	session := r.measurements[0].device.session
+	for _, m := range r.measurements {
+		if m.point.Unsupported == nil {
+			session = m.device.session
+		}
+	}
+	named, err := backends.Named(session.Backend)
+	if err != nil {
+		return nil, err
+	}
+	backend, ok := named.(reproducer.Backend)
+	if !ok {
+		return nil, driver.Unsupported(fmt.Sprintf("the %s backend writes no reproducers", session.Backend))
+	}
+	row, err := bench.Reproducer(session.Plan, name)
+	if err != nil {
+		return nil, err
+	}
+	program, err := reproducer.Compose(row, backend.Operations())
+	if err != nil {
+		return nil, err
+	}
+	if err := program.Write(dir); err != nil {
+		return nil, err
+	}
+
+	scratch, err := os.MkdirTemp(session.Scratch, "reproducer")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	built := filepath.Join(scratch, "built")
+	if err := program.Write(built); err != nil {
+		return nil, err
+	}
+	result := &reproducer.Result{Calls: program.Calls}
+	if err := reproducer.Build(ctx, built); err != nil {
+		result.NotBuilt = err.Error()
+		return result, context.Cause(ctx)
+	}
+	for _, run := range j.runs {
+		outcome := reproducer.Run{Exit: -1, Ended: "did not run: the driver has no device for " + session.Backend}
+		if d := run.deviceOf(session.Backend); d != nil {
+			outcome = j.runReproducer(ctx, built, d, backend.Operations().ByName)
+		}
+		outcome.Label = run.Label
+		result.Runs = append(result.Runs, outcome)
+	}
+	return result, context.Cause(ctx)
+}
+
+// runReproducer runs a built program on the device, and confirms that the requested driver served it.
+func (j *Job) runReproducer(ctx context.Context, dir string, d *device, byName bool) reproducer.Run {
+	choice := strconv.Itoa(d.session.Index)
+	if byName {
+		choice = d.info.Name
+	}
+	run := reproducer.Execute(ctx, dir, d.env, max(j.config.Timeout, minLoadTimeout), choice)
+	var loaded []record.Library
+	for _, path := range run.Loaded {
+		loaded = append(loaded, record.Library{Path: path})
+	}
+	if want := d.session.Options.Library; want != "" && len(loaded) > 0 && !isLoaded(want, loaded) {
+		return reproducer.Run{Exit: -1, Ended: "did not run: the API's loader did not load " + filepath.Base(want)}
+	}
+	return run
+}

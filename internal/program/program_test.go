@@ -1,0 +1,164 @@
+//go:build linux && cgo
+
+package program
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/accelbench/accelbench/internal/testing/testenv"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+func shell(t *testing.T, script string, limit time.Duration, env ...string) *Result {
+	t.Helper()
+	result, err := Run(t.Context(), []string{"sh", "-c", script}, append(os.Environ(), env...), limit)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func TestOutcomes(t *testing.T) {
+	for script, want := range map[string]struct {
+		outcome     record.Outcome
+		reason, log string
+	}{
+		`echo "$WORD"`:                  {record.OK, "", "a b"},
+		"echo out; echo err >&2;exit 7": {record.Failed, "the program ended: exit status 7", "out\nerr"},
+		"kill -SEGV $$":                 {record.Crashed, "the program ended: signal: segmentation fault", ""},
+		"kill -TERM 0":                  {record.Crashed, "the program ended: signal: terminated", ""},
+	} {
+		r := shell(t, script, time.Minute, "WORD=first", "WORD=a b")
+		if r.Outcome != want.outcome || r.Reason != want.reason || r.Log() != want.log {
+			t.Errorf("%s: got %s, %q and %q", script, r.Outcome, r.Reason, r.Log())
+		}
+	}
+	if r := shell(t, "sleep 600", 50*time.Millisecond); r.Outcome != record.Timeout {
+		t.Errorf("a program that hangs is %s", r.Outcome)
+	}
+	if _, err := Run(t.Context(), []string{"no-such-program"}, os.Environ(), time.Minute); !errors.Is(err, syscall.ENOENT) {
+		t.Errorf("a missing program gives %v", err)
+	}
+}
+
+func TestCostsAreTheProgramsOwn(t *testing.T) {
+	const size = 40 << 20
+	small := shell(t, "sleep 0.2", time.Minute)
+	large := shell(t, "dd if=/dev/zero of=/dev/null count=1 bs="+strconv.Itoa(size), time.Minute)
+	if small.Wall < 200*time.Millisecond || small.CPU >= small.Wall || large.CPU == 0 {
+		t.Errorf("sleeping took %v with %v of CPU, and working %v of CPU", small.Wall, small.CPU, large.CPU)
+	}
+	if large.PeakBytes < size || small.PeakBytes > 5<<20 && !testenv.Race() && !testenv.Sanitized() {
+		t.Errorf("the peaks are %d and %d bytes", small.PeakBytes, large.PeakBytes)
+	}
+}
+
+func TestDescendantsEnd(t *testing.T) {
+	// The sleeper has a session of its own, and holds the output open.
+	const daemon = `setsid sh -c 'echo $$ >"$PID.new"; mv "$PID.new" "$PID"; exec sleep 600' & until [ -e "$PID" ]; do sleep 0.01; done; `
+	for _, cancelled := range []bool{false, true} {
+		file := filepath.Join(t.TempDir(), "pid")
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		script := daemon
+		if cancelled {
+			script += "sleep 600"
+			go func() {
+				for _, err := os.Stat(file); err != nil && ctx.Err() == nil; _, err = os.Stat(file) {
+					time.Sleep(10 * time.Millisecond)
+				}
+				cancel()
+			}()
+		}
+		if _, err := Run(ctx, []string{"sh", "-c", script}, append(os.Environ(), "PID="+file), time.Minute); cancelled != (err != nil) {
+			t.Fatalf("cancelled: %v; error: %v", cancelled, err)
+		}
+		pid, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := os.Stat("/proc/" + strings.TrimSpace(string(pid))); err == nil {
+			t.Errorf("cancelled: %v; process %s is still there", cancelled, pid)
+		}
+	}
+}
+
+func TestAFloodKeepsItsStartAndEnd(t *testing.T) {
+	const flood = "echo first 1; yes 0123456789 | head -n 4000000; echo last 2; echo "
+	r, other := shell(t, flood+"a", time.Minute), shell(t, "echo first 1; yes 0123456789 | head -n 4000001; echo last 2; echo a", time.Minute)
+	if text := r.Stdout.Text(); !r.Stdout.Cut() || len(text) > 3*keptBytes || r.Stdout.Size != 44000017 {
+		t.Errorf("kept %d of %d bytes", len(text), r.Stdout.Size)
+	}
+	if r.Stdout.Digest() == other.Stdout.Digest() {
+		t.Error("the digest misses the middle")
+	}
+	for text, want := range map[string]float64{`a=first (\d)`: 1, `b=last (\d)`: 2} {
+		m, _ := ParseMetric(text)
+		if got, err := m.Find(r); got != want {
+			t.Errorf("%s found %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestMetrics(t *testing.T) {
+	r := shell(t, "echo 'rate: 1.5e3 GB/s'; echo 'rate: 2'; echo 'rows 1,234'; echo 'took 7' >&2", time.Minute)
+	for text, want := range map[string]string{
+		`GB/s=^rate: (\S+)`:     "1500",
+		`x:higher=^rate: (\d)$`: "2",
+		`ms=took (\d+)`:         "7",
+		`n=rows (\S+)`:          `matched "1,234", which is not a plain number`,
+		`n=absent`:              "matches nothing",
+		`n=(a)(b)`:              "several groups",
+		`n=(`:                   "missing closing )",
+		`two words=1`:           "a name is one word",
+		`n:up=1`:                "is not NAME=REGEXP",
+		`n`:                     "is not NAME=REGEXP",
+	} {
+		m, err := ParseMetric(text)
+		var value float64
+		if err == nil {
+			value, err = m.Find(r)
+		}
+		if err != nil && !strings.Contains(err.Error(), want) || err == nil && strconv.FormatFloat(value, 'g', -1, 64) != want {
+			t.Errorf("%s gives %v, %v; want %s", text, value, err, want)
+		}
+	}
+}
+
+func TestAFileLeftByAnEarlierRunIsNotThisOnes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	digestAfter := func(script string) (string, error) {
+		watch := WatchFile(path)
+		shell(t, script, time.Minute, "OUT="+path)
+		digest, _, err := watch.Digest()
+		return digest, err
+	}
+	first, err := digestAfter(`echo a >"$OUT"`)
+	again, _ := digestAfter(`echo a >"$OUT"`)
+	other, _ := digestAfter(`echo b >"$OUT"`)
+	if err != nil || first != again || first == other {
+		t.Errorf("the digests are %s, %s and %s; %v", first, again, other, err)
+	}
+	if _, err := digestAfter("true"); err == nil {
+		t.Error("a file that was not written has a digest")
+	}
+}
+
+func TestTracingSeesADescendantsLibraries(t *testing.T) {
+	library := testenv.SystemFile(t, "/usr/lib/*/libjemalloc.so.2", "libjemalloc2")
+	for script, want := range map[string]bool{"LD_PRELOAD=" + library + " /bin/true; exit 0": true, "/bin/true": false} {
+		_, loaded, err := RunTraced(t.Context(), []string{"sh", "-c", script}, os.Environ(), time.Minute, t.TempDir())
+		if err != nil || len(loaded) == 0 || slices.Contains(loaded, library) != want {
+			t.Errorf("%s loaded %q; %v", script, loaded, err)
+		}
+	}
+}
