@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/testing/testenv"
+	"github.com/accelbench/accelbench/backends/drivertest/testproc"
 )
 
 // oddSize spans pages and is a multiple of nothing that a driver rounds to.
@@ -35,7 +35,7 @@ func (s *suite) checkMemory(info driver.MemoryInfo) *driver.Memory {
 		}
 	}
 	// A GPU is never asked for more than is free, which can hang it. A sanitizer aborts where the C library would refuse.
-	if s.info.Software && !testenv.Sanitized() {
+	if s.info.Software && !testproc.Sanitized() {
 		_, err = m.Alloc(1<<62, 0)
 		s.expect(err != nil, where, "4 EiB were allocated")
 	}

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/testing/testenv"
+	"github.com/accelbench/accelbench/backends/drivertest/testproc"
 )
 
 const (
@@ -49,7 +49,7 @@ func (s *suite) startPeer() error {
 	}
 	theirs := os.NewFile(uintptr(ends[1]), "peer")
 	defer theirs.Close()
-	p := &peer{command: testenv.Again(s.t, peerVariable+"="+s.t.Name()), socket: ends[0]}
+	p := &peer{command: testproc.Again(s.t, peerVariable+"="+s.t.Name()), socket: ends[0]}
 	p.command.ExtraFiles, p.command.Stdout, p.command.Stderr = []*os.File{theirs}, &p.log, &p.log
 	if err := p.command.Start(); err != nil {
 		return errors.Join(err, unix.Close(p.socket))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
+	"github.com/accelbench/accelbench/backends/drivertest/testproc"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels/catalog"
 )
@@ -237,7 +238,7 @@ func TestDoubleIsStrict(t *testing.T) {
 		succeed(t, err)
 		return
 	}
-	output, err := testenv.Again(t, append(strictEnv(systemLoader(t), "cached"), "ZE_ENABLE_ALT_DRIVERS="+buildDouble(t))...).CombinedOutput()
+	output, err := testproc.Again(t, append(strictEnv(systemLoader(t), "cached"), "ZE_ENABLE_ALT_DRIVERS="+buildDouble(t))...).CombinedOutput()
 	if err == nil || !strings.Contains(string(output), "destroy_context requires live_objects == 0") {
 		t.Errorf("a leaked buffer gave %v:\n%.500s", err, output)
 	}

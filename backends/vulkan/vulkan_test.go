@@ -14,6 +14,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
+	"github.com/accelbench/accelbench/backends/drivertest/testproc"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/kernels/catalog"
@@ -95,7 +96,7 @@ func TestValidationLayerFindsNothing(t *testing.T) {
 		return
 	}
 	testenv.SystemFile(t, "/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json", "vulkan-validationlayers")
-	output, err := testenv.Again(t, append(locate(t, systemManifest(t)).Env, "VK_INSTANCE_LAYERS="+layer,
+	output, err := testproc.Again(t, append(locate(t, systemManifest(t)).Env, "VK_INSTANCE_LAYERS="+layer,
 		"VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT")...).CombinedOutput()
 	complaints := bytes.Count(output, []byte("Validation Error")) + bytes.Count(output, []byte("Validation Warning"))
 	// The planted leak is a buffer and its memory.

@@ -5,9 +5,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"testing"
+
+	"github.com/accelbench/accelbench/backends/drivertest/testproc"
 )
 
 // Full reports whether the slow checks are wanted.
@@ -22,15 +22,10 @@ func NeedFull(t testing.TB) {
 }
 
 // Sanitized reports whether the test binary has a sanitizer, which replaces the C allocator.
-func Sanitized() bool { return builtWith("-asan") || builtWith("-msan") }
+func Sanitized() bool { return testproc.Sanitized() }
 
 // Race reports whether the test binary has the race detector, which maps far more memory than the program.
-func Race() bool { return builtWith("-race") }
-
-func builtWith(flag string) bool {
-	build, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(build.Settings, debug.BuildSetting{Key: flag, Value: "true"})
-}
+func Race() bool { return testproc.BuiltWith("-race") }
 
 // Missing skips the test for want of something, or fails it where everything should be installed.
 func Missing(t testing.TB, what, remedy string) {
