@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/fuzz"
+	"github.com/accelbench/accelbench/bench/kernel/tester"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/kernels/kernelgen"
 	"github.com/accelbench/accelbench/report/record"
@@ -37,21 +37,21 @@ func generatedPoints(plan Plan) (points []Point) {
 // that needs a build for each kernel runs only the few that are compiled into accelbench.
 func checkGenerated(env Env, kind *kernelgen.Kind) (record.Finding, error) {
 	_, together := env.Device().(entryBuilder)
-	tester := &fuzz.Tester{Together: together, Embedded: !together, Start: func() (fuzz.Process, error) {
+	t := &tester.Tester{Together: together, Embedded: !together, Start: func() (tester.Process, error) {
 		peer, err := env.NewPeer()
 		if err != nil {
 			return nil, err
 		}
 		return peerProcess{peer}, nil
 	}}
-	defer tester.Close()
+	defer t.Close()
 	count := kernelgen.EmbeddedCount
 	if together {
 		count = kernelgen.FixedCount
 	}
 	all := kernelgen.Series(kind.FirstSeed(), count)
 	finding := record.Finding{Status: record.Pass, Value: "right", Detail: fmt.Sprintf("%d kernels", count)}
-	for i, result := range tester.Test(context.Background(), all) {
+	for i, result := range t.Test(context.Background(), all) {
 		if result.Outcome == record.Unsupported {
 			return record.Finding{}, driver.Unsupported(result.Reason)
 		} else if result.Outcome.Bad() {
@@ -62,7 +62,7 @@ func checkGenerated(env Env, kind *kernelgen.Kind) (record.Finding, error) {
 		finding.Status, finding.Value = record.Fail, fmt.Sprintf("%d of %d fail", len(failed), count)
 		finding.Detail = failed[0].Name + ": " + failed[0].Reason
 	}
-	return finding, tester.Err()
+	return finding, t.Err()
 }
 
 type peerProcess struct{ peer Peer }

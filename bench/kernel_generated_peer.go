@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/internal/fuzz"
+	"github.com/accelbench/accelbench/bench/kernel/tester"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/kernels/kernelgen"
 )
@@ -23,7 +23,7 @@ type entryBuilder interface {
 	BuildEntries(p *kernels.Program, entries []string) ([]driver.Kernel, error)
 }
 
-// A generatedServer builds and launches kernels for a fuzz.Tester in another process.
+// A generatedServer builds and launches kernels for a tester.Tester in another process.
 type generatedServer struct {
 	device driver.Device
 	buffer *workloadBuffer
@@ -44,19 +44,19 @@ func serveGenerated(env Env) (Handler, error) {
 }
 
 func (s *generatedServer) answer(m Message) (_ Message, err error) {
-	var request fuzz.Request
+	var request tester.Request
 	if err := json.Unmarshal(m.Data, &request); err != nil {
 		return Message{}, err
 	}
 	defer exitIfHung(request.Limit)()
-	var reply fuzz.Reply
+	var reply tester.Reply
 	if request.Program != nil {
 		err = s.build(request)
 	} else {
 		reply.Buffers, err = s.launch(s.built[request.Index], request.Args)
 	}
 	if err != nil {
-		reply = fuzz.Reply{Error: err.Error(), Unsupported: errors.Is(err, errors.ErrUnsupported)}
+		reply = tester.Reply{Error: err.Error(), Unsupported: errors.Is(err, errors.ErrUnsupported)}
 	}
 	_, reply.Together = s.device.(entryBuilder)
 	data, err := json.Marshal(reply)
@@ -71,7 +71,7 @@ func (s *generatedServer) release() (err error) {
 	return err
 }
 
-func (s *generatedServer) build(request fuzz.Request) (err error) {
+func (s *generatedServer) build(request tester.Request) (err error) {
 	if err := s.release(); err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func exitIfHung(limit time.Duration) (stop func()) {
 				slept = 0
 			}
 		}
-		os.Exit(fuzz.HungStatus)
+		os.Exit(tester.HungStatus)
 	}()
 	return func() { close(done) }
 }

@@ -1,3 +1,4 @@
+// Package fuzz searches for generated kernels that a driver gets wrong, and reduces them.
 package fuzz
 
 import (
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/accelbench/accelbench/bench/kernel/tester"
 	"github.com/accelbench/accelbench/kernels/kernelgen"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -18,12 +20,12 @@ const ShortEnough = 30
 // A Failure is a kernel that failed on its own, in a new process.
 type Failure struct {
 	Kernel *kernelgen.Kernel
-	Result
+	tester.Result
 }
 
 // A Search tries new kernels on one device.
 type Search struct {
-	Tester *Tester
+	Tester *tester.Tester
 	// Seed decides which kernels are tried. The first is the kernel of that very seed.
 	Seed uint64
 	// Kinds are those that the device can run.
@@ -95,7 +97,7 @@ func (s *Search) blocks() iter.Seq2[uint64, int] {
 // reduce shrinks a failure while it keeps its outcome, and reports the smallest form that also fails on its own.
 func (s *Search) reduce(ctx context.Context, f Failure, budget time.Duration) {
 	deadline, _ := ctx.Deadline()
-	reducing, cancel := context.WithDeadline(ctx, deadline.Add(-min(budget/10, 2*launchLimit)))
+	reducing, cancel := context.WithDeadline(ctx, deadline.Add(-min(budget/10, 2*tester.LaunchLimit)))
 	defer cancel()
 	fails := func(candidates []*kernelgen.Kernel) iter.Seq[int] {
 		return func(yield func(int) bool) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/bench/kernel/tester"
 	"github.com/accelbench/accelbench/internal/fuzz"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/kernels"
@@ -157,9 +158,9 @@ func (t *FuzzTarget) crossCheck(ctx context.Context, f fuzz.Failure, all []*Fuzz
 }
 
 // tester runs kernels in workers that act as the peer of the case Kernel/generated.
-func (t *FuzzTarget) tester(ctx context.Context) *fuzz.Tester {
+func (t *FuzzTarget) tester(ctx context.Context) *tester.Tester {
 	point := fmt.Sprintf("Kernel/generated/backend=%s/kernels=%s", t.Device.Backend, kernelgen.Kinds[0].Name)
-	return &fuzz.Tester{Start: func() (fuzz.Process, error) {
+	return &tester.Tester{Start: func() (tester.Process, error) {
 		w, err := t.device.start(ctx, minLoadTimeout)
 		if err != nil {
 			return nil, err

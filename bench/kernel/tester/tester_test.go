@@ -1,4 +1,4 @@
-package fuzz
+package tester
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package fuzz
+package tester
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 
 // The time that a driver may take. A launch includes generating code on some drivers, which takes about 50 ms.
 const (
-	launchLimit = 3 * time.Second
+	LaunchLimit = 3 * time.Second
 	buildLimit  = 15 * time.Second
 )
 
@@ -125,7 +125,7 @@ func (t *Tester) build(all []*kernelgen.Kernel) Result {
 }
 
 func (t *Tester) launch(index int, k *kernelgen.Kernel) Result {
-	reply, result := t.call(Request{Index: index, Args: k.Args, Limit: launchLimit}, "the launch")
+	reply, result := t.call(Request{Index: index, Args: k.Args, Limit: LaunchLimit}, "the launch")
 	t.used = t.process != nil
 	for _, got := range reply.Buffers {
 		if difference := k.Difference(got); difference != "" {

@@ -1,9 +1,10 @@
-// Package fuzz runs generated kernels on a driver, and searches for those that it gets wrong.
+// Package tester runs generated kernels on a driver, and says what the driver made of each.
 //
-// The driver lives in another process, which answers each [Request] with a [Reply]; package bench
-// holds that side. A [Tester] replaces the process when it dies, so a crash or a hang costs one
-// kernel. [Search] tries new kernels until its time is up, and reduces those that fail.
-package fuzz
+// The driver lives in another process, which answers each [Request] with a [Reply]; package kernel
+// holds that side. A [Tester] replaces the process when it dies, so a crash or a hang costs one kernel.
+//
+// Its API is no promise, and may change in any release.
+package tester
 
 import (
 	"time"
