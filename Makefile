@@ -30,7 +30,7 @@ lint:
 	$(GO) tool staticcheck ./...
 
 asan:
-	@scripts/go-test -p 1 -asan ./backends/host ./bench -run 'Conformance|TestHost|TestROCm|TestRules|TestEdge'
+	@scripts/go-test -p 1 -asan ./backends/host ./bench ./bench/alloc ./bench/atomic ./bench/ipc -run 'Conformance|TestHost|TestROCm|TestRules|TestEdge'
 
 fuzz:
 	scripts/fuzz

@@ -2,7 +2,8 @@
 
 // Package bench defines what accelbench measures. A case is written once, against
 // the contract in package driver, and runs on every backend under both the
-// command and `go test -bench`. Another program adds its own with [Register].
+// command and `go test -bench`. Each folder here holds a family of cases, and
+// package families lists them. Another program adds its own with [Register].
 package bench
 
 import (
@@ -15,7 +16,6 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/bench/usage"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -47,16 +47,6 @@ type Plan struct {
 	Matrix string
 	// Kernels are the files that describe a user's own OpenCL kernels.
 	Kernels []string
-}
-
-// Validate reports an error if the plan names a file that cannot be read, so that
-// a run can be refused before it starts.
-func (p Plan) Validate() error {
-	_, err := matrixOf(p).get()
-	if err == nil {
-		_, err = p.KernelFiles()
-	}
-	return err
 }
 
 // A Point is one benchmark or one check. Exactly one of Time, Count and Check is
@@ -121,7 +111,8 @@ var ErrWrong = errors.New("wrong result")
 // ErrCrashed marks the error of a Peer whose process ended unasked.
 var ErrCrashed = errors.New("crashed")
 
-func wrong(what string) error { return fmt.Errorf("%w: %s", ErrWrong, what) }
+// Wrong returns an error that wraps ErrWrong, and says what was wrong.
+func Wrong(what string) error { return fmt.Errorf("%w: %s", ErrWrong, what) }
 
 // An Env is a point's view of its worker. Only accelbench implements it and Peer,
 // and may add methods to both. Use it from the goroutine that it was passed to.
@@ -141,26 +132,6 @@ type Env interface {
 	NewPeer(env ...string) (Peer, error)
 	// Scratch is a folder that lasts as long as the run, private to this driver and backend.
 	Scratch() string
-}
-
-// An Opener is an Env that knows how its process started. The Env of every worker and peer is one.
-type Opener interface {
-	// OpenDevice opens the point's device once more. The caller closes it.
-	OpenDevice() (driver.Device, error)
-	Startup() Startup
-}
-
-// TimeLoading is the environment variable that makes a peer list the devices before it opens one. See Startup.
-const TimeLoading = "ACCELBENCH_TIME_START"
-
-// A Startup describes the start of a worker or a peer.
-type Startup struct {
-	// Entered is when the process began to serve, and Opened is when its device was open.
-	Entered, Opened time.Time
-	// Loaded is when the driver had listed its devices. It is zero unless the process has the variable TimeLoading.
-	Loaded time.Time
-	// Before is what the process held just before it loaded the driver.
-	Before usage.Usage
 }
 
 // A Peer is a second process.
@@ -200,9 +171,13 @@ func Register(c Case) {
 	cases = append(cases, c)
 }
 
-var families = []string{"Harness", "IPC", "Alloc", "Atomic", "Spec", "Repro", "Kernel", "Launch", "Copy", "Process"}
+var families []string
 
-// Cases returns every case, by family and then by name.
+// OrderFamilies sets the order of the families in Cases. Any other follows these.
+// It is for package families alone, and is no promise.
+func OrderFamilies(names []string) { families = names }
+
+// Cases returns every registered case, by family and then by name.
 func Cases() []Case {
 	rank := func(c Case) int {
 		family, _, _ := strings.Cut(c.Name, "/")

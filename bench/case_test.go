@@ -18,7 +18,7 @@ func TestRegisterRefusesACaseThatCouldNotBeReadBack(t *testing.T) {
 		Register(Case{Case: record.Case{Name: name}, Points: points})
 	}
 	for _, name := range []string{"", "Copy", "Copy/", "copy/upload", "Copy/up load", "Copy/size=1", "Copy/up/load", "Alloc/aligned"} {
-		refuses(name, alignedPoints)
+		refuses(name, func(Plan) []Point { return nil })
 	}
 	refuses("Copy/upload", nil)
 }

@@ -4,11 +4,16 @@ package bench_test
 
 import (
 	"bytes"
+	"go/build"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
+	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/report/record"
@@ -65,5 +70,32 @@ func TestGoTestTimerLeavesOutSetUp(t *testing.T) {
 	}
 	if timer.running || timer.starts != 1 {
 		t.Errorf("got %+v, want the timer started for the one batch and stopped after it", *timer)
+	}
+}
+
+// The testing package runs only the functions that it can see, so bench_test.go has one for each family.
+func TestGoTestRunsEveryFamily(t *testing.T) {
+	output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.list=^Benchmark").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range bench.Cases() {
+		if name, _, _ := strings.Cut(c.Name, "/"); !slices.Contains(strings.Fields(string(output)), "Benchmark"+name) {
+			t.Fatalf("go test -bench leaves out %s; add Benchmark%s to bench_test.go", c.Name, name)
+		}
+	}
+}
+
+func TestEveryFolderIsAListedFamily(t *testing.T) {
+	list, err := build.ImportDir("families", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sources, _ := filepath.Glob("*/*.go")
+	for _, source := range sources {
+		folder := filepath.Dir(source)
+		if folder != "families" && folder != "usage" && !slices.Contains(list.Imports, "github.com/accelbench/accelbench/bench/"+folder) {
+			t.Fatalf("nothing runs the cases in %s; add its Family to families/families.go", folder)
+		}
 	}
 }

@@ -1,5 +1,5 @@
 // The timed region. This is the only C file that reads the clock, so it alone decides how a
-// benchmark is timed. Work that is timed from Go goes through timeCall in timing.go.
+// benchmark is timed. Work that is timed from Go goes through TimeCall in timing.go.
 #ifndef AB_TIMING_H
 #define AB_TIMING_H
 

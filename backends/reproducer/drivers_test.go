@@ -121,7 +121,7 @@ func TestReproducersPassOnRealDrivers(t *testing.T) {
 				d = prefix(t, map[string]string{"opencl": "pocl-7.1", "vulkan": "lavapipe-26.2.3"}[backend])
 			}
 			if testenv.Full() {
-				quick = families
+				quick = reproduced
 			}
 			expectEach(t, plan(t, backend, quick, d), 0)
 		})
@@ -138,7 +138,7 @@ func TestReproducersPassOnTheDoubles(t *testing.T) {
 			}
 			t.Setenv("CPPFLAGS", strings.Join(headerFlags(t, backend), " "))
 			t.Setenv("LDFLAGS", "-L"+filepath.Dir(library))
-			expectEach(t, plan(t, backend, families, measuretest.Driver(t, library)...), 0)
+			expectEach(t, plan(t, backend, reproduced, measuretest.Driver(t, library)...), 0)
 		})
 	}
 }

@@ -14,12 +14,13 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/bench/families"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
 )
 
-const families = "^(Alloc|IPC|Launch|Copy|Kernel)$"
+const reproduced = "^(Alloc|IPC|Launch|Copy|Kernel)$"
 
 // kinds lists each backend's kinds of memory, with a letter for each capability that chooses rows:
 // addressed, exportable, identified, pinnable, queryable and coherent.
@@ -92,7 +93,7 @@ func TestEveryBackendCompilesAgainstItsVendorsHeaders(t *testing.T) {
 			flags, plan := append(headerFlags(t, b.Name()), "-fsyntax-only"), imaginedPlan(b.Name())
 			var names []string
 			for _, c := range bench.Cases() {
-				if family, _, _ := strings.Cut(c.Name, "/"); regexp.MustCompile(families).MatchString(family) {
+				if family, _, _ := strings.Cut(c.Name, "/"); regexp.MustCompile(reproduced).MatchString(family) {
 					for _, p := range c.Points(plan) {
 						names = append(names, worker.PointName(c, b.Name(), p))
 					}
@@ -101,7 +102,7 @@ func TestEveryBackendCompilesAgainstItsVendorsHeaders(t *testing.T) {
 			root, seen, covered := t.TempDir(), map[string]bool{}, map[string]bool{}
 			for i, name := range shapes(names) {
 				var program *reproducer.Program
-				row, err := bench.Reproducer(plan, name)
+				row, err := families.Reproducer(plan, name)
 				if err == nil {
 					program, err = reproducer.Compose(row, b.(reproducer.Backend).Operations())
 				}

@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/accelbench/accelbench/backends"
+	"github.com/accelbench/accelbench/bench/kernel"
+	"github.com/accelbench/accelbench/bench/repro"
 	_ "github.com/accelbench/accelbench/cmd/accelbench/internal/memlimit" // This explains a memory limit that is too low to start under.
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/version"
@@ -91,7 +93,7 @@ func (m *measurement) prepare(std streams, drivers []string) (err error) {
 	case m.cmd.Flags().Changed("repeats") && m.Plan.Repeats < 2:
 		return errors.New("--repeats must be at least 2: a single run has nothing to be compared with")
 	}
-	if m.kernelFiles, err = m.Plan.KernelFiles(); err != nil {
+	if m.kernelFiles, err = kernel.UserFiles(m.Plan); err != nil {
 		return fmt.Errorf("--kernel: %w", err)
 	}
 	for i, path := range m.Plan.Kernels {
@@ -100,7 +102,7 @@ func (m *measurement) prepare(std streams, drivers []string) (err error) {
 		}
 	}
 	if m.Plan.Matrix != "" {
-		if err := m.Plan.Validate(); err != nil {
+		if err := repro.CheckMatrix(m.Plan); err != nil {
 			return fmt.Errorf("--matrix: %w", err)
 		}
 		if m.Plan.Matrix, err = filepath.Abs(m.Plan.Matrix); err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/reproducer"
-	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/bench/families"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -43,7 +43,7 @@ func (j *Job) Reproduce(ctx context.Context, name, dir string) (*reproducer.Resu
 	if !ok {
 		return nil, driver.Unsupported(fmt.Sprintf("the %s backend writes no reproducers", session.Backend))
 	}
-	row, err := bench.Reproducer(session.Plan, name)
+	row, err := families.Reproducer(session.Plan, name)
 	if err != nil {
 		return nil, err
 	}

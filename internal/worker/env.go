@@ -9,6 +9,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/bench/usage"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -30,7 +31,7 @@ func (e *pointEnv) Memory() *driver.Memory    { return e.memory }
 func (e *pointEnv) Scratch() string           { return e.server.session.Scratch }
 func (e *pointEnv) Cleanup(step func() error) { e.cleanups = append(e.cleanups, step) }
 
-func (e *pointEnv) Startup() bench.Startup { return e.server.startup }
+func (e *pointEnv) Startup() usage.Startup { return e.server.startup }
 
 func (e *pointEnv) OpenDevice() (driver.Device, error) {
 	return e.server.backend.Open(e.server.session.Index, e.server.session.Options)

@@ -13,6 +13,7 @@ import (
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
+	_ "github.com/accelbench/accelbench/bench/families" // registers the cases
 	"github.com/accelbench/accelbench/bench/usage"
 	"github.com/accelbench/accelbench/internal/explain/trace"
 	"github.com/accelbench/accelbench/kernels"
@@ -21,7 +22,7 @@ import (
 // A server answers requests inside a worker process.
 type server struct {
 	session  Session
-	startup  bench.Startup
+	startup  usage.Startup
 	backend  driver.Backend
 	device   driver.Device
 	memories map[string]*driver.Memory
@@ -35,7 +36,7 @@ type server struct {
 }
 
 func serve(parent *conn) error {
-	s := &server{startup: bench.Startup{Entered: time.Now()}}
+	s := &server{startup: usage.Startup{Entered: time.Now()}}
 	for {
 		var req request
 		if err := parent.receive(&req); errors.Is(err, io.EOF) {
@@ -93,7 +94,7 @@ func (s *server) load(req request) (rep reply, err error) {
 	if s.startup.Before, err = usage.Self(); err != nil {
 		return rep, err
 	}
-	if os.Getenv(bench.TimeLoading) != "" {
+	if os.Getenv(usage.TimeLoading) != "" {
 		if _, err := backend.Devices(req.Session.Options); err != nil {
 			return rep, err
 		}

@@ -1,0 +1,88 @@
+//go:build linux && cgo
+
+// Package family describes a family of cases, and turns its rows into reproducers.
+package family
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/backends/reproducer"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/bench/internal/mem"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// A Family is what package families knows of a family, whose cases register themselves.
+type Family struct {
+	// Name starts the name of each of its cases.
+	Name string
+	// Reproducers holds the plans by the name of a case, or of the whole family.
+	Reproducers map[string]ReproducerPlan
+	// Templates holds the files reproducers/TEMPLATE.c.txt that the plans name.
+	Templates embed.FS
+}
+
+// Register adds a case at version 1. A case that says more about itself calls bench.Register.
+func Register(name, summary string, points func(bench.Plan) []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: name, Version: 1}, Summary: summary, Points: points})
+}
+
+// A ReproducerPlan fills in the constants of a row, whose name, device and memory are set. It returns the name of a template.
+type ReproducerPlan func(bench.Plan, *reproducer.Row) (template string, err error)
+
+// Reproducer returns the case's part of a standalone C program that does what the named row does.
+func (f Family) Reproducer(plan bench.Plan, name string) (reproducer.Row, error) {
+	row := reproducer.Row{Name: name, Device: plan.Device, Constants: map[string]uint64{}}
+	fill := f.Reproducers[row.Case()]
+	if fill == nil {
+		fill = f.Reproducers[f.Name]
+	}
+	kind := slices.IndexFunc(plan.Device.Memories, func(m driver.MemoryInfo) bool { return cmp.Or(row.Key("memory"), m.Name) == m.Name })
+	switch {
+	case fill == nil:
+		return row, driver.Unsupported(fmt.Sprintf("the case %s has no reproducer", row.Case()))
+	case row.Key("soak") != "":
+		return row, driver.Unsupported("a soak watches a process from outside, so it has no reproducer")
+	case kind < 0:
+		return row, driver.Unsupported("a reproducer needs a device with this row's memory")
+	}
+	row.Memory = plan.Device.Memories[kind]
+	template, err := fill(plan, &row)
+	if err != nil {
+		return row, err
+	}
+	text, err := f.Templates.ReadFile("reproducers/" + template + ".c.txt")
+	row.Template = string(text)
+	return row, err
+}
+
+// NoReproducer is the plan of a case that has none, for a reason.
+func NoReproducer(reason string) ReproducerPlan {
+	return func(bench.Plan, *reproducer.Row) (string, error) { return "", driver.Unsupported(reason) }
+}
+
+// WithKeys is the plan of a case that needs only some numbers from the row's name.
+func WithKeys(template string, keys ...string) ReproducerPlan {
+	return func(_ bench.Plan, row *reproducer.Row) (string, error) { return template, TakeKeys(row, keys...) }
+}
+
+// TakeKeys makes a constant of each key of the row's name, which is a count or a size as SizeName writes it.
+func TakeKeys(row *reproducer.Row, keys ...string) error {
+	for _, key := range keys {
+		text := row.Key(key)
+		digits := strings.TrimRight(text, "KMiB")
+		number, err := strconv.ParseUint(digits, 10, 64)
+		unit := map[string]uint64{"": 1, "B": 1, "KiB": mem.KiB, "MiB": mem.MiB}[text[len(digits):]]
+		if err != nil || unit == 0 {
+			return driver.Unsupported(fmt.Sprintf("the row has no %s that a reproducer can use", key))
+		}
+		row.Constants[strings.ToUpper(key)] = number * unit
+	}
+	return nil
+}

@@ -1,0 +1,199 @@
+//go:build linux && cgo
+
+// Package transfer holds the family Copy: copies to, from, within and between devices.
+//
+// Its API is no promise, and may change in any release.
+package transfer
+
+/*
+#cgo CFLAGS: -O2 -Wall -Wextra -Wno-unused-parameter -I${SRCDIR}/.. -I${SRCDIR}/../../backends/driver -I${SRCDIR}/../../kernels/src
+#include <string.h>
+
+#include "device_ops.h"
+#include "timing.h"
+
+// Copies n times through the blocking calls. An upload may return before its bytes are on the device, so the batch ends with a wait.
+AB_LOOP ab_timed time_blocking(const ab_ops *memory, const ab_device_ops *ops, ab_buffer device, void *host, int upload, size_t size, int64_t n) {
+	return AB_TIME(0, {
+		for (; n > 0; n--) {
+			if (upload && memory->write)
+				AB_TRY("write", memory->write(memory->context, &device, 0, host, size));
+			else if (!upload && memory->read)
+				AB_TRY("read", memory->read(memory->context, &device, 0, host, size));
+			else
+				memcpy(upload ? device.host : host, upload ? host : device.host, size);
+			__asm__ volatile("" ::: "memory");
+		}
+		if (upload && ops->wait_idle)
+			AB_TRY("wait for the device", ops->wait_idle(ops->context));
+	});
+}
+*/
+import "C"
+
+import (
+	"embed"
+	"slices"
+	"unsafe"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/bench/internal/copying"
+	"github.com/accelbench/accelbench/bench/internal/family"
+	"github.com/accelbench/accelbench/bench/internal/grid"
+	"github.com/accelbench/accelbench/bench/internal/loops"
+	"github.com/accelbench/accelbench/bench/internal/mem"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+//go:embed reproducers
+var templates embed.FS
+
+// Family is for the list in package families.
+var Family = family.Family{Name: "Copy", Templates: templates, Reproducers: map[string]family.ReproducerPlan{"Copy": family.WithKeys("copy", "size")}}
+
+func cOps(m *driver.Memory) *C.ab_ops              { return (*C.ab_ops)(m.Ops) }
+func cBuffer(b *driver.Buffer) *C.ab_buffer        { return (*C.ab_buffer)(unsafe.Pointer(b)) }
+func cTable(ops driver.DeviceOps) *C.ab_device_ops { return (*C.ab_device_ops)(ops.Ops) }
+func reportOf(t C.ab_timed) loops.Report           { return *(*loops.Report)(unsafe.Pointer(&t)) }
+
+func init() {
+	registerCopy("Copy/host", "copy to the device, from it and both ways at once: pageable and pinned, blocking and asynchronous", grid.UnlessOffline(hostCopyPoints))
+	registerCopy("Copy/device", "copy within the device", grid.OnDrivers(deviceCopyPoints))
+	registerCopy("Copy/peer", "copy between two GPUs", grid.OnDrivers(peerCopyPoints))
+}
+
+// registerCopy adds a case that is two-sided, because the host waits for a copy engine or for a thread of the driver.
+func registerCopy(name, summary string, points func(bench.Plan) []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: name, Version: 1, TwoSided: true, Tradeoff: record.Tradeoff{Kind: record.BandwidthTradeoff}}, Summary: summary, Points: points})
+}
+
+// A default run draws a rough curve for the fastest path, and takes a latency and a bandwidth from the others.
+var (
+	curveSizes   = []uint64{8, 32 * mem.KiB, 512 * mem.KiB, 8 * mem.MiB}
+	endSizes     = []uint64{8, 2 * mem.MiB}
+	allCopySizes = []uint64{8, 512, 4 * mem.KiB, 32 * mem.KiB, 128 * mem.KiB, 512 * mem.KiB, 2 * mem.MiB, 8 * mem.MiB, 32 * mem.MiB, 128 * mem.MiB, 256 * mem.MiB}
+)
+
+// A route is where one copy goes to and comes from.
+type route struct{ to, from endMaker }
+
+// copyPoints lists one curve. Its loop gets a transfer for each route.
+func copyPoints(plan bench.Plan, m driver.MemoryInfo, keys string, sizes []uint64, loop func(bench.Env, []*transfer) (bench.Loop, error), routes ...route) (points []bench.Point) {
+	for _, size := range grid.Either(plan, sizes, allCopySizes) {
+		points = append(points, bench.Point{
+			Memory: m.Name, Keys: keys + "size=" + mem.SizeName(size), Shared: true,
+			// Both ends count, since they may well be in the same memory.
+			Unsupported: grid.Fits(plan, m, 2*len(routes), size),
+			Time: func(env bench.Env) (bench.Loop, error) {
+				transfers := make([]*transfer, len(routes))
+				for i, r := range routes {
+					var err error
+					if transfers[i], err = newTransfer(env, r.to, r.from, size); err != nil {
+						return nil, err
+					}
+				}
+				timed, err := loop(env, transfers)
+				return verifiedCopies(timed, transfers), err
+			},
+		})
+	}
+	return points
+}
+
+// verifiedCopies gives the sources new bytes before each batch, and checks the targets after it.
+func verifiedCopies(timed bench.Loop, transfers []*transfer) bench.Loop {
+	return func(n int) (bench.Batch, error) {
+		for _, t := range transfers {
+			if err := t.renew(); err != nil {
+				return bench.Batch{}, err
+			}
+		}
+		batch, err := timed(n)
+		for _, t := range transfers {
+			if err == nil {
+				err = t.verify()
+			}
+		}
+		return batch, err
+	}
+}
+
+// copyMemories returns the first kind of memory. A full plan adds a kind of device memory
+// that has no addresses, because the API then copies it with other calls.
+func copyMemories(plan bench.Plan) []driver.MemoryInfo {
+	all := plan.Device.Memories
+	opaque := slices.IndexFunc(all, func(m driver.MemoryInfo) bool {
+		return m.Need(driver.Addressed) != nil && m.Need(driver.HostVisible) != nil
+	})
+	if plan.Full && opaque > 0 {
+		return []driver.MemoryInfo{all[0], all[opaque]}
+	}
+	return all[:min(len(all), 1)]
+}
+
+func hostCopyPoints(plan bench.Plan) (points []bench.Point) {
+	for _, m := range copyMemories(plan) {
+		if grid.OnHost(plan) { // Every copy there is the C library's memcpy.
+			return copyPoints(plan, m, "direction=to/host=pageable/mode=blocking/", curveSizes, blockingLoop, route{deviceEnd, copying.PageableEnd})
+		}
+		for _, way := range []struct {
+			keys  string
+			host  endMaker
+			loop  func(bench.Env, []*transfer) (bench.Loop, error)
+			sizes []uint64
+		}{
+			{"host=pinned/mode=async/", copying.PinnedEnd, asyncLoop, curveSizes},
+			{"host=pinned/mode=blocking/", copying.PinnedEnd, blockingLoop, nil},
+			{"host=pageable/mode=async/", copying.PageableEnd, asyncLoop, nil},
+			{"host=pageable/mode=blocking/", copying.PageableEnd, blockingLoop, endSizes},
+		} {
+			points = slices.Concat(points,
+				copyPoints(plan, m, "direction=to/"+way.keys, way.sizes, way.loop, route{deviceEnd, way.host}),
+				copyPoints(plan, m, "direction=from/"+way.keys, way.sizes, way.loop, route{way.host, deviceEnd}))
+		}
+		points = append(points, copyPoints(plan, m, "direction=both/host=pinned/mode=async/", endSizes[1:], asyncLoop, route{deviceEnd, copying.PinnedEnd}, route{copying.PinnedEnd, deviceEnd})...)
+	}
+	return points
+}
+
+func deviceCopyPoints(plan bench.Plan) (points []bench.Point) {
+	for _, m := range copyMemories(plan) {
+		points = append(points, copyPoints(plan, m, "", []uint64{8, 8 * mem.MiB}, asyncLoop, route{deviceEnd, deviceEnd})...)
+	}
+	return points
+}
+
+func peerCopyPoints(plan bench.Plan) []bench.Point {
+	if plan.Device.Software {
+		return nil
+	}
+	m := plan.Device.Memories[0]
+	points := slices.Concat(
+		copyPoints(plan, m, "direction=to/", []uint64{8, 8 * mem.MiB}, asyncLoop, route{peerEnd, deviceEnd}),
+		copyPoints(plan, m, "direction=from/", nil, asyncLoop, route{deviceEnd, peerEnd}),
+		copyPoints(plan, m, "direction=both/", nil, asyncLoop, route{peerEnd, deviceEnd}, route{deviceEnd, peerEnd}))
+	for i := range points {
+		points[i].Shared = false // Access between two GPUs makes every later allocation slower.
+	}
+	return points
+}
+
+func blockingLoop(env bench.Env, transfers []*transfer) (bench.Loop, error) {
+	m, ops, t := env.Memory(), driver.OpsOf(env.Device()), transfers[0]
+	device, host, upload := t.from, t.to, C.int(0)
+	if t.to.Host == nil {
+		device, host, upload = t.to, t.from, 1
+	}
+	return func(n int) (bench.Batch, error) {
+		return loops.Batch(m, n, reportOf(C.time_blocking(cOps(m), cTable(ops), *cBuffer(&device.Place.Buffer), host.Place.Buffer.Host, upload, C.size_t(t.size), C.int64_t(n))))
+	}, nil
+}
+
+func asyncLoop(env bench.Env, transfers []*transfer) (bench.Loop, error) {
+	var copies []copying.Lane
+	for _, t := range transfers {
+		copies = append(copies, copying.Lane{To: t.to.Place, From: t.from.Place, Size: t.size})
+	}
+	return copying.Overlapping(env, copies)
+}
