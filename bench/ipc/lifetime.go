@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 
 	"github.com/accelbench/accelbench/backends/driver"
@@ -15,6 +14,7 @@ import (
 	"github.com/accelbench/accelbench/bench/internal/grid"
 	"github.com/accelbench/accelbench/bench/internal/mem"
 	"github.com/accelbench/accelbench/bench/internal/peers"
+	"github.com/accelbench/accelbench/bench/usage"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -31,7 +31,6 @@ func lifetimePoints(plan bench.Plan, m driver.MemoryInfo) []bench.Point {
 	}
 }
 
-// Growth counts as a leak only if it shows in every phase, which a pool that fills once or another job on the device would not cause.
 const leakPhases, leakCycles = 3, 32
 
 // A resourceUsage gives the amount in use of each resource that can leak.
@@ -43,18 +42,9 @@ var resources = [len(resourceUsage{})]struct {
 	perCycle int64
 }{{"descriptors", 1}, {"bytes of address space", ipcSize}, {"bytes of device memory", ipcSize}}
 
-func processUsage() (h resourceUsage, err error) {
-	descriptors, err := os.ReadDir("/proc/self/fd")
-	if err != nil {
-		return h, err
-	}
-	statm, err := os.ReadFile("/proc/self/statm")
-	if err != nil {
-		return h, err
-	}
-	var pages int64
-	_, err = fmt.Sscan(string(statm), &pages)
-	return resourceUsage{int64(len(descriptors)), pages * int64(os.Getpagesize())}, err
+func processUsage() (resourceUsage, error) {
+	held, err := usage.Of(os.Getpid())
+	return resourceUsage{held.Descriptors, held.AddressSpace}, err
 }
 
 // totalUsage adds up what this process, the peer and the device have in use.
@@ -97,11 +87,11 @@ func checkHeld(env bench.Env) (record.Finding, error) {
 	if err != nil {
 		return record.Finding{}, err
 	}
-	before, err := totalUsage(m, peer)
-	least := resourceUsage{math.MaxInt64, math.MaxInt64, math.MaxInt64}
+	var readings [len(resources)]usage.Readings
 	sawOtherMemory := false
-	for phase := 0; phase < leakPhases && err == nil; phase++ {
-		for i := 0; i < leakCycles && err == nil; i++ {
+	for phase := 0; phase <= leakPhases && err == nil; phase++ {
+		// Phase 0 only takes the first reading.
+		for i := 0; phase > 0 && i < leakCycles && err == nil; i++ {
 			// A driver that keeps what it has opened shows both faults, and the leak is the question here.
 			if _, err = cycle(1); errors.Is(err, bench.ErrWrong) {
 				sawOtherMemory, err = true, nil
@@ -111,19 +101,18 @@ func checkHeld(env bench.Env) (record.Finding, error) {
 		if err == nil {
 			after, err = totalUsage(m, peer)
 		}
-		for i := range least {
-			least[i] = min(least[i], after[i]-before[i])
+		for i, amount := range after {
+			readings[i] = append(readings[i], amount)
 		}
-		before = after
 	}
 	if err != nil {
 		return record.Finding{}, err
 	}
 	for i, kind := range resources {
-		if least[i] >= kind.perCycle*leakCycles/2 {
+		if readings[i].Leaks(kind.perCycle * leakCycles / 2) {
 			return record.Finding{Status: record.Fail, Value: "leaks " + kind.name, Detail: fmt.Sprintf(
 				"expected export, open, close and free of %s to leave nothing, and each cycle left %.0f %s",
-				mem.SizeName(ipcSize), float64(least[i])/leakCycles, kind.name)}, nil
+				mem.SizeName(ipcSize), float64(readings[i].Growth())/(leakPhases*leakCycles), kind.name)}, nil
 		}
 	}
 	if sawOtherMemory {

@@ -59,19 +59,16 @@ func (w *watched) run(iterations uint64) (time.Duration, error) {
 	return time.Duration(reply.Words[2]), nil
 }
 
-// idleLimit is several times as long as thread pools are known to spin before they sleep.
-const idleLimit = 1500 * time.Millisecond
-
 func checkIdle(env bench.Env) (record.Finding, error) {
 	w, err := startWatched(env)
 	if err != nil {
 		return record.Finding{}, err
 	}
 	start := time.Now()
-	share, busy, err := usage.StaysBusy(w.pid, idleLimit)
+	share, busy, err := usage.StaysBusy(w.pid)
 	if busy {
 		return record.Finding{Status: record.Fail, Value: "keeps a CPU busy", Detail: fmt.Sprintf(
-			"expected a process with no work to sleep, and it used %.0f%% of a CPU for the %v after its last kernel", 100*share, idleLimit)}, err
+			"expected a process with no work to sleep, and it used %.0f%% of a CPU for the %v after its last kernel", 100*share, usage.IdleLimit)}, err
 	}
 	return record.Finding{Status: record.Pass, Value: "sleeps", Detail: fmt.Sprintf("quiet within %v of its last kernel", time.Since(start).Round(time.Millisecond))}, err
 }

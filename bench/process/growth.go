@@ -174,13 +174,8 @@ func exportAndDie(env bench.Env) (bench.Message, error) {
 	return bench.Message{}, err
 }
 
-const (
-	// A leak must show in every one of growthPhases, and an amount that stays level in levelPhases has none. Between
-	// the two there is no answer, so that a driver near the limit cannot pass in one run and fail in the next.
-	growthPhases, levelPhases = 8, 2
-	// A phase is level if it adds less than this fraction of a leak.
-	levelFraction = 4
-)
+// growthPhases is how long an amount has to become level, as a pool does when it is full.
+const growthPhases = 8
 
 // A gauge follows the amount of one resource, with one reading before the first phase and one after each.
 type gauge struct {
@@ -190,17 +185,7 @@ type gauge struct {
 	leak int64
 	// shared is set if other processes change the amount too.
 	shared   bool
-	readings []int64
-}
-
-func (g *gauge) level() bool {
-	phases := 0
-	for i := 1; i < len(g.readings); i++ {
-		if levelFraction*(g.readings[i]-g.readings[i-1]) < g.leak {
-			phases++
-		}
-	}
-	return phases >= levelPhases
+	readings usage.Readings
 }
 
 // growsUnused reports whether the amount also grows while this process does nothing for as long as two phases.
@@ -208,7 +193,7 @@ func (g *gauge) growsUnused(phase time.Duration) (bool, error) {
 	before, err := g.read()
 	time.Sleep(2 * phase)
 	after, again := g.read()
-	return levelFraction*(after-before) >= g.leak, cmp.Or(err, again)
+	return !usage.Negligible(after-before, g.leak), cmp.Or(err, again)
 }
 
 func (c cycle) gauges(env bench.Env) ([]*gauge, error) {
@@ -270,7 +255,7 @@ func (c cycle) watch(once func() error, gauges []*gauge) (record.Finding, error)
 			}
 			g.readings = append(g.readings, amount)
 		}
-		if !slices.ContainsFunc(gauges, func(g *gauge) bool { return !g.level() }) {
+		if !slices.ContainsFunc(gauges, func(g *gauge) bool { return !g.readings.Level(g.leak) }) {
 			detail := fmt.Sprintf("%d cycles; a leak under %s a cycle would not show", (phase+1)*c.perPhase, mem.SizeName(uint64(c.leak)))
 			if !slices.ContainsFunc(gauges, func(g *gauge) bool { return g.shared }) {
 				detail += ", nor would one of a GPU's own memory"
@@ -285,12 +270,12 @@ func (c cycle) watch(once func() error, gauges []*gauge) (record.Finding, error)
 func (c cycle) judge(gauges []*gauge, phase time.Duration) (record.Finding, error) {
 	undecided := record.Finding{Status: record.NotChecked, Inconclusive: true}
 	for _, g := range gauges {
-		if g.level() {
+		if g.readings.Level(g.leak) {
 			continue
 		}
 		cycles := growthPhases * c.perPhase
-		left := fmt.Sprintf("each of %d cycles left %.1f %s on average", cycles, float64(g.readings[growthPhases]-g.readings[0])/float64(cycles), g.name)
-		if usage.LastingGrowth(g.readings) < g.leak {
+		left := fmt.Sprintf("each of %d cycles left %.1f %s on average", cycles, float64(g.readings.Growth())/float64(cycles), g.name)
+		if !g.readings.Leaks(g.leak) {
 			undecided.Detail = left + ", which is too little or too uneven to call a leak"
 			continue
 		}

@@ -1,13 +1,12 @@
 //go:build linux
 
 // Package usage reads what a process holds and how much it computes, and tells lasting growth
-// from a pool that fills once. It knows nothing of drivers, and leaves the limits to its callers.
+// from a pool that fills once. It has the one rule for leaks and the one for idleness, and knows nothing of drivers.
 package usage
 
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime/metrics"
@@ -81,24 +80,13 @@ func cpuTime(pid int) (time.Duration, error) {
 	return time.Duration(t.Nano()), nil
 }
 
-// LastingGrowth returns the least increase from one reading to the next, or 0 if there is
-// only one. It is positive only if the amount grew in every interval, which neither a pool
-// that fills and stays level nor one allocation by another job would cause.
-func LastingGrowth(readings []int64) int64 {
-	if len(readings) < 2 {
-		return 0
-	}
-	least := int64(math.MaxInt64)
-	for i := 1; i < len(readings); i++ {
-		least = min(least, readings[i]-readings[i-1])
-	}
-	return least
-}
+// IdleLimit is how long a process may spin after its last work. LLVM's OpenMP runtime does so for 200 ms.
+const IdleLimit = time.Second
 
 // StaysBusy watches a process that has been given nothing to do. It returns as soon as the process
 // is quiet, since many runtimes spin for a while before they sleep. If that does not happen
-// within limit, it reports true and the share of one CPU that the process used.
-func StaysBusy(pid int, limit time.Duration) (share float64, busy bool, err error) {
+// within IdleLimit, it reports true and the share of one CPU that the process used.
+func StaysBusy(pid int) (share float64, busy bool, err error) {
 	const window, quietShare = 20 * time.Millisecond, 0.1
 	start := time.Now()
 	first, err := cpuTime(pid)
@@ -113,7 +101,7 @@ func StaysBusy(pid int, limit time.Duration) (share float64, busy bool, err erro
 		if float64(now-before) < quietShare*float64(time.Since(from)) && len(RunnableThreads(pid)) == 0 {
 			return 0, false, nil
 		}
-		if watched := time.Since(start); watched >= limit {
+		if watched := time.Since(start); watched >= IdleLimit {
 			share = float64(now-first) / float64(watched)
 			// A thread that only waited for a CPU all that time has not spun.
 			return share, share > quietShare/10, nil

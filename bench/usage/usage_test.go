@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"sync"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -58,28 +57,37 @@ func TestGosOwnThreadsAreLeftOut(t *testing.T) {
 	}
 }
 
-func TestLastingGrowth(t *testing.T) {
-	for _, c := range []struct {
-		readings []int64
-		want     int64
-	}{{[]int64{0, 5, 8, 20}, 3}, {[]int64{0, 50, 90, 90}, 0}, {[]int64{9, 7, 8}, -2}, {[]int64{4}, 0}} {
-		if got := LastingGrowth(c.readings); got != c.want {
-			t.Errorf("%v: got %d, want %d", c.readings, got, c.want)
-		}
-	}
-}
-
 func TestStaysBusy(t *testing.T) {
 	for script, want := range map[string]bool{"while :; do :; done": true, "exec sleep 60": false} {
 		child := exec.Command("sh", "-c", script)
 		if err := child.Start(); err != nil {
 			t.Fatal(err)
 		}
-		share, busy, err := StaysBusy(child.Process.Pid, time.Second)
+		share, busy, err := StaysBusy(child.Process.Pid)
 		child.Process.Kill()
 		child.Wait()
 		if err != nil || busy != want {
 			t.Errorf("%s: got busy %v with a share of %v, %v", script, busy, share, err)
+		}
+	}
+}
+
+func TestReadings(t *testing.T) {
+	const leak = 8
+	for _, c := range []struct {
+		readings     Readings
+		leaks, level bool
+	}{
+		{Readings{0, 8, 16, 90}, true, false},
+		{Readings{0, 8, 15, 90}, false, false},
+		{Readings{0, 50, 90, 90}, false, false},
+		{Readings{0, 2, 4, 6}, false, false},
+		{Readings{0, 1, 90, 91}, false, true},
+		{Readings{9, 7, 8}, false, true},
+		{Readings{4}, false, false},
+	} {
+		if leaks, level := c.readings.Leaks(leak), c.readings.Level(leak); leaks != c.leaks || level != c.level {
+			t.Errorf("%v: leaks is %t and level is %t", c.readings, leaks, level)
 		}
 	}
 }

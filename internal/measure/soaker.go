@@ -27,8 +27,6 @@ const (
 	leakPerCall = 4
 	// Cost has risen if it is costRise times what it was, and costRise times that of a new worker.
 	costRise = 1.5
-	// A driver may spin for idleLimit after its last call. LLVM's OpenMP runtime does so for 200 ms.
-	idleLimit = time.Second
 )
 
 // A soaker runs one soak on one worker.
@@ -137,47 +135,38 @@ func (s *soaker) runPhase(calls int, length time.Duration) (phase soakPhase, err
 }
 
 // A resource is something that can leak. Growth of less than least in a phase is noise.
-// A soak is lengthened only if it grew in fewestSteps of the phases.
 type resource struct {
-	name        string
-	least       int64
-	fewestSteps int
-	amount      func(worker.Holdings) int64
+	name  string
+	least int64
+	// stacks is set if each new thread adds a large step, so that a step or two are no sign of a leak.
+	stacks bool
+	amount func(worker.Holdings) int64
 }
 
 var (
 	memories = []resource{
-		{"resident memory", leakBytes, 1, func(h worker.Holdings) int64 { return h.Resident }},
-		{"address space", 16 * leakBytes, 3, func(h worker.Holdings) int64 { return h.AddressSpace }},
-		{"device memory", 16 * leakBytes, 1, func(h worker.Holdings) int64 { return -h.DeviceFree }},
+		{"resident memory", leakBytes, false, func(h worker.Holdings) int64 { return h.Resident }},
+		{"address space", 16 * leakBytes, true, func(h worker.Holdings) int64 { return h.AddressSpace }},
+		{"device memory", 16 * leakBytes, false, func(h worker.Holdings) int64 { return -h.DeviceFree }},
 	}
-	descriptors = resource{"descriptors", 1, 1, func(h worker.Holdings) int64 { return h.Descriptors }}
+	descriptors = resource{"descriptors", 1, false, func(h worker.Holdings) int64 { return h.Descriptors }}
 )
 
-// growth returns how much a resource grew in the phases, and whether it grew in each of them.
-func (s *soaker) growth(r resource) (total int64, lasting bool) {
-	var readings []int64
+func (s *soaker) readings(r resource) (readings usage.Readings) {
 	for _, phase := range s.phases {
 		readings = append(readings, r.amount(phase.held))
 	}
-	return readings[soakPhases] - readings[0], usage.LastingGrowth(readings) >= r.least
+	return readings
 }
 
-// anythingGrew reports whether a longer soak could find a leak. A step or two in the address space are new threads' stacks, and no sign of one.
+// anythingGrew reports whether a longer soak could find a leak.
 func (s *soaker) anythingGrew() bool {
 	for _, r := range memories {
-		steps := 0
-		for i, phase := range s.phases[1:] {
-			if r.amount(phase.held)-r.amount(s.phases[i].held) >= r.least {
-				steps++
-			}
-		}
-		if total, _ := s.growth(r); total >= soakPhases*r.least && steps >= r.fewestSteps {
+		if readings, enough := s.readings(r), soakPhases*r.least; readings.Growth() >= enough && !(r.stacks && readings.Level(enough)) {
 			return true
 		}
 	}
-	total, _ := s.growth(descriptors)
-	return total > 0
+	return s.readings(descriptors).Growth() > 0
 }
 
 func (s *soaker) costHasRisen() bool {
@@ -199,16 +188,16 @@ func (s *soaker) finding(status record.Status, value, evidence string) record.Fi
 
 func (s *soaker) judgeMemory() record.Finding {
 	for _, r := range memories {
-		if total, lasting := s.growth(r); lasting && total >= leakPerCall*int64(s.judgedCalls()) {
-			return s.finding(record.Fail, "memory keeps growing", fmt.Sprintf("%s was still growing by %d bytes a call ", r.name, total/int64(s.judgedCalls())))
+		if readings := s.readings(r); readings.Leaks(r.least) && readings.Growth() >= leakPerCall*int64(s.judgedCalls()) {
+			return s.finding(record.Fail, "memory keeps growing", fmt.Sprintf("%s was still growing by %d bytes a call ", r.name, readings.Growth()/int64(s.judgedCalls())))
 		}
 	}
 	return s.finding(record.Pass, "memory stays level", "")
 }
 
 func (s *soaker) judgeDescriptors() record.Finding {
-	if total, lasting := s.growth(descriptors); lasting {
-		return s.finding(record.Fail, "descriptors keep growing", fmt.Sprintf("the last %d calls left %d more descriptors open, ", s.judgedCalls(), total))
+	if readings := s.readings(descriptors); readings.Leaks(descriptors.least) {
+		return s.finding(record.Fail, "descriptors keep growing", fmt.Sprintf("the last %d calls left %d more descriptors open, ", s.judgedCalls(), readings.Growth()))
 	}
 	return s.finding(record.Pass, "descriptors stay level", "")
 }
@@ -251,9 +240,9 @@ func (s *soaker) judgeCost() (record.Finding, error) {
 }
 
 func (s *soaker) judgeIdle() (record.Finding, error) {
-	share, busy, err := usage.StaysBusy(s.worker.Pid(), idleLimit)
+	share, busy, err := usage.StaysBusy(s.worker.Pid())
 	if busy {
-		return s.finding(record.Fail, "uses CPU time while idle", fmt.Sprintf("it used %.0f%% of a CPU for %v with nothing to do, ", 100*share, idleLimit)), err
+		return s.finding(record.Fail, "uses CPU time while idle", fmt.Sprintf("it used %.0f%% of a CPU for %v with nothing to do, ", 100*share, usage.IdleLimit)), err
 	}
 	return s.finding(record.Pass, "quiet while idle", ""), err
 }
