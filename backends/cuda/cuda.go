@@ -7,6 +7,7 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/accuracy"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/backends/reproducer"
 )
 
 // New returns the backend named "cuda".
@@ -37,6 +38,7 @@ var vendor = &gpu.Vendor{
 	Start:           start,
 	Offline:         compilerFor,
 	// For other functions NVIDIA publishes the errors that it has seen, which promise nothing.
-	Accuracy:       accuracy.IEEE754,
-	CacheVariables: []string{"CUDA_CACHE_PATH"},
+	Accuracy:        accuracy.IEEE754,
+	CacheVariables:  []string{"CUDA_CACHE_PATH"},
+	ReproducerFlags: reproducer.Flags{Preprocessor: "-I/usr/local/cuda/include", Libraries: "-lcuda"},
 }

@@ -6,6 +6,7 @@ package hip
 import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
+	"github.com/accelbench/accelbench/backends/reproducer"
 )
 
 // New returns the backend named "hip".
@@ -25,6 +26,11 @@ var vendor = &gpu.Vendor{
 	Offline:         compilerFor,
 	// There is no Accuracy: AMD publishes the errors that it has seen, which promise nothing.
 	CacheVariables: []string{"AMD_COMGR_CACHE_DIR"},
+	ReproducerFlags: reproducer.Flags{
+		Preprocessor: "-D__HIP_PLATFORM_AMD__ -I/opt/rocm/include",
+		// Early versions of HIP keep their compiler inside the runtime library.
+		Libraries: "-L/opt/rocm/lib -lamdhip64 $(shell $(CC) $(LDFLAGS) -L/opt/rocm/lib -shared -o /dev/null -lhiprtc 2>/dev/null && echo -lhiprtc)",
+	},
 }
 
 // search puts the plain name first, so that the release on the library path wins over a newer one of the system's.

@@ -17,7 +17,7 @@ var reproducerC string
 // Operations returns the backend's part of a reproducer.
 func (*backend) Operations() reproducer.Operations {
 	return reproducer.Operations{
-		Template: reproducerC, Calls: regexp.MustCompile(`^zex?[A-Z]`),
+		Template: reproducerC, Calls: regexp.MustCompile(`^zex?[A-Z]`), Flags: reproducer.Flags{Libraries: "-lze_loader"},
 		Code: func(p *kernels.Program, _ driver.Info) (reproducer.Code, error) {
 			module, err := p.Compiled(kernels.OpenCLSPIRV)
 			return reproducer.Code{File: "kernel.spv", Data: module, Options: []string{buildFlags(p)}}, err

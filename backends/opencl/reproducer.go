@@ -18,7 +18,10 @@ var reproducerC string
 
 // Operations returns the backend's part of a reproducer.
 func (backend) Operations() reproducer.Operations {
-	return reproducer.Operations{Template: reproducerC, Calls: regexp.MustCompile(`^cl[A-Z]`), ByName: true, Code: reproducerCode}
+	return reproducer.Operations{
+		Template: reproducerC, Calls: regexp.MustCompile(`^cl[A-Z]`), ByName: true, Code: reproducerCode,
+		Flags: reproducer.Flags{Preprocessor: "-DCL_TARGET_OPENCL_VERSION=300", Libraries: "-l:libOpenCL.so.1"},
+	}
 }
 
 // reproducerCode gives the options of Build, except -cl-std, which the program chooses by the device.

@@ -1,3 +1,5 @@
+//go:build linux && cgo
+
 package reproducer
 
 import (
@@ -6,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -29,11 +32,11 @@ var kernelLanguages = map[string]kernels.Language{"opencl": kernels.OpenCL, "hip
 func CanWriteKernel(backend string) bool { return kernelLanguages[backend] != "" }
 
 // Write writes a reproducer that exits with 1 if the result is wrong. The file kernel.txt beside it
-// holds the program's text alone, for reading.
-func (k Kernel) Write(dir, backend string) error {
-	source := k.Program.Source(kernelLanguages[backend])
+// holds the program's text alone, for reading. The backend must be one that CanWriteKernel accepts.
+func (k Kernel) Write(dir string, backend driver.Backend) error {
+	source := k.Program.Source(kernelLanguages[backend.Name()])
 	var text strings.Builder
-	err := templates.ExecuteTemplate(&text, backend+".c.tmpl", struct {
+	err := templates.ExecuteTemplate(&text, backend.Name()+".c.tmpl", struct {
 		Kernel
 		Source, Prelude string
 		SubGroups       bool
@@ -41,7 +44,7 @@ func (k Kernel) Write(dir, backend string) error {
 	if err != nil {
 		return err
 	}
-	if err := Write(dir, backend, text.String()); err != nil {
+	if err := write(dir, backend.(Backend).Operations().Flags, text.String()); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, "kernel.txt"), []byte(k.Program.Text), 0o666)

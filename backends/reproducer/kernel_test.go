@@ -1,4 +1,6 @@
-package reproducer
+//go:build linux && cgo
+
+package reproducer_test
 
 import (
 	"errors"
@@ -9,6 +11,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/accelbench/accelbench/backends"
+	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels/kernelgen"
 )
@@ -32,12 +36,16 @@ func TestKernelReproducersTellRightFromWrong(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			testenv.SystemFile(t, "/usr/include/"+c.header, c.debian)
 			dir := filepath.Join(t.TempDir(), "repro")
-			repro := Kernel{About: "text that ends */ in a backslash \\", Device: `"any"`, Program: program,
-				Groups: kernelgen.Groups, Args: k.Args, Input: kernelgen.Input(), Want: c.want}
-			if err := repro.Write(dir, c.backend); err != nil {
+			backend, err := backends.Named(c.backend)
+			if err != nil {
 				t.Fatal(err)
 			}
-			if err := repro.Write(dir, c.backend); !errors.Is(err, fs.ErrExist) {
+			repro := reproducer.Kernel{About: "text that ends */ in a backslash \\", Device: `"any"`, Program: program,
+				Groups: kernelgen.Groups, Args: k.Args, Input: kernelgen.Input(), Want: c.want}
+			if err := repro.Write(dir, backend); err != nil {
+				t.Fatal(err)
+			}
+			if err := repro.Write(dir, backend); !errors.Is(err, fs.ErrExist) {
 				t.Errorf("writing over a reproducer gave %v", err)
 			}
 			if log, err := exec.Command(testenv.Tool(t, "make", "make"), "-C", dir).CombinedOutput(); err != nil {

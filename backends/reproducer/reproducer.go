@@ -1,3 +1,5 @@
+//go:build linux && cgo
+
 // Package reproducer writes a folder that shows a fault to someone who does not have accelbench.
 // It holds repro.c and a Makefile, and "make" builds ./repro with a C compiler and the API's own headers and loader.
 package reproducer
@@ -12,28 +14,16 @@ import (
 	"text/template"
 )
 
-// buildFlags holds what make needs to compile and link against each backend's API.
-var buildFlags = map[string]struct{ preprocessor, libraries string }{
-	"host":      {"", "-lm"},
-	"opencl":    {"-DCL_TARGET_OPENCL_VERSION=300", "-l:libOpenCL.so.1"},
-	"vulkan":    {"", "-lvulkan"},
-	"levelzero": {"", "-lze_loader"},
-	"cuda":      {"-I/usr/local/cuda/include", "-lcuda"},
-	// Early versions of HIP keep their compiler inside the runtime library.
-	"hip": {"-D__HIP_PLATFORM_AMD__ -I/opt/rocm/include", "-L/opt/rocm/lib -lamdhip64 $(shell $(CC) $(LDFLAGS) -L/opt/rocm/lib -shared -o /dev/null -lhiprtc 2>/dev/null && echo -lhiprtc)"},
-}
+// Flags are what make needs to compile and link against a backend's API.
+type Flags struct{ Preprocessor, Libraries string }
 
-// Write creates dir, which must not exist yet, with source as its repro.c and a Makefile for the backend.
-func Write(dir, backend, source string) error {
-	flags, ok := buildFlags[backend]
-	if !ok {
-		return fmt.Errorf("there is no reproducer for the backend %s", backend)
-	}
+// write creates dir, which must not exist yet, with source as its repro.c and a Makefile.
+func write(dir string, flags Flags, source string) error {
 	makefile := fmt.Sprintf(`CFLAGS ?= -O2
 
 repro: repro.c
 	$(CC) $(CFLAGS) $(CPPFLAGS) %s -o $@ repro.c $(LDFLAGS) %s
-`, flags.preprocessor, flags.libraries)
+`, flags.Preprocessor, flags.Libraries)
 	if err := os.Mkdir(dir, 0o777); err != nil {
 		return err
 	}

@@ -30,6 +30,7 @@ type Operations struct {
 	Template string
 	// Calls matches the names of the API's functions.
 	Calls *regexp.Regexp
+	Flags Flags
 	// ByName is set if open_device takes a device's name, and not its index.
 	ByName bool
 	// Code returns a program in the form that the backend builds.
@@ -80,8 +81,8 @@ type Program struct {
 	// Calls are the API's functions that the timed part calls, or, for a check, the whole program.
 	Calls []string
 
-	backend string
-	files   map[string][]byte
+	flags Flags
+	files map[string][]byte
 }
 
 var (
@@ -97,7 +98,7 @@ var (
 // Compose joins a row's main with the operations that it uses, and with no others.
 // The error wraps errors.ErrUnsupported if the backend lacks one.
 func Compose(row Row, ops Operations) (p *Program, err error) {
-	p = &Program{backend: row.Device.Backend, files: map[string][]byte{}}
+	p = &Program{flags: ops.Flags, files: map[string][]byte{}}
 	maps.Copy(p.files, row.Files)
 	if row.Kernel != nil {
 		if row.Code, err = ops.Code(row.Kernel, row.Device); err != nil {
@@ -122,7 +123,7 @@ func Compose(row Row, ops Operations) (p *Program, err error) {
 	used := all.reachable(func(name string) bool { return name == "main" })
 	for _, match := range operationName.FindAllStringSubmatch(operationsList, -1) {
 		if name := match[1]; used.mention(name) && !used.define(name) {
-			return nil, driver.Unsupported(fmt.Sprintf("the %s backend has no standalone form of %s for %s memory", p.backend, name, row.Memory.Name))
+			return nil, driver.Unsupported(fmt.Sprintf("the %s backend has no standalone form of %s for %s memory", row.Device.Backend, name, row.Memory.Name))
 		}
 	}
 	timed := used.reachable(func(name string) bool { return strings.HasPrefix(name, "operation") })
@@ -136,7 +137,7 @@ func Compose(row Row, ops Operations) (p *Program, err error) {
 
 // Write creates dir, which must not exist yet, and fills it.
 func (p *Program) Write(dir string) error {
-	if err := Write(dir, p.backend, p.Source); err != nil {
+	if err := write(dir, p.flags, p.Source); err != nil {
 		return err
 	}
 	for name, data := range p.files {

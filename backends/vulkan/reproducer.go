@@ -17,7 +17,7 @@ var reproducerC string
 // Operations returns the backend's part of a reproducer.
 func (*backend) Operations() reproducer.Operations {
 	return reproducer.Operations{
-		Template: reproducerC, Calls: regexp.MustCompile(`^vk[A-Z]`), ByName: true,
+		Template: reproducerC, Calls: regexp.MustCompile(`^vk[A-Z]`), ByName: true, Flags: reproducer.Flags{Libraries: "-lvulkan"},
 		Code: func(p *kernels.Program, _ driver.Info) (reproducer.Code, error) {
 			if p.FastMath {
 				return reproducer.Code{}, driver.Unsupported("Vulkan has no fast-math mode")

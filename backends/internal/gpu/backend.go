@@ -15,6 +15,7 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/dl"
 	"github.com/accelbench/accelbench/backends/internal/offline"
+	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/kernels"
 )
 
@@ -56,6 +57,8 @@ type Vendor struct {
 	// Either may be driver.Untold.
 	Resources       func(section []byte) (registers, private int)
 	ResourceSection string
+	// ReproducerFlags build a reproducer against the API.
+	ReproducerFlags reproducer.Flags
 	// Start initializes a loaded runtime.
 	Start func(*Runtime) (Platform, error)
 	// Offline returns a function that compiles for the target, or an unsupported error.

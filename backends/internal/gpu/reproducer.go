@@ -50,6 +50,7 @@ func (v *Vendor) Operations() reproducer.Operations {
 		Template: `{{$cuda := eq .Device.Backend "cuda"}}` + text,
 		Calls:    regexp.MustCompile("^(" + strings.Join(calls, "|") + ")$"),
 		Code:     v.reproducerCode,
+		Flags:    v.ReproducerFlags,
 	}
 }
 
