@@ -111,7 +111,7 @@ var ErrWrong = errors.New("wrong result")
 // ErrCrashed marks the error of a Peer whose process ended unasked.
 var ErrCrashed = errors.New("crashed")
 
-// Wrong returns an error that wraps ErrWrong, and says what was wrong.
+// Wrong returns an error that wraps ErrWrong, and says what was wrong. It is for accelbench's own cases, and is no promise.
 func Wrong(what string) error { return fmt.Errorf("%w: %s", ErrWrong, what) }
 
 // An Env is a point's view of its worker. Only accelbench implements it and Peer,

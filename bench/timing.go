@@ -22,7 +22,7 @@ var (
 )
 
 // TimeCall returns how long work took. It is the timed region of every benchmark
-// that is timed from Go, as AB_TIME in timing.h is for those in C.
+// that is timed from Go, as AB_TIME in timing.h is for those in C. It is for accelbench's own cases, and is no promise.
 func TimeCall(work func() error) (time.Duration, error) {
 	C.ab_mark(1)
 	defer C.ab_mark(0)

@@ -2,6 +2,8 @@
 
 // Package reproducer writes a folder that shows a fault to someone who does not have accelbench.
 // It holds repro.c and a Makefile, and "make" builds ./repro with a C compiler and the API's own headers and loader.
+//
+// Its API is no promise, and may change in any release.
 package reproducer
 
 import (

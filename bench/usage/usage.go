@@ -2,6 +2,8 @@
 
 // Package usage reads what a process holds and how much it computes, and tells lasting growth
 // from a pool that fills once. It has the one rule for leaks and the one for idleness, and knows nothing of drivers.
+//
+// Its API is no promise, and may change in any release.
 package usage
 
 import (

@@ -1,5 +1,7 @@
 // Package catalog defines the device programs that accelbench's cases and its conformance
 // suite run. Importing it registers them with package kernels.
+//
+// Its API is no promise, and may change in any release.
 package catalog
 
 import (

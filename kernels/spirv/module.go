@@ -1,5 +1,7 @@
 // Package spirv reads and edits the specialization constants of a SPIR-V module.
 // No function changes the module that it is given.
+//
+// Its API is no promise, and may change in any release.
 package spirv
 
 import (

@@ -1,5 +1,7 @@
 // Package evidence holds what "accelbench explain" gathers about one benchmark. It is to that
 // command what package record is to the others: all that passes from measuring to reporting.
+//
+// Its API is no promise, and may change in any release.
 package evidence
 
 // A Pair holds the old driver's value and then the new one's.

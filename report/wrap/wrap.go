@@ -1,4 +1,6 @@
 // Package wrap fits text to the width of a terminal. It counts one column for each character.
+//
+// Its API is no promise, and may change in any release.
 package wrap
 
 import (

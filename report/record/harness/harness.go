@@ -1,5 +1,7 @@
 // Package harness names the rows that describe the machine and accelbench itself.
 // They are stored like any other, and never count towards a verdict.
+//
+// Its API is no promise, and may change in any release.
 package harness
 
 import (

@@ -1,5 +1,7 @@
 // Package pattern matches benchmark names as "go test -bench" does, so that
 // --bench and a rules file select the same rows.
+//
+// Its API is no promise, and may change in any release.
 package pattern
 
 import (
