@@ -12,19 +12,27 @@ import (
 
 // These are regular expressions for whole import paths, in which "." stands for this module.
 const (
-	commands      = `\./cmd/.*`
-	runner        = `\./internal/measure(/.*)?`
-	worker        = `\./internal/worker(/.*)?`
-	bench         = `\./bench(/.*)?`
-	backends      = `\./backends(/.*)?`
-	driver        = `\./backends/driver`
-	kernels       = `\./kernels`
+	commands = `\./cmd/.*`
+	// top is the Go API and its examples, which stand beside the command.
+	top      = `\.|\./examples/.*|` + commands
+	internal = `\./internal/.*`
+	measure  = `\./internal/measure(/.*)?`
+	worker   = `\./internal/worker(/.*)?`
+	bench    = `\./bench(/.*)?`
+	// families are the folders of bench that hold cases, once notFamilies are taken away.
+	families    = `\./bench/[^/]+`
+	notFamilies = `\./bench/(families|usage)`
+	backends    = `\./backends(/.*)?`
+	// contract is the part of backends that knows no API.
+	contract = `\./backends/(driver|reproducer)`
+	kernels  = `\./kernels(/.*)?`
+	// generator is a program that no package can import. It compiles PTX with the CUDA backend.
+	generator     = `\./kernels/generate`
 	reports       = `\./report(/.*)?`
 	renderers     = `\./report|\./report/internal/(page|view|chart)(/.*)?`
 	plot          = `gonum\.org/v1/plot(/.*)?`
-	testOnly      = `\./internal/testing/.*`
-	testLibraries = testOnly + `|\./backends/drivertest(/.*)?|\./backends/internal/abitest`
-	measuring     = `\.|\./backends/machine|` + runner + "|" + worker + "|" + bench + "|" + backends + "|" + kernels
+	testLibraries = `\./internal/testing/.*|\./backends/drivertest(/.*)?|\./bench/internal/casetest`
+	measuring     = `\.|` + internal + "|" + bench + "|" + backends + "|" + kernels
 )
 
 // An importRule forbids the packages in from to depend on those in to. Test files are exempt.
@@ -37,16 +45,20 @@ type importRule struct {
 }
 
 var importRules = []importRule{
+	{text: "internal is below the command and the Go API", from: internal, to: top},
+	{text: "bench is below internal", from: bench, to: top + "|" + internal},
+	{text: "backends is below bench", from: backends, to: top + "|" + internal + "|" + bench},
+	{text: "kernels is below backends", from: kernels, exceptFrom: generator, to: top + "|" + internal + "|" + bench + "|" + backends},
+	{text: "the generator of kernels is below bench", from: generator, to: top + "|" + internal + "|" + bench},
+	{text: "reports need neither cgo nor the measuring side", from: reports, to: top + "|" + measuring + "|runtime/cgo"},
+
 	{text: "nothing imports the command", from: `.*`, exceptFrom: commands, to: commands},
-	{text: "the worker is below the runner", from: worker, to: runner},
-	{text: "bench is below the worker", from: bench, to: runner + "|" + worker},
-	{text: "the backends are below bench", from: backends, to: runner + "|" + worker + "|" + bench},
-	{text: "kernels is the lowest layer", from: kernels, to: measuring, exceptTo: kernels},
-	{text: "bench and driver know no concrete backend", from: bench + "|" + driver, to: backends, exceptTo: driver},
+	{text: "the worker is below measure", from: worker, to: measure},
+	{text: "what families share belongs in bench/internal", from: bench, exceptFrom: `\./bench/families`, to: families, exceptTo: notFamilies},
+	{text: "bench and the contract know no concrete backend", from: bench + "|" + contract, to: backends, exceptTo: contract},
 	{text: "the measuring side links no renderer", from: measuring, to: renderers + "|" + plot},
 	{text: "only chart imports gonum/plot", from: `.*`, exceptFrom: `\./report/internal/chart(/.*)?`, to: plot, direct: true},
-	{text: "reports need neither cgo nor the measuring side", from: reports, to: measuring + "|runtime/cgo"},
-	{text: "record is below the rest of report", from: `\./report/record`, to: renderers + `|\./report/verdict`},
+	{text: "record is below the rest of report", from: `\./report/record(/.*)?`, to: renderers + `|\./report/verdict`},
 	{text: "only tests and their libraries use test code", from: `.*`, exceptFrom: testLibraries, to: testLibraries},
 }
 
