@@ -27,8 +27,6 @@ import (
 	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
-// which embeds steps.h
-
 //go:embed reproducers
 var templates embed.FS
 

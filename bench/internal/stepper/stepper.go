@@ -24,8 +24,6 @@ import (
 	"github.com/accelbench/accelbench/kernels/catalog"
 )
 
-// which embeds steps.h
-
 // A chain's kernels have several groups, so that each depends on the one before across groups.
 const ChainGroups = 4
 
