@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/gotest"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/version"
 	"github.com/accelbench/accelbench/internal/worker"
@@ -25,7 +26,7 @@ var (
 	fullFlag    = flag.Bool("full", false, "measure the whole grid")
 )
 
-var suite *measure.GoTest
+var suite *gotest.Suite
 
 func TestMain(m *testing.M) {
 	worker.ServeIfChild()
@@ -59,7 +60,7 @@ func runBenchmarks(m *testing.M) (int, error) {
 		return 0, err
 	}
 	defer job.Close()
-	if suite, err = job.GoTest(os.Stdout); err != nil {
+	if suite, err = gotest.Start(job, os.Stdout); err != nil {
 		return 0, err
 	}
 	return m.Run(), suite.Close()

@@ -25,6 +25,8 @@ type Case struct {
 	record.Case
 	// Summary is one line for `accelbench list`.
 	Summary string
+	// Concurrent lets the checks and exact metrics run while others do. They must judge no time, and need no CPU to themselves.
+	Concurrent bool
 	// Points lists what to measure on a device. The parent and each worker call it,
 	// so it touches no driver and gives the same answer every time.
 	Points func(Plan) []Point
@@ -55,7 +57,8 @@ type Plan struct {
 // An error from any of them that wraps errors.ErrUnsupported is recorded as
 // unsupported, one that wraps ErrWrong as wrong, and any other as failed.
 type Point struct {
-	// Memory is the kind that Env.Memory returns, or "". Unless the point is Shared, its worker serves one case and one kind.
+	// Memory is the kind that Env.Memory returns, or "". Unless the point is Shared, its worker serves
+	// one kind, for the timed points of one family or the other points of one case.
 	Memory string
 	// Keys is the end of the name, such as "touch=no/size=4KiB". It follows
 	// "Family/case/backend=NAME" and, when Memory is set, "/memory=KIND".
@@ -65,11 +68,13 @@ type Point struct {
 	Unsupported error
 	// Alone gives the point a worker of its own.
 	Alone bool
+	// Last is set for a timed point that leaves state behind. No other follows it in its worker.
+	Last bool
 	// Shared lets the point share a worker with such points of other cases and kinds of memory. It
 	// must leave no state in the driver that could change their times, and depend on none itself.
 	Shared bool
-	// Rounds limits how many rounds of a default run a costly benchmark takes part in.
-	Rounds int
+	// NoSoak keeps the case's soak off this point.
+	NoSoak bool
 	// Once makes each sample a single call of the loop with n = 1, with no warm-up.
 	Once bool
 

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/gotest"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/report/record"
@@ -58,7 +59,7 @@ func TestGoTestTimerLeavesOutSetUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer job.Close()
-	rows, err := job.GoTest(io.Discard)
+	rows, err := gotest.Start(job, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/backends/levelzero"
+	"github.com/accelbench/accelbench/internal/explain"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
@@ -25,7 +26,7 @@ func TestReproducersPassOnTheDouble(t *testing.T) {
 	defer job.Close()
 	ran := 0
 	for _, name := range job.Names() {
-		switch result, err := job.Reproduce(t.Context(), name, filepath.Join(t.TempDir(), "ticket")); {
+		switch result, err := explain.Reproduce(t.Context(), job, name, filepath.Join(t.TempDir(), "ticket")); {
 		case errors.Is(err, errors.ErrUnsupported):
 		case err != nil:
 			t.Fatal(err)

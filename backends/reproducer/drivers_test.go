@@ -12,6 +12,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/explain"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/testing/gpudouble"
 	"github.com/accelbench/accelbench/internal/testing/measuretest"
@@ -45,7 +46,7 @@ func prefix(t testing.TB, name string) measure.Driver {
 func reproduce(t testing.TB, job *measure.Job, name string) (*reproducer.Result, string) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "ticket")
-	result, err := job.Reproduce(t.Context(), name, dir)
+	result, err := explain.Reproduce(t.Context(), job, name, dir)
 	if errors.Is(err, errors.ErrUnsupported) {
 		t.Skip(err)
 	} else if err != nil {

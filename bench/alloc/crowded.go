@@ -34,7 +34,7 @@ func crowdedPoints(plan bench.Plan) (points []bench.Point) {
 				Unsupported: grid.Fits(plan, m, alive+anchors+1, crowdedAllocation.size),
 				// The other buffers are never freed, and go when the worker exits. A driver that searches
 				// a list on every free would take longer to free them than to run everything else.
-				Alone: true,
+				Last: alive > 0,
 				Time: func(env bench.Env) (bench.Loop, error) {
 					if err := allocateMany(env.Memory(), alive); err != nil {
 						return nil, err

@@ -19,7 +19,7 @@ import (
 )
 
 func init() {
-	family.Register("Kernel/compile", "time to build a large generated kernel and launch it once, with a cold cache", compilePoints)
+	family.RegisterConcurrent("Kernel/compile", "time to build a large generated kernel and launch it once, with a cold cache", compilePoints)
 }
 
 var largeWorkload = kernelWorkload{program: catalog.Large, tiled: workload.Large}
@@ -30,7 +30,7 @@ func compilePoints(plan bench.Plan) []bench.Point {
 		return largeWorkload.points(plan)
 	}
 	timed := bench.Point{
-		Keys: path.Join(builds.TargetKey(plan), "cache=cold"), Rounds: builds.Rounds, Once: true, Shared: true,
+		Keys: path.Join(builds.TargetKey(plan), "cache=cold"), Once: true, Shared: true,
 		Time: func(env bench.Env) (bench.Loop, error) {
 			return func(int) (bench.Batch, error) {
 				elapsed, err := peers.TimeIn(builds.AskWithColdCache(env))

@@ -17,9 +17,10 @@ import (
 
 func init() {
 	bench.Register(bench.Case{
-		Case:    record.Case{Name: "Kernel/generated", Version: kernelgen.Version},
-		Summary: "a fixed set of random kernels, each checked against an interpreter",
-		Points:  grid.UnlessOffline(generatedPoints),
+		Case:       record.Case{Name: "Kernel/generated", Version: kernelgen.Version},
+		Summary:    "a fixed set of random kernels, each checked against an interpreter",
+		Concurrent: true,
+		Points:     grid.UnlessOffline(generatedPoints),
 	})
 }
 

@@ -28,7 +28,6 @@ const (
 	smallGroups = 4
 	// A check makes several launches of several groups, because a lost barrier shows only now and then.
 	checkedGroups, checkedLaunches = 8, 3
-	workloadRounds                 = 10
 
 	// deviceSeconds is the unit of a time by the device's own timer.
 	deviceSeconds = "device-" + record.Seconds
@@ -48,7 +47,7 @@ func scaled(p bench.Plan, groups uint32) uint32 {
 
 func registerKernels(name, summary string, workloads func(bench.Plan) []kernelWorkload) {
 	kernelCases["Kernel/"+name] = workloads
-	family.Register("Kernel/"+name, summary, func(plan bench.Plan) (points []bench.Point) {
+	family.RegisterConcurrent("Kernel/"+name, summary, func(plan bench.Plan) (points []bench.Point) {
 		for _, w := range workloads(plan) {
 			points = append(points, w.points(plan)...)
 		}
@@ -64,10 +63,8 @@ func (w kernelWorkload) points(plan bench.Plan) (points []bench.Point) {
 	// The host's kernels come from no driver, so their times tell little.
 	if plan.Target == "" && w.groups > 0 && (plan.Full || w.timed && !grid.OnHost(plan)) {
 		timed := bench.Point{Time: func(env bench.Env) (bench.Loop, error) { return w.time(env, plan) }}
-		if w.program != catalog.Sort {
-			// A limit on rounds also leaves out the soak. That sees only launches, so one workload is enough for it.
-			timed.Rounds = workloadRounds
-		}
+		// A soak sees only launches, so one workload is enough for it.
+		timed.NoSoak = w.program != catalog.Sort
 		add("", timed)
 	}
 	if plan.Target == "" {

@@ -31,11 +31,9 @@ func init() {
 		grid.UnlessOffline(startPoints))
 }
 
-const startRounds = 10
-
 func startPoints(plan bench.Plan) []bench.Point {
 	return []bench.Point{{
-		Unsupported: grid.AllowsPeers(plan), Once: true, Shared: true, Rounds: startRounds,
+		Unsupported: grid.AllowsPeers(plan), Once: true, Shared: true,
 		Time: func(env bench.Env) (bench.Loop, error) { return startLoop(env, plan) },
 		Peer: peers.AnswerWith(reportStart),
 	}}

@@ -46,8 +46,9 @@ type reproWorkload struct {
 
 func registerRepro(name, summary string, workloads func(bench.Plan) []reproWorkload, tradeoff record.Tradeoff) {
 	bench.Register(bench.Case{
-		Case:    record.Case{Name: "Repro/" + name, Version: 1, Tradeoff: tradeoff},
-		Summary: summary,
+		Case:       record.Case{Name: "Repro/" + name, Version: 1, Tradeoff: tradeoff},
+		Summary:    summary,
+		Concurrent: true,
 		Points: grid.UnlessOffline(func(plan bench.Plan) (points []bench.Point) {
 			all := workloads(plan)
 			for _, real := range []workload.Real{workload.Float32, workload.Float64} {

@@ -26,7 +26,6 @@ func specBuildPoints(plan bench.Plan) (points []bench.Point) {
 			points = append(points, bench.Point{
 				Keys:        builds.TargetKey(plan) + "cache=" + cache.name + "/variant=" + v.name,
 				Unsupported: v.canCompile(plan),
-				Rounds:      builds.Rounds,
 				Once:        true,
 				Shared:      true, // The build happens in a new process.
 				Time: func(env bench.Env) (bench.Loop, error) {

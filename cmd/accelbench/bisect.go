@@ -107,7 +107,7 @@ func (b *bisection) loads(i int) (bool, error) {
 func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, error) {
 	m := *b.measurement
 	m.Drivers, m.noRoundLog = []measure.Driver{b.drivers[old], b.drivers[new]}, true
-	if names != nil && m.Command == nil {
+	if names != nil && m.Program == nil {
 		patterns := make([]string, len(names))
 		for i, name := range names {
 			patterns[i] = pattern.Exactly(name)
@@ -135,7 +135,7 @@ func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, 
 
 // next returns the explain command for a benchmark. For a program, it is the search for a benchmark that shows the same.
 func (b *bisection) next(old, new int, name string) []string {
-	if b.Command != nil {
+	if b.Program != nil {
 		return []string{"accelbench", "ab", b.operands[old], b.operands[new]}
 	}
 	words := []string{"accelbench", "explain", b.operands[old], b.operands[new], "--bench", pattern.Exactly(name)}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/machine"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/explain"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/evidence"
@@ -126,7 +127,7 @@ func (x *inquiry) measure(ctx context.Context, std streams, operands []string) (
 		q.Summaries[c.Name] = c.Summary
 	}
 	q.Examine = func(name string) (evidence.Evidence, error) {
-		found, err := job.Examine(ctx, name)
+		found, err := explain.Examine(ctx, job, name)
 		if err == nil && x.dir != "" {
 			found.Reproducer, err = x.reproduce(ctx, job, name)
 		}
@@ -146,7 +147,7 @@ func (x *inquiry) reproduce(ctx context.Context, job *measure.Job, name string) 
 	if !slices.Contains(job.Names(), name) {
 		return &evidence.Reproducer{Missing: "this is a fault of the driver as a whole"}, nil
 	}
-	result, err := job.Reproduce(ctx, name, dir)
+	result, err := explain.Reproduce(ctx, job, name, dir)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return &evidence.Reproducer{Missing: err.Error()}, nil
 	} else if err != nil {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/backends/reproducer"
+	"github.com/accelbench/accelbench/internal/fuzz"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/version"
 	"github.com/accelbench/accelbench/kernels/kernelgen"
@@ -92,17 +93,17 @@ func fuzzFolder(dir string) (string, error) {
 func search(ctx context.Context, std streams, config measure.Config, seed uint64, folder string, printer *output) error {
 	var failures []report.FuzzFailure
 	var unsaved error
-	save := func(f measure.FuzzFailure) {
+	save := func(f fuzz.Found) {
 		failure, err := saveFailure(f, folder)
 		failures, unsaved = append(failures, failure), errors.Join(unsaved, err)
 	}
-	targets, err := measure.Fuzz(ctx, config, seed, save)
+	targets, err := fuzz.Run(ctx, config, seed, save)
 	var searched []report.FuzzTarget
 	for _, t := range targets {
 		left := t.Unreduced
 		if len(left) > 0 && !slices.ContainsFunc(failures, func(f report.FuzzFailure) bool { return f.Driver == t.Driver.Label }) {
 			// A long reproducer is better than none.
-			save(measure.FuzzFailure{Failure: left[0], Target: t})
+			save(fuzz.Found{Failure: left[0], Target: t})
 			left = left[1:]
 		}
 		target := report.FuzzTarget{Driver: t.Driver.Label, Device: t.Device, Kernels: t.Tried}
@@ -128,7 +129,7 @@ func search(ctx context.Context, std streams, config measure.Config, seed uint64
 }
 
 // saveFailure writes a reproducer into a new folder inside parent.
-func saveFailure(f measure.FuzzFailure, parent string) (report.FuzzFailure, error) {
+func saveFailure(f fuzz.Found, parent string) (report.FuzzFailure, error) {
 	k, device, label := f.Kernel, f.Target.Device, f.Target.Driver.Label
 	backend, err := backends.Named(device.Backend)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/accelbench/accelbench/bench/repro"
 	_ "github.com/accelbench/accelbench/cmd/accelbench/internal/memlimit" // This explains a memory limit that is too low to start under.
 	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/program"
 	"github.com/accelbench/accelbench/internal/version"
 	"github.com/accelbench/accelbench/internal/worker"
 )
@@ -28,6 +29,8 @@ type measurement struct {
 	measure.Config
 	cmd   *cobra.Command
 	force bool
+	// program is the Config's, or nil.
+	program *program.Program
 	// kernelFiles are all the files that --kernel reads.
 	kernelFiles []string
 	// noRoundLog keeps progress out of a log. A terminal still shows it.
@@ -38,6 +41,8 @@ type measurement struct {
 func defineSelection(cmd *cobra.Command) *measurement {
 	m, flags := &measurement{cmd: cmd}, cmd.Flags()
 	flags.StringVar(&m.Pattern, "bench", "", "select benchmarks and checks by `PATTERN`, as go test -bench does")
+	flags.Var((*only)(&m.Only), "only", "keep only the checks, or only the timings")
+	cmd.RegisterFlagCompletionFunc("only", cobra.FixedCompletions([]string{string(measure.OnlyChecks), string(measure.OnlyTimings)}, cobra.ShellCompDirectiveNoFileComp))
 	var names []string
 	for _, b := range backends.All() {
 		names = append(names, b.Name())
@@ -55,7 +60,7 @@ func defineSelection(cmd *cobra.Command) *measurement {
 
 func defineMeasurement(cmd *cobra.Command) *measurement {
 	m, flags := defineSelection(cmd), cmd.Flags()
-	flags.DurationVar(&m.Budget, "budget", 0, "take about this `DURATION`, such as 90s")
+	flags.DurationVar(&m.Budget, "budget", 0, "take this `DURATION`, such as 90s, checks included")
 	flags.Var((*decimal)(&m.Rounds), "rounds", "take `N` rounds, each on fresh processes")
 	flags.DurationVar(&m.Timeout, "timeout", measure.DefaultTimeout, "give up on a benchmark that takes this `DURATION` in one round")
 	m.Plan.Repeats = measure.DefaultRepeats
@@ -79,6 +84,20 @@ func (d *decimal) Set(text string) error {
 		return fmt.Errorf("give a whole number from 1 to %d", limit)
 	}
 	*d = decimal(n)
+	return nil
+}
+
+// An only is the flag --only.
+type only measure.Only
+
+func (o *only) String() string { return string(*o) }
+func (o *only) Type() string   { return "checks|timings" }
+
+func (o *only) Set(text string) error {
+	if kind := measure.Only(text); kind != measure.OnlyChecks && kind != measure.OnlyTimings {
+		return errors.New("choose checks or timings")
+	}
+	*o = only(text)
 	return nil
 }
 

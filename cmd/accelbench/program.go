@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/program"
 )
 
@@ -41,12 +40,12 @@ func (p *programFlags) take(std streams, operands []string, drivers int) ([]stri
 		}
 		return operands, nil
 	}
-	for _, flag := range []string{"bench", "full", "managed", "target", "matrix", "kernel", "repeats", "keep-objects", "device"} {
+	for _, flag := range []string{"bench", "only", "full", "managed", "target", "matrix", "kernel", "repeats", "keep-objects", "device"} {
 		if p.cmd.Flags().Changed(flag) {
 			return nil, fmt.Errorf("--%s is for accelbench's own benchmarks, and has no effect on %s", flag, operands[dash])
 		}
 	}
-	c := &measure.Command{Argv: operands[dash:], Files: *p.files}
+	c := &program.Program{Argv: operands[dash:], Files: *p.files}
 	for _, text := range *p.metrics {
 		metric, err := program.ParseMetric(text)
 		if err != nil {
@@ -67,6 +66,6 @@ func (p *programFlags) take(std streams, operands []string, drivers int) ([]stri
 			fmt.Fprintf(std.err, "%s: the program loaded %s\n", label, library)
 		}
 	}
-	p.Command = c
+	p.program, p.Program = c, c
 	return operands[:dash], nil
 }

@@ -94,8 +94,8 @@ func createRunFiles(output string, labels []string, m *measurement) (resultFiles
 // inputs returns the files that a measurement reads.
 func (m *measurement) inputs() []string {
 	files := append([]string{m.Plan.Matrix}, m.kernelFiles...)
-	if m.Command != nil {
-		files = slices.Concat(files, m.Command.Argv, m.Command.Files)
+	if m.program != nil {
+		files = slices.Concat(files, m.program.Argv, m.program.Files)
 	}
 	for _, d := range m.Drivers {
 		files = append(files, d.Path)

@@ -19,8 +19,8 @@ import (
 
 func perOp(b worker.Batch) float64 { return b.Elapsed.Seconds() / float64(b.Ops) }
 
-// summarize returns the operations done and the median of each metric, time first.
-func summarize(batches []worker.Batch) (ops int, medians []bench.Metric) {
+// Summarize returns the operations done and the median of each metric, time first.
+func Summarize(batches []worker.Batch) (ops int, medians []bench.Metric) {
 	samples := map[string][]float64{}
 	for _, b := range batches {
 		ops += b.Ops
@@ -80,13 +80,14 @@ func middle(batches []worker.Batch) worker.Batch {
 
 func byTime(a, b worker.Batch) int { return cmp.Compare(perOp(a), perOp(b)) }
 
-// keepTurns leaves out each turn in which any driver's batch is not good, unless that leaves none.
+// uninterruptedTurns leaves out each turn in which any driver's batch lost its CPU, unless that leaves none.
 // On a busy machine such turns can be the majority, and would then decide the median.
-func keepTurns(batches map[*measurement][]worker.Batch, active []*measurement, good func(worker.Batch) bool) map[*measurement][]worker.Batch {
-	kept := map[*measurement][]worker.Batch{}
+func uninterruptedTurns(batches map[*Measurement][]worker.Batch, active []*Measurement) map[*Measurement][]worker.Batch {
+	kept := map[*Measurement][]worker.Batch{}
 	for _, m := range active {
 		for turn, b := range batches[m] {
-			if !slices.ContainsFunc(active, func(other *measurement) bool { return !good(batches[other][turn]) }) {
+			interrupted := func(other *Measurement) bool { return batches[other][turn].Waited > batches[other][turn].Wall/10 }
+			if !slices.ContainsFunc(active, interrupted) {
 				kept[m] = append(kept[m], b)
 			}
 		}
@@ -96,8 +97,6 @@ func keepTurns(batches map[*measurement][]worker.Batch, active []*measurement, g
 	}
 	return kept
 }
-
-func uninterrupted(b worker.Batch) bool { return b.Waited <= b.Wall/10 }
 
 // medianPair returns the index i at which a[i]/b[i] is the median ratio. Both drivers report
 // that batch, so the ratio of their samples is the median of the ratios, which is much

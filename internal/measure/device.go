@@ -17,35 +17,37 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// A device is one backend's device under one driver. It holds all that is needed to start a worker.
-type device struct {
-	session worker.Session
-	env     []string
-	// info describes the device and the libraries that serve it. It is set by choose.
-	info   record.Device
-	spares spareWorkers
+// A Device is one backend's device under one driver. It holds all that is needed to start a worker.
+type Device struct {
+	Session worker.Session
+	Env     []string
+	// Info describes the device and the libraries that serve it. It is set by choose.
+	Info record.Device
+	// startTime is how long a worker took to start and open the device.
+	startTime time.Duration
+	spares    spareWorkers
 	// exitHang is the fault of the first worker that did not exit.
 	exitHang error
 	// exitBlamed and printed are set once a faulty exit, or the driver's output, has been recorded.
 	exitBlamed, printed bool
 }
 
-func newDevice(d Driver, backend string, selection driver.Selection, options driver.Options) *device {
+func newDevice(d Driver, backend string, selection driver.Selection, options driver.Options) *Device {
 	options.Library = selection.Library
-	return &device{session: worker.Session{Backend: backend, Options: options}, env: d.environ(selection)}
+	return &Device{Session: worker.Session{Backend: backend, Options: options}, Env: d.Environ(selection)}
 }
 
-// minLoadTimeout applies whatever --timeout says, because a GPU driver can take many seconds to start.
-const minLoadTimeout = DefaultTimeout / 2
+// MinLoadTimeout applies whatever --timeout says, because a GPU driver can take many seconds to start.
+const MinLoadTimeout = DefaultTimeout / 2
 
-// start returns a new worker that has opened the device.
-func (d *device) start(ctx context.Context, timeout time.Duration) (*worker.Worker, error) {
-	w, err := worker.Start(ctx, d.env)
+// Start returns a new worker that has opened the device.
+func (d *Device) Start(ctx context.Context, timeout time.Duration) (*worker.Worker, error) {
+	w, err := worker.Start(ctx, d.Env)
 	if err != nil {
 		return nil, err
 	}
 	w.Allow(timeout)
-	if err := w.Open(d.session); err != nil {
+	if err := w.Open(d.Session); err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -53,14 +55,14 @@ func (d *device) start(ctx context.Context, timeout time.Duration) (*worker.Work
 }
 
 // list asks a new worker for all the devices of the backend.
-func (d *device) list(ctx context.Context, timeout time.Duration) ([]driver.Info, error) {
-	w, err := worker.Start(ctx, d.env)
+func (d *Device) list(ctx context.Context, timeout time.Duration) ([]driver.Info, error) {
+	w, err := worker.Start(ctx, d.Env)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	w.Allow(max(timeout, minLoadTimeout))
-	devices, err := w.Devices(d.session)
+	w.Allow(max(timeout, MinLoadTimeout))
+	devices, err := w.Devices(d.Session)
 	if err == nil && len(devices) == 0 {
 		err = driver.Unsupported("the driver lists no device")
 	}
@@ -68,34 +70,37 @@ func (d *device) list(ctx context.Context, timeout time.Duration) ([]driver.Info
 }
 
 // choose sets d to one of the backend's devices, and confirms that the requested driver serves it.
-func (d *device) choose(ctx context.Context, config *Config, choice string) error {
+func (d *Device) choose(ctx context.Context, config *Config, choice string) error {
 	devices, err := d.list(ctx, config.Timeout)
 	if err != nil {
 		return err
 	}
-	if d.session.Index, err = pickDevice(devices, choice); err != nil {
+	if d.Session.Index, err = pickDevice(devices, choice); err != nil {
 		return err
 	}
-	d.session.Plan = config.Plan
-	d.session.Plan.Device, d.session.Plan.Target = devices[d.session.Index], d.session.Options.Target
-	d.info = d.session.Plan.Device.Device
-	d.session.Options.Brief = true // The list has described the device.
+	d.Session.Plan = config.Plan
+	d.Session.Plan.Device, d.Session.Plan.Target = devices[d.Session.Index], d.Session.Options.Target
+	d.Info = d.Session.Plan.Device.Device
+	d.Session.Options.Brief = true // The list has described the device.
 
-	w, err := d.start(ctx, max(config.Timeout, minLoadTimeout))
+	start := worker.Now()
+	w, err := d.Start(ctx, max(config.Timeout, MinLoadTimeout))
 	if err != nil {
 		return err
 	}
+	d.startTime = worker.Now().Sub(start)
 	defer w.Close()
-	if d.info.Libraries, err = w.Libraries(); err != nil {
+	if d.Info.Libraries, err = w.Libraries(); err != nil {
 		return err
 	}
-	if want := d.session.Options.Library; want != "" && !isLoaded(want, d.info.Libraries) {
-		return driver.Unsupported(fmt.Sprintf("%s was not loaded; %s %s answered in its place", want, d.info.Driver, d.info.Version))
+	if want := d.Session.Options.Library; want != "" && !IsLoaded(want, d.Info.Libraries) {
+		return driver.Unsupported(fmt.Sprintf("%s was not loaded; %s %s answered in its place", want, d.Info.Driver, d.Info.Version))
 	}
 	return nil
 }
 
-func isLoaded(path string, libraries []record.Library) bool {
+// IsLoaded reports whether the file at path is among the libraries.
+func IsLoaded(path string, libraries []record.Library) bool {
 	want, err := os.Stat(path)
 	return err == nil && slices.ContainsFunc(libraries, func(l record.Library) bool {
 		loaded, err := os.Stat(l.Path)
@@ -146,7 +151,7 @@ func Devices(ctx context.Context, d Driver) (all []Inventory, err error) {
 			if fault.Harness {
 				return nil, fault
 			}
-			if inventory.Reason = describe(fault); fault.Outcome.Bad() {
+			if inventory.Reason = fault.Describe(); fault.Outcome.Bad() {
 				inventory.Reason = fmt.Sprintf("%s: the driver is present but does not start: %s", fault.Outcome, inventory.Reason)
 			}
 		}
@@ -156,12 +161,12 @@ func Devices(ctx context.Context, d Driver) (all []Inventory, err error) {
 }
 
 func listDevices(ctx context.Context, d Driver, b driver.Backend) (devices []record.Device, err error) {
-	selection, ok := d.locate(b)
+	selection, ok := d.Locate(b)
 	if !ok {
 		return nil, driver.Unsupported(d.Label + " holds no driver for this backend")
 	}
 	first := newDevice(d, b.Name(), selection, driver.Options{})
-	listed, err := first.list(ctx, minLoadTimeout)
+	listed, err := first.list(ctx, MinLoadTimeout)
 	if err == nil && selection.Library != "" {
 		err = first.choose(ctx, &Config{}, "0") // This confirms that the list came from the requested driver.
 	}

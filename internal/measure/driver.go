@@ -52,31 +52,32 @@ func ParseDriver(text string) (Driver, error) {
 		return Driver{}, err
 	}
 	d := Driver{Label: cmp.Or(label, filepath.Base(absolute)), Path: absolute}
-	if len(d.backends()) == 0 {
+	if len(d.Backends()) == 0 {
 		return d, fmt.Errorf("%s %w; %s", path, ErrNoDriver, hint)
 	}
 	return d, nil
 }
 
-// backends returns the names of the backends that the driver serves.
-func (d Driver) backends() (names []string) {
+// Backends returns the names of the backends that the driver serves.
+func (d Driver) Backends() (names []string) {
 	for _, b := range backends.All() {
-		if _, ok := d.locate(b); ok {
+		if _, ok := d.Locate(b); ok {
 			names = append(names, b.Name())
 		}
 	}
 	return names
 }
 
-func (d Driver) locate(b driver.Backend) (driver.Selection, bool) {
+// Locate returns what steers a backend to this driver, or false if the driver does not serve it.
+func (d Driver) Locate(b driver.Backend) (driver.Selection, bool) {
 	if d.Path == "" {
 		return driver.Selection{}, true
 	}
 	return b.Locate(d.Path)
 }
 
-// environ returns a worker's whole environment. Later entries win.
-func (d Driver) environ(selection driver.Selection) []string {
+// Environ returns a worker's whole environment. Later entries win.
+func (d Driver) Environ(selection driver.Selection) []string {
 	env := slices.Concat(os.Environ(), d.Env)
 	for _, entry := range selection.Env {
 		key, _, _ := strings.Cut(entry, "=")
@@ -97,8 +98,8 @@ func lookup(env []string, key string) string {
 	return ""
 }
 
-// distinctLabels numbers repeated labels, since reports tell drivers apart by them.
-func distinctLabels(drivers []Driver) []Driver {
+// DistinctLabels numbers repeated labels, since reports tell drivers apart by them.
+func DistinctLabels(drivers []Driver) []Driver {
 	drivers = slices.Clone(drivers)
 	taken := map[string]bool{}
 	for i, d := range drivers {

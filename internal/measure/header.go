@@ -17,45 +17,47 @@ import (
 	"github.com/accelbench/accelbench/backends/machine"
 	"github.com/accelbench/accelbench/internal/explain/trace"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 var secret = regexp.MustCompile(`TOKEN|SECRET|PASS(WORD|WD|PHRASE|CODE|KEY|_?\d*$)|CREDENTIAL|_KEY|APIKEY|AUTH`)
 
-// isSecret reports whether a variable's name suggests a credential. Compilers
+// IsSecret reports whether a variable's name suggests a credential. Compilers
 // have passes and caches have bypasses, so not every "pass" is a password.
-func isSecret(key string) bool {
+func IsSecret(key string) bool {
 	return secret.MatchString(strings.ReplaceAll(strings.ToUpper(key), "BYPASS", ""))
 }
 
 func (j *Job) headers() (headers []record.Header) {
 	launch := ThisLaunch()
 	shared := record.Header{
-		Tool:    j.config.Version,
+		Method:  harness.Method,
+		Tool:    j.Config.Version,
 		Date:    time.Now().UTC().Truncate(time.Second),
 		Node:    launch.Node,
 		Rank:    launch.Rank,
 		Machine: machine.Describe(),
 	}
-	if len(j.runs) > 1 {
-		shared.Pair, shared.Interleaved = rand.Text(), !j.config.Paired
+	if len(j.Sides) > 1 {
+		shared.Pair, shared.Interleaved = rand.Text(), !j.Config.Paired
 	}
-	if j.config.Command == nil {
+	if j.Config.Program == nil {
 		shared.Counter = trace.Counter()
 	}
-	if j.config.Paired && j.config.Rounds == 0 {
-		shared.Budget = j.longestPairedBudget().Seconds()
+	if j.Config.Paired {
+		shared.Budget = j.Config.Budget.Seconds()
 	}
-	for _, run := range j.runs {
+	for _, side := range j.Sides {
 		h := shared
-		h.Label, h.Driver = run.Label, cmp.Or(run.Path, system)
-		h.Flags, h.Env = j.config.flags(), recordedEnv(os.Environ(), run.Env)
-		for _, entry := range run.Env {
-			if key, _, _ := strings.Cut(entry, "="); isSecret(key) {
-				j.config.warn(run.Label + ": " + key + " looks like a secret, so the result file and the command that reproduces a row leave it out")
+		h.Label, h.Driver = side.Label, cmp.Or(side.Path, system)
+		h.Flags, h.Env = j.Config.flags(), recordedEnv(os.Environ(), side.Env)
+		for _, entry := range side.Env {
+			if key, _, _ := strings.Cut(entry, "="); IsSecret(key) {
+				j.Config.Warning(side.Label + ": " + key + " looks like a secret, so the result file and the command that reproduces a row leave it out")
 			}
 		}
-		if j.config.Command != nil {
-			j.config.describeCommand(&h)
+		if j.Config.Program != nil {
+			j.Config.Program.Describe(&h, j.Config.Anonymize)
 		}
 		headers = append(headers, h)
 	}
@@ -68,15 +70,15 @@ func recordedEnv(inherited, set []string) map[string]string {
 	env := map[string]string{}
 	for i, entry := range slices.Concat(inherited, set) {
 		key, value, _ := strings.Cut(entry, "=")
-		if (i >= len(inherited) || affectsDrivers(key)) && !isSecret(key) {
+		if (i >= len(inherited) || AffectsDrivers(key)) && !IsSecret(key) {
 			env[key] = value
 		}
 	}
 	return env
 }
 
-// affectsDrivers reports whether the dynamic loader, or the drivers of any backend, read a variable.
-func affectsDrivers(key string) bool {
+// AffectsDrivers reports whether the dynamic loader, or the drivers of any backend, read a variable.
+func AffectsDrivers(key string) bool {
 	prefixes := []string{"LD_PRELOAD=", "LD_LIBRARY_PATH=", "GLIBC_TUNABLES="}
 	for _, b := range backends.All() {
 		if reader, ok := b.(driver.EnvReader); ok {
@@ -96,6 +98,7 @@ func (c *Config) flags() (flags []string) {
 	for _, backend := range c.Backends {
 		flags = append(flags, "--backend="+backend)
 	}
+	add(c.Only != "", "--only="+string(c.Only))
 	add(c.Plan.Full, "--full")
 	add(c.Managed, "--managed")
 	add(c.Device != "", "--device="+c.Device)

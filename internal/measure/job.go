@@ -4,9 +4,8 @@
 // one for each benchmark and check. [Job.Run] and [Job.RunPair] then sample the rows
 // in rounds, and write one result file for each driver.
 //
-// The runner never loads a driver itself. Every sample comes from a new worker
-// process, and only one worker measures at a time. Judging and showing the results
-// is left to the report packages.
+// It never loads a driver itself. Every sample comes from a new worker process, and while one
+// is timed nothing else runs. Judging and showing the results is left to the report packages.
 package measure
 
 import (
@@ -46,9 +45,11 @@ type Config struct {
 	Targets []string
 	// Pattern selects benchmarks and checks as `go test -bench` does.
 	Pattern string
-	// Command, if it is not nil, is measured in place of the cases.
-	Command *Command
-	// Plan holds the choices that cases see. The runner fills Device and Target.
+	// Only, unless it is empty, keeps one kind of row.
+	Only Only
+	// Program, if it is not nil, is measured in place of the cases.
+	Program Program
+	// Plan holds the choices that cases see. The job fills Device and Target.
 	Plan    bench.Plan
 	Managed bool
 	// SkipSoak leaves out the soaks of the selected cases.
@@ -69,6 +70,29 @@ type Config struct {
 	// Warn and Progress may be nil.
 	Warn     func(message string)
 	Progress func(Progress)
+}
+
+// An Only names one kind of row.
+type Only string
+
+// OnlyChecks keeps what gives a finding, and OnlyTimings what gives a number.
+const (
+	OnlyChecks  Only = "checks"
+	OnlyTimings Only = "timings"
+)
+
+// A Program is the user's own. To the schedule it is one row, whatever rows and findings it writes below that name.
+type Program interface {
+	// Describe adds the program to a file's header.
+	Describe(h *record.Header, anonymize bool)
+	// WarmUp runs it once under each driver, before the files are opened. It returns the name of its row, and the time taken.
+	WarmUp(context.Context, *Job) (name string, took time.Duration, err error)
+	// Begin writes what the warm-up showed.
+	Begin()
+	// Sample runs it once under each driver, and writes the results.
+	Sample(context.Context) error
+	// Ended reports whether no driver is worth running it under again.
+	Ended() bool
 }
 
 // Pair makes the two Drivers the old and the new driver of a paired run, and gives each its KEY=VALUE entries.
@@ -95,7 +119,8 @@ type Progress struct {
 	Left time.Duration
 }
 
-func (c *Config) warn(message string) {
+// Warning passes a message to Warn.
+func (c *Config) Warning(message string) {
 	if c.Warn != nil {
 		c.Warn(message)
 	}
@@ -103,27 +128,24 @@ func (c *Config) warn(message string) {
 
 // A Job is a run that has been planned and can start.
 type Job struct {
-	config Config
-	runs   []*driverRun
-	cases  []record.Case
-	rows   []*row
-	// commandBudget is the default budget for a Command, which is known once that has been warmed up.
-	commandBudget time.Duration
+	Config Config
+	Sides  []*Side
+	Rows   []*Row
+
+	cases []record.Case
 	// started is when planning began, by worker.Now. A budget counts from then.
-	started time.Time
-	// excused is the time for opening GPUs that has been kept out of the budget.
-	excused       time.Duration
+	started       time.Time
 	removeScratch func()
-	quiet         quietTracker
-	counter       counter
+	// saved holds both sides of the comparison that the job resumes, or nothing.
+	saved []*record.Saved
 }
 
 // Plan loads each driver in a worker and chooses the benchmarks. The caller must Close the job.
 func Plan(ctx context.Context, config Config) (*Job, error) {
-	j := &Job{config: config, started: worker.Now()}
-	j.config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
-	j.config.Plan.Repeats = cmp.Or(config.Plan.Repeats, DefaultRepeats)
-	if config.Command != nil {
+	j := &Job{Config: config, started: worker.Now()}
+	j.Config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	j.Config.Plan.Repeats = cmp.Or(config.Plan.Repeats, DefaultRepeats)
+	if config.Program != nil {
 		config.Pattern = harness.Controls
 	}
 	selected, err := pattern.Compile(config.Pattern)
@@ -135,6 +157,8 @@ func Plan(ctx context.Context, config Config) (*Job, error) {
 	}
 	if matched, err := j.chooseRows(selected); err != nil {
 		return nil, err
+	} else if !matched && config.Only != "" {
+		return nil, fmt.Errorf(`--only %s leaves nothing of --bench %q on these devices; "accelbench list" shows the names`, config.Only, config.Pattern)
 	} else if !matched {
 		return nil, fmt.Errorf(`--bench %q matches nothing on these devices; "accelbench list" shows the names, and a pattern has one expression per level, as in --bench Alloc/aligned//memory=mmap`, config.Pattern)
 	}
@@ -148,8 +172,8 @@ func (j *Job) Close() {
 }
 
 func (j *Job) closeSpares() {
-	for _, run := range j.runs {
-		for _, d := range run.devicesWithHost() {
+	for _, side := range j.Sides {
+		for _, d := range side.devicesWithHost() {
 			d.closeSpares()
 		}
 	}
@@ -157,51 +181,59 @@ func (j *Job) closeSpares() {
 
 // Labels returns each driver's label, in the order of Config.Drivers.
 func (j *Job) Labels() (labels []string) {
-	for _, run := range j.runs {
-		labels = append(labels, run.Label)
+	for _, side := range j.Sides {
+		labels = append(labels, side.Label)
 	}
 	return labels
 }
 
 // Names returns the name of every benchmark and check that the job will run.
 func (j *Job) Names() (names []string) {
-	for _, r := range j.rows {
-		names = append(names, r.name)
+	for _, r := range j.Rows {
+		names = append(names, r.Name)
 	}
 	return names
 }
 
+// Row returns the row with that name, or nil.
+func (j *Job) Row(name string) *Row {
+	if at := slices.IndexFunc(j.Rows, func(r *Row) bool { return r.Name == name }); at >= 0 {
+		return j.Rows[at]
+	}
+	return nil
+}
+
 func (j *Job) openDrivers(ctx context.Context) error {
-	wanted := j.config.Backends
+	wanted := j.Config.Backends
 	for _, name := range wanted {
 		if _, err := backends.Named(name); err != nil {
 			return err
 		}
 	}
-	drivers := j.config.Drivers
+	drivers := j.Config.Drivers
 	if len(drivers) == 0 {
 		drivers = []Driver{System}
 	}
-	if j.config.Paired && wanted == nil {
+	if j.Config.Paired && wanted == nil {
 		// The system serves every backend, but only what both drivers serve can be compared.
-		old, new := drivers[0].backends(), drivers[1].backends()
+		old, new := drivers[0].Backends(), drivers[1].Backends()
 		wanted = slices.DeleteFunc(slices.Clone(old), func(name string) bool { return !slices.Contains(new, name) })
 		if len(wanted) == 0 {
 			return fmt.Errorf("nothing to compare: %s serves %s, and %s serves %s", drivers[0].Label, strings.Join(old, ", "), drivers[1].Label, strings.Join(new, ", "))
 		}
 	}
-	for _, d := range distinctLabels(drivers) {
-		run, err := openDriver(ctx, &j.config, d, wanted)
+	for _, d := range DistinctLabels(drivers) {
+		side, err := OpenDriver(ctx, &j.Config, d, wanted)
 		if err != nil {
 			return err
 		}
-		for backend, fault := range run.loadFaults {
-			j.config.warn(fmt.Sprintf("%s: %s did not load: %s", run.Label, backend, describe(fault)))
+		for backend, fault := range side.LoadFaults {
+			j.Config.Warning(fmt.Sprintf("%s: %s did not load: %s", side.Label, backend, fault.Describe()))
 		}
-		for _, d := range run.devices {
+		for _, d := range side.Devices {
 			d.planSpares(len(drivers))
 		}
-		j.runs = append(j.runs, run)
+		j.Sides = append(j.Sides, side)
 	}
 	return nil
 }
@@ -213,10 +245,10 @@ func (j *Job) makeScratch() error {
 		return err
 	}
 	j.removeScratch = remove
-	for i, run := range j.runs {
-		for _, d := range run.devicesWithHost() {
-			d.session.Scratch = filepath.Join(scratch, strconv.Itoa(i), d.session.Backend)
-			if err := os.MkdirAll(d.session.Scratch, 0o700); err != nil {
+	for i, side := range j.Sides {
+		for _, d := range side.devicesWithHost() {
+			d.Session.Scratch = filepath.Join(scratch, strconv.Itoa(i), d.Session.Backend)
+			if err := os.MkdirAll(d.Session.Scratch, 0o700); err != nil {
 				remove()
 				return err
 			}

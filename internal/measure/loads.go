@@ -14,19 +14,19 @@ import (
 // WhyNotLoaded returns the reason why driver i of the config cannot be compared with the others, or "" if it can.
 func WhyNotLoaded(ctx context.Context, config Config, i int) (string, error) {
 	d, wanted := config.Drivers[i], config.Backends
-	if d.Path != "" && len(d.backends()) == 0 {
+	if d.Path != "" && len(d.Backends()) == 0 {
 		return "it " + ErrNoDriver.Error(), nil
 	}
 	if d.Path == "" && wanted == nil {
 		// The system serves every backend, but only those of the other drivers matter.
 		for _, other := range config.Drivers {
 			if other.Path != "" {
-				wanted = append(wanted, other.backends()...)
+				wanted = append(wanted, other.Backends()...)
 			}
 		}
 	}
 	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
-	run, err := openDriver(ctx, &config, d, wanted)
+	side, err := OpenDriver(ctx, &config, d, wanted)
 	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
@@ -34,8 +34,8 @@ func WhyNotLoaded(ctx context.Context, config Config, i int) (string, error) {
 		return "", err
 	case err != nil:
 		return err.Error(), nil
-	case len(run.loadFaults) > 0:
-		return describe(run.loadFaults[slices.Min(slices.Collect(maps.Keys(run.loadFaults)))]), nil
+	case len(side.LoadFaults) > 0:
+		return side.LoadFaults[slices.Min(slices.Collect(maps.Keys(side.LoadFaults)))].Describe(), nil
 	}
 	return "", nil
 }

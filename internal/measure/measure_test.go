@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/gotest"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/measuretest/planted"
@@ -195,7 +196,7 @@ func TestGoTestDeclaresExactUnits(t *testing.T) {
 	}
 	defer job.Close()
 	var output bytes.Buffer
-	rows, err := job.GoTest(&output)
+	rows, err := gotest.Start(job, &output)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,8 +5,11 @@ package measure
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
@@ -17,13 +20,13 @@ import (
 type workerPool struct {
 	ctx     context.Context
 	config  *Config
-	workers map[*device]*worker.Worker
+	workers map[*Device]*worker.Worker
 	// served holds the last row that each worker served.
-	served map[*device]servedRow
-	// starting is the time spent on starting workers and peers, which is no row's own cost.
-	starting time.Duration
-	// counting is the time spent on counting the present row, which later rounds will not take.
-	counting time.Duration
+	served map[*Device]servedRow
+	// cpu is where the workers set up and start each batch. It is drawn afresh with them.
+	cpu int
+	// excused is the time spent on starting workers and on counting, which is no row's own cost.
+	excused time.Duration
 	// trouble is a fault of the harness itself, which ends the run.
 	trouble error
 	// repeat is set when the present row failed while accelbench was stopped.
@@ -31,12 +34,37 @@ type workerPool struct {
 }
 
 type servedRow struct {
-	row         *row
-	measurement *measurement
+	row         *Row
+	measurement *Measurement
 }
 
 func newWorkerPool(ctx context.Context, config *Config) *workerPool {
-	return &workerPool{ctx: ctx, config: config, workers: map[*device]*worker.Worker{}, served: map[*device]servedRow{}}
+	return &workerPool{ctx: ctx, config: config, cpu: drawCPU(), workers: map[*Device]*worker.Worker{}, served: map[*Device]servedRow{}}
+}
+
+// drawCPU returns any of the CPUs that this process may use, or -1.
+func drawCPU() int {
+	var allowed unix.CPUSet
+	if unix.SchedGetaffinity(0, &allowed) != nil {
+		return -1
+	}
+	for cpu, skip := 0, rand.IntN(allowed.Count()); ; cpu++ {
+		if allowed.IsSet(cpu) {
+			if skip == 0 {
+				return cpu
+			}
+			skip--
+		}
+	}
+}
+
+// serve does the work of one row, and again if it failed while accelbench was stopped.
+func (p *workerPool) serve(work func()) error {
+	for p.repeat = true; p.repeat && p.err() == nil; {
+		p.repeat = false
+		work()
+	}
+	return p.err()
 }
 
 // err returns the reason why the run cannot go on, if there is one.
@@ -50,21 +78,21 @@ func (p *workerPool) err() error {
 // prepare makes sure that each active measurement of the row has a running worker, and
 // returns those that have one. Loading a driver is slow and is not measured, so the
 // workers start concurrently.
-func (p *workerPool) prepare(r *row) (ready []*measurement) {
-	active, start := r.active(), worker.Now()
+func (p *workerPool) prepare(r *Row) (ready []*Measurement) {
+	active, start := r.Active(), worker.Now()
 	workers, errs := make([]*worker.Worker, len(active)), make([]error, len(active))
 	var starting sync.WaitGroup
 	for i, m := range active {
-		workers[i], errs[i] = p.workers[m.device], m.point.Unsupported
+		workers[i], errs[i] = p.workers[m.Device], m.Point.Unsupported
 		if errs[i] == nil && (workers[i] == nil || !workers[i].Alive()) {
-			starting.Go(func() { workers[i], errs[i] = m.device.take(p.ctx, p.config.Timeout) })
+			starting.Go(func() { workers[i], errs[i] = m.Device.take(p.ctx, p.config.Timeout) })
 		}
 	}
 	starting.Wait()
-	p.starting += worker.Now().Sub(start)
+	p.excused += worker.Now().Sub(start)
 	for i, m := range active {
 		if p.succeeded(r, m, errs[i]) {
-			p.workers[m.device], p.served[m.device] = workers[i], servedRow{r, m}
+			p.workers[m.Device], p.served[m.Device] = workers[i], servedRow{r, m}
 			workers[i].Allow(p.config.Timeout)
 			ready = append(ready, m)
 		}
@@ -77,7 +105,7 @@ const maxRepeats = 3
 
 // succeeded reports whether err is nil. Otherwise it records the fault and ends the
 // measurement, unless the fault is not the driver's.
-func (p *workerPool) succeeded(r *row, m *measurement, err error) bool {
+func (p *workerPool) succeeded(r *Row, m *Measurement, err error) bool {
 	if err == nil || p.err() != nil {
 		return err == nil
 	}
@@ -88,15 +116,15 @@ func (p *workerPool) succeeded(r *row, m *measurement, err error) bool {
 		m.repeats, m.done, p.repeat = m.repeats+1, false, true
 	default:
 		m.done = true
-		m.run.out.fault(r.name, m.point, fault)
-		if fault.Outcome.Bad() && !isFinding(m.point, fault) {
-			p.config.warn(fmt.Sprintf("%s: %s: %s: %s", m.run.Label, r.name, fault.Outcome, describe(fault)))
+		m.Side.Out.Fault(r.Name, m.Point, fault)
+		if fault.Outcome.Bad() && !IsFinding(m.Point, fault) {
+			p.config.Warning(fmt.Sprintf("%s: %s: %s: %s", m.Side.Label, r.Name, fault.Outcome, fault.Describe()))
 		}
 	}
 	return false
 }
 
-// close lets the workers exit, and records what they printed and any fault of their exit.
+// close lets the workers exit, and records what they printed and any fault of their exit. The pool then starts new ones.
 func (p *workerPool) close() {
 	var closing sync.WaitGroup
 	var recording sync.Mutex
@@ -112,6 +140,8 @@ func (p *workerPool) close() {
 		})
 	}
 	closing.Wait()
+	clear(p.workers)
+	p.cpu = drawCPU()
 }
 
 // recordExit blames a faulty exit on the soak of the case that the worker served last, so that the
@@ -121,10 +151,10 @@ func (p *workerPool) recordExit(last servedRow, w *worker.Worker, err error) {
 	case err == nil:
 		m.noteOutput(w)
 	case m.soak != nil && !m.soak.exitFailed:
-		m.soak.exitFailed, m.device.exitBlamed = true, true
+		m.soak.exitFailed, m.Device.exitBlamed = true, true
 		p.succeeded(m.soak.exit.row, m.soak.exit.measurement, err)
-	case !m.device.exitBlamed && !harness.Owns(last.row.name):
-		m.device.exitBlamed = true
+	case !m.Device.exitBlamed && !harness.Owns(last.row.Name):
+		m.Device.exitBlamed = true
 		p.succeeded(last.row, m, err)
 	}
 }
@@ -133,7 +163,7 @@ func (p *workerPool) recordExit(last servedRow, w *worker.Worker, err error) {
 const maxExitTime = 20 * time.Second
 
 // exit lets a worker exit, and returns its fault. Once a driver has hung in its exit, its later workers get little time.
-func (d *device) exit(w *worker.Worker, timeout time.Duration) error {
+func (d *Device) exit(w *worker.Worker, timeout time.Duration) error {
 	if d.exitHang != nil {
 		if w.Exit(100*time.Millisecond) != nil {
 			return d.exitHang
@@ -148,11 +178,11 @@ func (d *device) exit(w *worker.Worker, timeout time.Duration) error {
 }
 
 // noteOutput records the start of what a worker printed, if it is the device's first worker to print.
-func (m *measurement) noteOutput(w *worker.Worker) {
-	if start, size := w.Output(); start != "" && !m.device.printed {
-		m.device.printed = true
-		m.run.out.finding(record.Finding{
-			Name: harness.OutputFinding(m.device.session.Backend), Status: record.Info, Varies: true,
+func (m *Measurement) noteOutput(w *worker.Worker) {
+	if start, size := w.Output(); start != "" && !m.Device.printed {
+		m.Device.printed = true
+		m.Side.Out.Finding(record.Finding{
+			Name: harness.OutputFinding(m.Device.Session.Backend), Status: record.Info, Varies: true,
 			Value: start, Detail: fmt.Sprintf("%d bytes in one process", size),
 		})
 	}

@@ -10,177 +10,165 @@ import (
 	"slices"
 	"time"
 
-	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
 )
 
 // Run measures in the default rounds, or as the Config's Rounds and Budget say, and
-// writes each driver's file as it goes. If ctx is cancelled, the finished rounds stay in the files.
-func (j *Job) Run(ctx context.Context, files []io.Writer) error {
-	if j.config.Command != nil {
-		return j.runCommand(ctx, files, nil)
+// writes each driver's file as it goes. If ctx is cancelled, the finished samples stay in the files.
+func (j *Job) Run(ctx context.Context, files []io.Writer) error { return j.run(ctx, files, nil) }
+
+// RunPair measures the old and the new driver in alternating batches; see [Config.Pair].
+// It stops sampling a benchmark once its verdict is settled.
+func (j *Job) RunPair(ctx context.Context, old, new io.Writer, options verdict.Options) error {
+	// The verdicts come from what is written, so a later comparison of the saved files reaches the same.
+	oldCopy, newCopy := record.NewFollower(), record.NewFollower()
+	if j.saved != nil {
+		oldCopy.Write(j.saved[0].Text)
+		newCopy.Write(j.saved[1].Text)
 	}
-	return j.run(ctx, files, newFixedSchedule(j))
+	return j.run(ctx, []io.Writer{io.MultiWriter(old, oldCopy), io.MultiWriter(new, newCopy)}, func(rows []*Row) {
+		states := verdict.States(oldCopy.Run(), newCopy.Run(), options)
+		for _, r := range rows {
+			r.state = verdict.Settled
+			for name, state := range states {
+				if r.holds(name) {
+					r.state = max(r.state, state)
+				}
+			}
+		}
+	})
 }
 
-func (j *Job) run(ctx context.Context, files []io.Writer, sched schedule) error {
+// errBudget is the cause with which work is abandoned at the end of a budget.
+var errBudget = errors.New("the budget ended")
+
+// A session is one pass of a job through its schedule. It is the schedule's meter.
+type session struct {
+	*Job
+	ctx      context.Context
+	schedule schedule
+	pool     *workerPool
+	counter  counter
+}
+
+func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Row)) error {
 	defer j.closeSpares()
-	for i, header := range j.headers() {
-		j.runs[i].startFile(newResultWriter(record.NewWriter, files[i], header, j.config.Anonymize), j.cases)
-	}
-	var timed, untimed []*row
-	for _, r := range j.rows {
-		if r.timed() {
-			timed = append(timed, r)
-		} else {
-			untimed = append(untimed, r)
-		}
-	}
-	if err := j.eachFile((*record.Writer).Flush); err != nil {
+	needed, err := j.warmUp(ctx)
+	if err != nil {
 		return err
 	}
+	if err := j.OpenFiles(record.NewWriter, files); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	s := &session{Job: j, ctx: ctx, pool: newWorkerPool(ctx, &j.Config), counter: counter{config: &j.Config}}
+	s.schedule = schedule{now: worker.Now, started: j.started, rounds: j.Config.Rounds, judge: judge}
+	if budget := j.Config.Budget; budget > 0 {
+		s.schedule.deadline = j.started.Add(budget)
+		if needed += worker.Now().Sub(j.started); needed <= budget {
+			go cancelAt(ctx, cancel, s.schedule.deadline.Add(time.Duration(overrun*float64(budget))))
+		} else {
+			j.Config.Warning(fmt.Sprintf("--budget %v may not be kept: what always runs takes about %v here; measure less, as with --bench or --only", budget, needed.Round(100*time.Millisecond)))
+		}
+	}
+	if j.Config.Program != nil {
+		j.Config.Program.Begin()
+	}
 
-	j.counter = counter{config: &j.config, stepping: sched.length() / steppingShare}
-	if at := slices.IndexFunc(timed, (*row).onHardware); at >= 0 {
-		j.excuseStart(sched, timed[at], worker.Now().Sub(j.started))
+	err = s.schedule.run(slices.DeleteFunc(slices.Clone(j.Rows), func(r *Row) bool { return !r.Timed() }), s)
+	s.pool.close()
+	if err != nil && !errors.Is(err, errBudget) {
+		j.eachFile((*record.Writer).Flush)
+		return err
 	}
-	for done := 0; ; done++ {
-		timed = slices.DeleteFunc(timed, func(r *row) bool { return len(r.active()) == 0 })
-		rows, sampleTime, err := sched.next(done, timed)
-		if err != nil {
-			return err
-		}
-		if len(rows) == 0 && done > 0 {
-			break
-		}
-		if err := j.round(ctx, done+1, rows, sampleTime, sched); err != nil {
-			return err
-		}
-		j.quiet.endRound()
-		// The checks follow the first round, so that even a brief run leaves timings.
-		if done == 0 {
-			start := worker.Now()
-			if err := j.round(ctx, 0, untimed, soakTime(sched.length(), untimed), sched); err != nil {
-				return err
-			}
-			sched.exclude(worker.Now().Sub(start))
-		}
+	if left := j.unmeasured(); left > 0 {
+		j.Config.Warning(fmt.Sprintf("--budget %v ended before %d of %d benchmarks and checks, so the results are partial; allow more time, or measure less", j.Config.Budget, left, len(j.Rows)))
+		return j.eachFile((*record.Writer).Flush)
 	}
-	if budget, took := j.config.Budget, worker.Now().Sub(j.started); budget > 0 && took > budget*6/5 {
-		j.config.warn(fmt.Sprintf("the run took %v, since one round and the checks do not fit in --budget %v; select fewer benchmarks with --bench", took.Round(100*time.Millisecond), budget))
-	}
-	j.recordNoise()
 	return j.eachFile((*record.Writer).Close)
 }
 
-// round runs the rows, with new workers for each group, and flushes the result files.
-func (j *Job) round(ctx context.Context, number int, rows []*row, sampleTime time.Duration, sched schedule) error {
-	for _, group := range byGroup(rows) {
-		if number > 1 && sched.overdue() {
-			break
+// warmUp adds the row of a user's program. It returns about how long the work takes that no budget leaves out.
+func (j *Job) warmUp(ctx context.Context) (needed time.Duration, err error) {
+	if program := j.Config.Program; program != nil {
+		r := &Row{program: program}
+		if r.Name, needed, err = program.WarmUp(ctx, j); err != nil {
+			return 0, err
 		}
-		if err := j.runGroup(ctx, number, group, sampleTime, sched); err != nil {
-			return err
-		}
+		r.group, r.resumed = r.Name, j.savedSamples(r.Name)
+		j.Rows = append(j.Rows, r)
+		return needed * time.Duration(r.fewest()), nil
 	}
-	return j.eachFile((*record.Writer).Flush)
-}
-
-func (j *Job) runGroup(ctx context.Context, number int, rows []*row, sampleTime time.Duration, sched schedule) error {
-	pool := newWorkerPool(ctx, &j.config)
-	var peers time.Duration
-	for _, r := range rows {
-		if pool.err() != nil {
-			break
-		}
-		if j.config.Progress != nil {
-			j.config.Progress(Progress{Round: number, Name: r.name, Left: sched.left()})
-		}
-		start := worker.Now()
-		for pool.starting, pool.counting, pool.repeat = 0, 0, true; pool.repeat && pool.err() == nil; {
-			pool.repeat = false
-			j.runRow(pool, r, sampleTime)
-		}
-		for _, w := range pool.workers {
-			starting := w.Starting()
-			pool.starting, peers = pool.starting+starting, peers+starting
-		}
-		r.rounds++
-		if number > 0 {
-			j.excuseStart(sched, r, pool.starting)
-		}
-		sched.exclude(pool.counting)
-		r.last = max(worker.Now().Sub(start)-pool.starting-pool.counting, 0)
-		r.spent += r.last
-	}
-
-	closing := worker.Now()
-	pool.close()
-	var oneStart time.Duration // The drivers start concurrently.
-	for d := range pool.workers {
-		oneStart = max(oneStart, d.spares.costOfOne())
-	}
-	for _, r := range rows {
-		r.start = (oneStart + peers + worker.Now().Sub(closing)) / time.Duration(len(rows))
-	}
-	return pool.err()
-}
-
-// excuseStart keeps the time that a GPU took to open out of the default budget of a paired run, which
-// is meant for the rows. So that the run stays short, that can at most double its time.
-func (j *Job) excuseStart(sched schedule, r *row, took time.Duration) {
-	if j.config.Paired && r.onHardware() {
-		took = max(min(took, sched.length()-j.excused), 0)
-		j.excused += took
-		sched.exclude(took)
-	}
-}
-
-// runRow gives each driver about sampleTime for a timed row or a soak.
-func (j *Job) runRow(pool *workerPool, r *row, sampleTime time.Duration) {
-	switch {
-	case r.timed():
-		j.sampleRow(pool, r, sampleTime)
-	case r.aspect != "":
-		soakRow(pool, r, sampleTime)
-	default:
-		for _, m := range pool.prepare(r) {
-			if metrics, err := m.runUntimed(pool.workers[m.device], r.name); pool.succeeded(r, m, err) && m.point.Check == nil {
-				m.run.out.sample(r.name, 1, metrics)
+	// Nothing has been timed yet but the start of a worker. A driver that is slow to start is slow to build and set up, in about that proportion.
+	for _, r := range j.Rows {
+		for _, m := range r.Active() {
+			if m.Point.Unsupported == nil {
+				needed += m.Device.startTime
 			}
 		}
 	}
+	return needed, nil
 }
 
-// runUntimed runs a check and writes its finding, or returns exact metrics. Neither needs a second round.
-func (m *measurement) runUntimed(w *worker.Worker, name string) ([]bench.Metric, error) {
-	m.done = true
-	if m.point.Check == nil {
-		return w.Count(name)
-	}
-	finding, err := w.Check(name)
-	if err == nil {
-		m.run.out.finding(finding)
-	}
-	return nil, err
-}
-
-func byGroup(rows []*row) (groups [][]*row) {
-	for _, r := range rows {
-		if at := slices.IndexFunc(groups, func(group []*row) bool { return group[0].group == r.group }); at >= 0 {
-			groups[at] = append(groups[at], r)
-		} else {
-			groups = append(groups, []*row{r})
+// cancelAt follows the clock that stands still while accelbench is stopped.
+func cancelAt(ctx context.Context, cancel context.CancelCauseFunc, end time.Time) {
+	for ctx.Err() == nil && worker.Now().Before(end) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(end.Sub(worker.Now())):
 		}
 	}
-	return groups
+	cancel(errBudget)
+}
+
+// unmeasured counts the rows that have neither a sample nor an answer.
+func (j *Job) unmeasured() (count int) {
+	for _, r := range j.Rows {
+		if !r.ended() && r.resumed+r.samples == 0 {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *session) show(round int, r *Row) {
+	if s.Config.Progress != nil {
+		s.Config.Progress(Progress{Round: round, Name: r.Name, Left: s.schedule.left()})
+	}
+}
+
+func (s *session) sample(r *Row) (time.Duration, error) {
+	s.show(s.schedule.round+1, r)
+	start, drivers := worker.Now(), time.Duration(len(r.Active()))
+	if r.program != nil {
+		err := r.program.Sample(s.ctx)
+		return worker.Now().Sub(start), err
+	}
+	s.pool.excused = 0
+	err := s.pool.serve(func() { sampleRow(s.pool, r, &s.counter) })
+	return (worker.Now().Sub(start) - s.pool.excused) / drivers, err
+}
+
+func (s *session) endGroup() error {
+	s.pool.close()
+	return s.pool.err()
+}
+
+// endRound runs the checks after the first round, so that even a brief run leaves timings.
+func (s *session) endRound() error {
+	if err := s.eachFile((*record.Writer).Flush); err != nil || s.schedule.round > 0 {
+		return err
+	}
+	return errors.Join(s.runChecks(), s.eachFile((*record.Writer).Flush))
 }
 
 func (j *Job) eachFile(do func(*record.Writer) error) error {
 	var errs []error
-	for _, run := range j.runs {
-		errs = append(errs, do(run.out.file))
+	for _, side := range j.Sides {
+		errs = append(errs, do(side.Out.File))
 	}
 	return errors.Join(errs...)
 }

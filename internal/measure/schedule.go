@@ -5,229 +5,191 @@ package measure
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
+	"slices"
 	"time"
 
-	"github.com/accelbench/accelbench/internal/worker"
-	"github.com/accelbench/accelbench/report/record/harness"
+	"github.com/accelbench/accelbench/report/verdict"
 )
 
-// A schedule decides what each round measures, and when to stop.
-type schedule interface {
-	// next returns the rows to measure after done rounds, and how long to sample each row
-	// on each driver. It returns no rows when the run should end.
-	next(done int, rows []*row) ([]*row, time.Duration, error)
-	// exclude is told how long the checks and the counts took.
-	exclude(time.Duration)
-	// overdue reports whether the current round should be cut short to keep to the budget.
-	overdue() bool
-	left() time.Duration
-	// length returns the time that the rounds are meant to take.
-	length() time.Duration
-}
-
+// These are all the numbers that decide what is measured when.
 const (
-	// A default run aims at defaultRounds of roundTime each, so that a benchmark's samples span half a minute and
-	// some of them meet a quiet core. When rounds are slower it takes at least minRounds, about the fewest
-	// with which a rank test corrected for a few hundred rows can decide. A budget is shared among budgetRounds.
-	defaultRounds = 34
-	budgetRounds  = 20
-	minRounds     = 16
-	roundTime     = time.Second
-	// Beyond maxSampleTime, more batches from one process are not worth their time.
-	maxSampleTime = 50 * time.Millisecond
-	minSampleTime = minBatches * batchTime
-	// Without a budget to keep, a sample takes at least usualSampleTime. That is little beside starting a worker, and reaches both CPUs.
-	usualSampleTime = 3 * time.Millisecond
-
-	// A row that takes longer than costlyRow on each driver gets only costlyRounds, or the number that it asks for.
-	costlyRow    = 200 * time.Millisecond
-	costlyRounds = 10
-
-	// A default run plans to end within defaultLimit for each device of each driver. If it must, it takes
-	// rounds from the costliest rows, down to fewestRounds or for a build to fewestBuilds, but none from a cheapRow.
-	defaultLimit = 105 * time.Second
-	fewestRounds = 5
-	fewestBuilds = 3
-	cheapRow     = 20 * time.Millisecond
+	// defaultRounds gives a row's spread to about a fifth, and its median to a third of that spread.
+	defaultRounds = 16
+	// minRounds is the least that a row gets, whatever it costs. Fewer give no interval worth having.
+	minRounds = 3
+	// maxRounds is how far a comparison follows a row that looks worse. By then its interval is a fraction of its spread.
+	maxRounds = 64
+	// rowAllowance is a row's time in each round, on one driver. A row that needs twice that is in every second round.
+	// It covers loading a cached kernel and setting up a workload, so only builds and large buffers exceed it.
+	rowAllowance = 125 * time.Millisecond
+	// programAllowance is the same for a user's program on all drivers, whose default rounds then take at most ten minutes.
+	programAllowance = 10 * time.Minute / defaultRounds
+	// patience is how long a comparison goes on for any undecided row, however many rounds that makes. A user will wait that long for a sharper answer.
+	patience = 30 * time.Second
+	// overrun is the share of a budget by which work in progress may pass it before it is abandoned.
+	overrun = 0.05
+	// The soaks share soaksTime, or at most a tenth of a budget. One needs minSoakTime for its phases, and gains little after maxSoakTime.
+	soaksTime, minSoakTime, maxSoakTime = 1500 * time.Millisecond, 50 * time.Millisecond, 500 * time.Millisecond
 )
 
-// A budget is the time that a run may take. One that the user gave includes the checks, and a default one does not.
-type budget struct {
-	end   time.Time
-	total time.Duration
-	given bool
-}
-
-func newBudget(j *Job, fallback time.Duration) budget {
-	total := cmp.Or(j.config.Budget, fallback)
-	return budget{j.started.Add(total), total, j.config.Budget > 0}
-}
-
-func (b *budget) exclude(d time.Duration) {
-	if !b.given {
-		b.end = b.end.Add(d)
-	}
-}
-
-func (b *budget) remaining() time.Duration { return b.end.Sub(worker.Now()) }
-func (b *budget) length() time.Duration    { return b.total }
-
-// A fixedSchedule is the schedule of the run command. Every row is in every round, and
-// the length of a sample adapts so that the rounds fill the budget.
-type fixedSchedule struct {
-	budget
+// A schedule is the one measuring loop. It takes rounds of the rows that are not done, until none is left or the deadline has come.
+type schedule struct {
+	now func() time.Time
+	// started is when the command began. deadline is zero without a budget.
+	started, deadline time.Time
 	// rounds is the number that the user asked for, or 0.
 	rounds int
-	// sampleTime is that of the latest round.
-	sampleTime  time.Duration
-	expectedEnd time.Time
-	// limit is when a default run should have ended. It is zero for any other run.
-	limit time.Time
+	// judge, which only a comparison has, sets the state of the rows from their samples so far.
+	judge func([]*Row)
+
+	// round counts the finished rounds, and second is when the second began. The first is no guide to the others, since it fills caches.
+	round  int
+	second time.Time
 }
 
-func newFixedSchedule(j *Job) *fixedSchedule {
-	rounds := cmp.Or(j.config.Rounds, defaultRounds)
-	f := &fixedSchedule{budget: newBudget(j, roundTime*time.Duration(rounds*len(j.runs))), rounds: j.config.Rounds}
-	if f.rounds == 0 && !f.given && !j.config.Plan.Full {
-		f.limit = j.started
-		for _, run := range j.runs {
-			f.limit = f.limit.Add(defaultLimit * time.Duration(max(len(run.devices), 1)))
-		}
-	}
-	return f
+// A meter does the measuring for a schedule.
+type meter interface {
+	// sample takes one sample of the row from each driver, and returns the time to charge it.
+	sample(*Row) (time.Duration, error)
+	// endGroup ends the workers that served the samples since the last call.
+	endGroup() error
+	endRound() error
 }
 
-func (f *fixedSchedule) next(done int, rows []*row) ([]*row, time.Duration, error) {
-	var chosen []*row
-	var overhead time.Duration // This is what the round would cost with the shortest samples.
-	samples := 0
-	allowance := f.allowance(rows)
-	f.expectedEnd = worker.Now().Add(f.expected(done, rows, allowance))
-	for _, r := range rows {
-		if f.includes(r, done, allowance) {
-			drivers := len(r.active())
-			chosen, samples = append(chosen, r), samples+drivers
-			overhead += f.ownCost(r) + r.start
-		}
-	}
-	if done == 1 {
-		overhead /= 2 // The first round also calibrated, and filled the drivers' caches.
-	}
-	roundsLeft := f.roundsLeft(done, overhead)
-	if roundsLeft <= 0 || len(chosen) == 0 {
-		return nil, 0, nil
-	}
-	share := f.remaining() / time.Duration(roundsLeft)
-	if done == 0 {
-		share /= 3
-	}
-	f.sampleTime = min(max((share-overhead)/time.Duration(samples), 0), maxSampleTime)
-	if done > 0 {
-		f.sampleTime = min(f.sampleTime+minSampleTime, maxSampleTime)
-		if !f.limit.IsZero() {
-			f.sampleTime = max(f.sampleTime, usualSampleTime)
-		}
-	}
-	return chosen, f.sampleTime, nil
+// A progress is how far the schedule has come with one row.
+type progress struct {
+	// samples counts those of this job, and resumed those that a saved comparison already had.
+	samples, resumed int
+	// cost is the least time that a sample took. A slower one met a cold cache or a busy machine.
+	cost  time.Duration
+	state verdict.State
 }
 
-// expected returns how much longer the rounds will take. It returns 0 until a round has
-// run with the drivers' caches filled, since the first can take many times as long.
-func (f *fixedSchedule) expected(done int, rows []*row, allowance time.Duration) time.Duration {
-	if done < 2 {
-		return 0
-	}
-	until := func(last int) (total time.Duration) {
-		for _, r := range rows {
-			rounds := last
-			if f.rounds == 0 {
-				rounds = (last-1)*f.roundsFor(r, allowance)/minRounds + 1
+func (s *schedule) run(rows []*Row, m meter) error {
+	for s.round = 0; s.round == 0 || slices.ContainsFunc(rows, s.wants); s.round++ {
+		if s.round == 1 {
+			s.second = s.now()
+		}
+		var look []*Row
+		for _, group := range s.draw(rows) {
+			for _, r := range group {
+				if !s.wants(r) {
+					continue // Its time has gone to the rows before it.
+				}
+				cost, err := m.sample(r)
+				if err != nil {
+					return err
+				}
+				r.samples, r.cost = r.samples+1, min(cmp.Or(r.cost, cost), cost)
+				if r.samples == minRounds || verdict.IsLook(r.resumed+r.samples) {
+					look = append(look, r)
+				}
 			}
-			total += (r.last + r.start) * time.Duration(max(rounds-r.rounds, 0))
+			if err := m.endGroup(); err != nil {
+				return err
+			}
 		}
-		return total
+		if err := m.endRound(); err != nil {
+			return err
+		}
+		if s.judge != nil && look != nil {
+			s.judge(look)
+		}
 	}
-	if f.rounds > 0 {
-		return until(f.rounds)
-	}
-	// Samples lengthen to fill the time that is left, up to their limit.
-	var longest time.Duration
-	for _, r := range rows {
-		longest += maxSampleTime * time.Duration(len(r.active())*(defaultRounds-done))
-	}
-	return max(until(minRounds), min(f.remaining(), until(defaultRounds)+longest))
+	return nil
 }
 
-// roundsLeft returns how many more rounds to plan for, if each costs at least overhead.
-func (f *fixedSchedule) roundsLeft(done int, overhead time.Duration) int {
+// wants is the criterion: it reports whether a row is to have another sample.
+func (s *schedule) wants(r *Row) bool {
+	hasHad := func(rounds int) bool { return float64(r.samples) >= float64(rounds)*s.share(r) }
 	switch {
-	case f.given && done > 0 && f.remaining() < overhead/2:
-		return 0
-	case f.rounds > 0:
-		return f.rounds - done
-	case f.given:
-		return max(budgetRounds-done, 1)
-	case f.remaining() < overhead*time.Duration(max(minRounds-done, 0)+1):
-		return max(minRounds-done, 0)
-	}
-	return defaultRounds - done
-}
-
-// ownCost returns what a round of the row takes with the shortest samples, without starting workers.
-func (f *fixedSchedule) ownCost(r *row) time.Duration {
-	return max(r.last-max(f.sampleTime-minSampleTime, 0)*time.Duration(len(r.active())), 0)
-}
-
-// includes reports whether a row is in the next round. A costly row skips rounds at even
-// intervals, unless the user set the number of rounds.
-func (f *fixedSchedule) includes(r *row, done int, allowance time.Duration) bool {
-	// The first round may have filled the driver's caches, so it takes a second to know the cost.
-	if f.rounds > 0 || r.rounds < 2 && r.point.Rounds == 0 {
+	case r.ended(), r.state == verdict.Settled, s.rounds > 0 && hasHad(s.rounds):
+		return false
+	case !s.deadline.IsZero():
+		return r.samples < r.fewest() || s.now().Add(r.cost).Before(s.deadline)
+	case s.rounds > 0:
 		return true
+	case s.judge != nil && s.now().Sub(s.started) < patience:
+		return true
+	case r.state == verdict.LooksWorse:
+		return !hasHad(maxRounds)
 	}
-	return r.rounds*minRounds <= done*f.roundsFor(r, allowance)
+	return !hasHad(defaultRounds)
 }
 
-// roundsFor returns how many of minRounds a row gets, if no row may take more than allowance in the whole run.
-func (f *fixedSchedule) roundsFor(r *row, allowance time.Duration) int {
-	cost, drivers := f.ownCost(r), time.Duration(len(r.measurements))
-	whole, rounds, fewest := cost+r.start, minRounds, fewestRounds
-	if r.point.Once {
-		// Each of its samples needs a new process, so a round without it saves that start.
-		cost, fewest = whole, fewestBuilds
+// share returns the part of the rounds in which a row takes part.
+func (s *schedule) share(r *Row) float64 {
+	allowance := rowAllowance
+	if r.program != nil {
+		allowance = programAllowance
 	}
-	switch {
-	case cost < cheapRow*drivers || harness.IsControl(r.name):
-		return rounds
-	case cost >= costlyRow*drivers:
-		rounds = cmp.Or(r.point.Rounds, costlyRounds)
+	if s.rounds > 0 || r.cost <= allowance {
+		return 1
 	}
-	return min(rounds, max(int(allowance/whole), fewest))
+	return max(float64(allowance)/float64(r.cost), float64(minRounds)/defaultRounds)
 }
 
-// allowance returns the most time that each row can have in all, if the run is to end by its limit.
-func (f *fixedSchedule) allowance(rows []*row) time.Duration {
-	if f.limit.IsZero() {
-		return math.MaxInt64
-	}
-	allowance := time.Minute
-	for ; allowance > cheapRow; allowance -= allowance / 8 {
-		var needed time.Duration
-		for _, r := range rows {
-			needed += (f.ownCost(r) + r.start) * time.Duration(max(f.roundsFor(r, allowance)-r.rounds, 0))
-		}
-		if needed <= f.limit.Sub(worker.Now()) {
-			break
+// draw returns the rows of the next round, grouped by the worker that serves them. The order of both is drawn afresh, so that
+// whatever one row leaves behind for the next shows as spread. The first round keeps the list's order, which a file's readers go by.
+func (s *schedule) draw(rows []*Row) (groups [][]*Row) {
+	var due []*Row
+	for _, r := range rows {
+		if s.wants(r) && r.samples <= int(math.Floor(float64(s.round)*s.share(r))) {
+			due = append(due, r)
 		}
 	}
-	return allowance
+	if s.round > 0 {
+		shuffle(due)
+	}
+	for _, group := range byGroup(due) {
+		groups = append(groups, splitAtLast(group)...)
+	}
+	if s.round > 0 {
+		shuffle(groups)
+	}
+	return groups
 }
 
-func (f *fixedSchedule) overdue() bool { return f.given && f.remaining() < -f.total/20 }
-
-func (f *fixedSchedule) left() time.Duration {
-	if f.given {
-		return max(f.remaining(), 0)
+// splitAtLast gives each row that spoils its worker the last place in one: the first follows the group's other rows.
+func splitAtLast(group []*Row) [][]*Row {
+	groups := [][]*Row{nil}
+	for _, r := range group {
+		if r.Point.Last {
+			groups = append(groups, []*Row{r})
+		} else {
+			groups[0] = append(groups[0], r)
+		}
 	}
-	return max(f.expectedEnd.Sub(worker.Now()), 0)
+	if len(groups) == 1 {
+		return groups
+	}
+	groups[1] = append(groups[0], groups[1]...)
+	return groups[1:]
+}
+
+func shuffle[T *Row | []*Row | *Measurement](items []T) {
+	rand.Shuffle(len(items), func(a, b int) { items[a], items[b] = items[b], items[a] })
+}
+
+// left estimates the time that remains from the mean round. It returns 0 while that is unknown.
+func (s *schedule) left() time.Duration {
+	left := time.Duration(math.MaxInt64)
+	if !s.deadline.IsZero() {
+		left = s.deadline.Sub(s.now())
+	}
+	if s.round > 1 && (s.rounds > 0 || s.deadline.IsZero()) {
+		spent := s.now().Sub(s.second)
+		left = min(left, spent/time.Duration(s.round-1)*time.Duration(cmp.Or(s.rounds, defaultRounds)-s.round))
+	}
+	if left == math.MaxInt64 {
+		return 0
+	}
+	return max(left, 0)
+}
+
+// soakTime returns the time for each of so many soaks.
+func soakTime(budget time.Duration, soaks int) time.Duration {
+	all := min(soaksTime, cmp.Or(budget/10, soaksTime))
+	return min(max(all/time.Duration(max(soaks, 1)), minSoakTime), maxSoakTime)
 }

@@ -31,7 +31,7 @@ const (
 
 // A soaker runs one soak on one worker.
 type soaker struct {
-	*measurement
+	*Measurement
 	pool   *workerPool
 	worker *worker.Worker
 	// size is that of the next batch, and calls counts the operations so far.
@@ -77,12 +77,12 @@ func (s *soaker) run(length time.Duration, lengthen, whole bool) (_ map[aspect]r
 		return nil, err
 	}
 	findings[idleAspect], findings[exitAspect] = idle, s.finding(record.Pass, "exits normally", "")
-	s.pool.recordExit(s.soak.exit, s.worker, s.device.exit(s.worker, s.pool.config.Timeout))
+	s.pool.recordExit(s.soak.exit, s.worker, s.Device.exit(s.worker, s.pool.config.Timeout))
 	return findings, idleErr
 }
 
 func (s *soaker) begin() (*worker.Worker, error) {
-	w, err := s.device.take(s.pool.ctx, s.pool.config.Timeout)
+	w, err := s.Device.take(s.pool.ctx, s.pool.config.Timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (s *soaker) runPhases(length time.Duration) error {
 // runPhase ends early if a fast leak would otherwise exhaust the machine.
 func (s *soaker) runPhase(calls int, length time.Duration) (phase soakPhase, err error) {
 	const maxDescriptors = 64
-	maxMemory := int64(s.device.session.Plan.Device.FreeMemory / 4 / (2 * (soakPhases + 1)))
+	maxMemory := int64(s.Device.Session.Plan.Device.FreeMemory / 4 / (2 * (soakPhases + 1)))
 	// An error here means that the worker has died, which the next batch reports.
 	before, _ := usage.Of(s.worker.Pid())
 	phase.fastest = math.Inf(1)
@@ -125,7 +125,7 @@ func (s *soaker) runPhase(calls int, length time.Duration) (phase soakPhase, err
 		phase.calls, phase.fastest = phase.calls+b.Ops, min(phase.fastest, perOp(b))
 		// On a busy machine a phase may take up to twice its time to make its calls.
 		spent += max(b.Wall-b.Waited, time.Since(start)/2)
-		s.size = min(nextBatchSize(s.size, s.soak.twoSided, ownTime(b, s.soak.twoSided), b.Wall-b.Waited), soakCalls/50)
+		s.size = min(nextBatchSize(s.size, b, batchTime, s.soak.twoSided), soakCalls/50)
 		if now, _ := usage.Of(s.worker.Pid()); now.Resident-before.Resident > maxMemory || now.Descriptors-before.Descriptors > maxDescriptors {
 			break
 		}
@@ -209,7 +209,7 @@ func (s *soaker) judgeCost() (record.Finding, error) {
 	if !s.costHasRisen() {
 		return steady, nil
 	}
-	if s.device.session.Plan.Device.OneProcess {
+	if s.Device.Session.Plan.Device.OneProcess {
 		return record.Finding{Status: record.NotChecked, Inconclusive: true, Detail: "the cost rose, but the device takes no second process to confirm that"}, nil
 	}
 	fresh, err := s.begin()
@@ -219,7 +219,7 @@ func (s *soaker) judgeCost() (record.Finding, error) {
 	defer fresh.Close()
 	// The batches are small, so that the new worker stays young.
 	size := min(s.size, s.calls/(10*pairs)+1, maxYoungBatch)
-	plan := worker.BatchPlan{N: size, CPU: nearbyCPUs()[0], WarmUp: size/4 + 1, Spread: true}
+	plan := worker.BatchPlan{N: size, CPU: drawCPU(), WarmUp: size/4 + 1, Spread: true}
 	s.worker.Allow(s.pool.config.Timeout)
 	var ratios []float64
 	for range pairs {

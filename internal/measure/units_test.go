@@ -49,7 +49,7 @@ func TestRecordedEnv(t *testing.T) {
 
 func TestPreloadKeepsTheInheritedOne(t *testing.T) {
 	t.Setenv("LD_PRELOAD", "mine.so")
-	env := System.environ(driver.Selection{Env: []string{"LD_PRELOAD=driver.so"}})
+	env := System.Environ(driver.Selection{Env: []string{"LD_PRELOAD=driver.so"}})
 	if got := lookup(env, "LD_PRELOAD"); got != "driver.so:mine.so" {
 		t.Errorf("LD_PRELOAD=%s", got)
 	}
@@ -98,10 +98,10 @@ func simulateSchedule(costs []time.Duration, limits []int) []int {
 // watchSchedule is simulateSchedule, and tells watch before each round what has been spent and what is said to be left.
 func watchSchedule(costs []time.Duration, limits []int, watch func(done int, spent, left time.Duration)) []int {
 	var spent time.Duration
-	j := &Job{started: worker.Now(), runs: []*driverRun{{}}}
-	var rows []*row
+	j := &Job{started: worker.Now(), runs: []*Side{{}}}
+	var rows []*Row
 	for _, limit := range limits {
-		rows = append(rows, &row{point: bench.Point{Rounds: limit}, measurements: []*measurement{{}}})
+		rows = append(rows, &Row{point: bench.Point{Rounds: limit}, measurements: []*Measurement{{}}})
 	}
 	plan := newFixedSchedule(j)
 	for done := 0; ; done++ {
@@ -169,17 +169,17 @@ func TestTimeLeftAllowsForRowsThatSkipRounds(t *testing.T) {
 }
 
 func TestAWorkersStartDoesNotMakeARowCostly(t *testing.T) {
-	r := &row{rounds: 2, last: time.Millisecond, start: time.Second, measurements: []*measurement{{}}}
-	f := newFixedSchedule(&Job{started: worker.Now(), runs: []*driverRun{{}}})
-	if got := f.roundsFor(r, f.allowance([]*row{r})); got != minRounds {
+	r := &Row{rounds: 2, last: time.Millisecond, start: time.Second, measurements: []*Measurement{{}}}
+	f := newFixedSchedule(&Job{started: worker.Now(), runs: []*Side{{}}})
+	if got := f.roundsFor(r, f.allowance([]*Row{r})); got != minRounds {
 		t.Errorf("got %d rounds", got)
 	}
 }
 
 func TestAQuickBuildInASlowProcessIsCostly(t *testing.T) {
-	r := &row{point: bench.Point{Once: true, Rounds: 5}, rounds: 2, last: time.Millisecond, start: 300 * time.Millisecond, measurements: []*measurement{{}}}
-	f := newFixedSchedule(&Job{started: worker.Now(), runs: []*driverRun{{}}})
-	if got := f.roundsFor(r, f.allowance([]*row{r})); got != 5 {
+	r := &Row{point: bench.Point{Once: true, Rounds: 5}, rounds: 2, last: time.Millisecond, start: 300 * time.Millisecond, measurements: []*Measurement{{}}}
+	f := newFixedSchedule(&Job{started: worker.Now(), runs: []*Side{{}}})
+	if got := f.roundsFor(r, f.allowance([]*Row{r})); got != 5 {
 		t.Errorf("got %d rounds", got)
 	}
 }
@@ -219,7 +219,7 @@ func TestOpeningAGPUExtendsOnlyADefaultBudget(t *testing.T) {
 		j := &Job{config: Config{Paired: true, Budget: c.given}}
 		sched := &pairedSchedule{budget: newBudget(j, 10*time.Second)}
 		before := sched.end
-		r := &row{measurements: []*measurement{{device: &device{info: record.Device{Software: c.software}}}}}
+		r := &Row{measurements: []*Measurement{{device: &Device{info: record.Device{Software: c.software}}}}}
 		for range 3 {
 			j.excuseStart(sched, r, 4*time.Second)
 		}
@@ -230,25 +230,25 @@ func TestOpeningAGPUExtendsOnlyADefaultBudget(t *testing.T) {
 }
 
 func TestInterruptedPairsAreLeftOut(t *testing.T) {
-	old, new := &measurement{}, &measurement{}
+	old, new := &Measurement{}, &Measurement{}
 	clean, preempted := worker.Batch{Wall: 100}, worker.Batch{Wall: 900, Waited: 800}
-	active := []*measurement{old, new}
-	kept := keepTurns(map[*measurement][]worker.Batch{old: {preempted, clean, clean}, new: {clean, preempted, clean}}, active, uninterrupted)
+	active := []*Measurement{old, new}
+	kept := keepTurns(map[*Measurement][]worker.Batch{old: {preempted, clean, clean}, new: {clean, preempted, clean}}, active, uninterrupted)
 	if len(kept[old]) != 1 || len(kept[new]) != 1 || kept[old][0].Wall != 100 || kept[new][0].Wall != 100 {
 		t.Errorf("got %v", kept)
 	}
-	if kept = keepTurns(map[*measurement][]worker.Batch{old: {preempted}, new: {clean}}, active, uninterrupted); len(kept[old]) != 1 {
+	if kept = keepTurns(map[*Measurement][]worker.Batch{old: {preempted}, new: {clean}}, active, uninterrupted); len(kept[old]) != 1 {
 		t.Errorf("with no clean pair: got %v", kept)
 	}
 }
 
 func TestEqualDriversEndWithOneBatchSize(t *testing.T) {
-	lucky, unlucky := &measurement{batchSize: 80}, &measurement{batchSize: 4}
-	s := &rowSampler{pool: &workerPool{config: &Config{}}, row: &row{}, active: []*measurement{lucky, unlucky}}
+	lucky, unlucky := &Measurement{batchSize: 80}, &Measurement{batchSize: 4}
+	s := &rowSampler{pool: &workerPool{config: &Config{}}, row: &Row{}, active: []*Measurement{lucky, unlucky}}
 	of := func(n int, perOp time.Duration) worker.Batch {
 		return worker.Batch{Batch: bench.Batch{Ops: n, Elapsed: time.Duration(n) * perOp}, Wall: time.Duration(n) * perOp}
 	}
-	s.resize(map[*measurement][]worker.Batch{lucky: {of(80, 3000)}, unlucky: {of(4, 900_000), of(4, 3000)}})
+	s.resize(map[*Measurement][]worker.Batch{lucky: {of(80, 3000)}, unlucky: {of(4, 900_000), of(4, 3000)}})
 	if a, b := s.sizeOf(lucky), s.sizeOf(unlucky); a != 80 || b != 80 {
 		t.Errorf("got sizes %d and %d", a, b)
 	}
@@ -256,8 +256,8 @@ func TestEqualDriversEndWithOneBatchSize(t *testing.T) {
 
 func TestPairedDriversShareOneBatchSize(t *testing.T) {
 	for _, c := range []struct{ small, large, want int }{{118, 389, 389}, {1, 6, 6}, {2, 250, 16}} {
-		a, b := &measurement{batchSize: c.small}, &measurement{batchSize: c.large}
-		s := &rowSampler{pool: &workerPool{config: &Config{Paired: true}}, row: &row{}, active: []*measurement{a, b}}
+		a, b := &Measurement{batchSize: c.small}, &Measurement{batchSize: c.large}
+		s := &rowSampler{pool: &workerPool{config: &Config{Paired: true}}, row: &Row{}, active: []*Measurement{a, b}}
 		if s.sizeOf(a) != c.want || s.sizeOf(b) != c.want {
 			t.Errorf("%+v: got sizes %d and %d", c, s.sizeOf(a), s.sizeOf(b))
 		}

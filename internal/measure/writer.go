@@ -19,62 +19,80 @@ import (
 	"github.com/accelbench/accelbench/report/record/harness"
 )
 
-// A resultWriter writes one result file. All free text passes through its methods, so
+// A ResultWriter writes one result file. All free text passes through its methods, so
 // that --anonymize applies to all of it.
-type resultWriter struct {
-	file  *record.Writer
-	clean func(string) string
+type ResultWriter struct {
+	File *record.Writer
+	// Clean takes out of text what the file must not hold.
+	Clean func(string) string
 }
 
-func newResultWriter(start func(io.Writer, record.Header) *record.Writer, to io.Writer, header record.Header, anonymize bool) *resultWriter {
-	w := &resultWriter{clean: func(text string) string { return text }}
+// OpenFiles gives each side its result file, which start begins. A resumed file only goes on.
+func (j *Job) OpenFiles(start func(io.Writer, record.Header) *record.Writer, files []io.Writer) error {
+	for i, header := range j.headers() {
+		out := &ResultWriter{}
+		header, out.Clean = cleanHeader(header, j.Config.Anonymize)
+		if j.Sides[i].Out = out; j.saved != nil {
+			out.File = record.ResumeWriter(files[i])
+			continue
+		}
+		out.File = start(files[i], header)
+		j.Sides[i].describe(j.cases)
+	}
+	return j.eachFile((*record.Writer).Flush)
+}
+
+// cleanHeader returns the header as it is stored, and the function that does the same to other text.
+func cleanHeader(header record.Header, anonymize bool) (record.Header, func(string) string) {
+	w := &ResultWriter{Clean: func(text string) string { return text }}
 	if anonymize {
-		w.clean = anonymizer(header)
+		w.Clean = anonymizer(header)
 		header.Node, header.Rank = "", ""
 	}
-	header.Driver, header.Env = w.clean(header.Driver), w.cleanValues(header.Env)
+	header.Driver, header.Env = w.Clean(header.Driver), w.cleanValues(header.Env)
 	for i, flag := range header.Flags {
-		header.Flags[i] = w.clean(flag)
+		header.Flags[i] = w.Clean(flag)
 	}
-	w.file = start(to, header)
-	return w
+	return header, w.Clean
 }
 
-func (w *resultWriter) cleanValues(values map[string]string) map[string]string {
+func (w *ResultWriter) cleanValues(values map[string]string) map[string]string {
 	cleaned := map[string]string{}
 	for key, value := range values {
-		cleaned[key] = w.clean(value)
+		cleaned[key] = w.Clean(value)
 	}
 	return cleaned
 }
 
-func (w *resultWriter) device(d record.Device) {
+func (w *ResultWriter) device(d record.Device) {
 	d.Details, d.Libraries = w.cleanValues(d.Details), slices.Clone(d.Libraries)
 	for i, library := range d.Libraries {
-		d.Libraries[i].Path = w.clean(library.Path)
+		d.Libraries[i].Path = w.Clean(library.Path)
 	}
-	w.file.Device(d)
+	w.File.Device(d)
 }
 
-func (w *resultWriter) finding(f record.Finding) {
-	f.Value, f.Detail = w.clean(f.Value), w.clean(f.Detail)
-	w.file.Finding(f)
+// Finding records a check's answer.
+func (w *ResultWriter) Finding(f record.Finding) {
+	f.Value, f.Detail = w.Clean(f.Value), w.Clean(f.Detail)
+	w.File.Finding(f)
 }
 
-func (w *resultWriter) outcome(name string, fault *worker.Fault) {
-	w.file.Outcome(name, fault.Outcome, w.clean(fault.Reason), w.clean(fault.Log))
+// Outcome records how a benchmark ended.
+func (w *ResultWriter) Outcome(name string, fault *worker.Fault) {
+	w.File.Outcome(name, fault.Outcome, w.Clean(fault.Reason), w.Clean(fault.Log))
 }
 
-// isFinding reports whether a fault is the answer of a check rather than a failure to get an answer.
-func isFinding(p bench.Point, fault *worker.Fault) bool {
+// IsFinding reports whether a fault is the answer of a check rather than a failure to get an answer.
+func IsFinding(p bench.Point, fault *worker.Fault) bool {
 	return p.Check != nil && (fault.Outcome == record.Wrong || fault.Outcome == record.Unsupported)
 }
 
-// fault records a point that gave no result. A check that crashed or timed out is recorded
+// Fault records a point that gave no result. A check that crashed or timed out is recorded
 // both as a faulty row and as a finding that was not checked, so that it cannot count as passed.
-func (w *resultWriter) fault(name string, p bench.Point, fault *worker.Fault) {
-	if !isFinding(p, fault) {
-		w.outcome(name, fault)
+func (w *ResultWriter) Fault(name string, p bench.Point, fault *worker.Fault) {
+	if !IsFinding(p, fault) {
+		w.Outcome(name, fault)
 	}
 	if p.Check == nil {
 		return
@@ -83,31 +101,19 @@ func (w *resultWriter) fault(name string, p bench.Point, fault *worker.Fault) {
 	if fault.Outcome == record.Wrong {
 		finding.Status, finding.Value = record.Fail, "wrong result"
 	}
-	w.finding(finding)
+	w.Finding(finding)
 }
 
-// sample records one sample. Timings are rounded to six digits, since more would only be noise.
-func (w *resultWriter) sample(name string, ops int, metrics []bench.Metric, more ...record.Value) {
-	var all []record.Value
+// Sample records one sample. Timings are rounded to six digits, since more would only be noise.
+func (w *ResultWriter) Sample(name string, ops int, metrics []bench.Metric) {
+	var values []record.Value
 	for _, m := range metrics {
-		all = append(all, record.Value{Value: m.Value, Unit: m.Unit, Exact: m.Exact})
-	}
-	all = append(all, more...)
-	for i, v := range all {
-		if !v.Exact {
-			all[i].Value, _ = strconv.ParseFloat(strconv.FormatFloat(v.Value, 'g', 6, 64), 64)
+		if !m.Exact {
+			m.Value, _ = strconv.ParseFloat(strconv.FormatFloat(m.Value, 'g', 6, 64), 64)
 		}
+		values = append(values, record.Value{Value: m.Value, Unit: m.Unit, Exact: m.Exact})
 	}
-	w.file.Sample(name, ops, all...)
-}
-
-// describe returns a fault as one line, with the last thing that the driver printed.
-func describe(fault *worker.Fault) string {
-	if fault.Log == "" {
-		return fault.Reason
-	}
-	const shown = 200
-	return fault.Reason + "; its output ended " + strconv.Quote(fault.Log[max(0, len(fault.Log)-shown):])
+	w.File.Sample(name, ops, values...)
 }
 
 var (

@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-// Package program runs a user's own program once, and says what it cost, what it printed and which
+// Package program measures a user's own program: what it cost, what it printed and which
 // libraries it loaded. It uses no shell and changes nothing in the program. When [Run] returns,
 // or accelbench dies, the program and all its descendants have ended.
 package program

@@ -30,6 +30,15 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.Reason }
 
+// Describe returns the fault as one line, with the last thing that the driver printed.
+func (f *Fault) Describe() string {
+	if f.Log == "" {
+		return f.Reason
+	}
+	const shown = 200
+	return fmt.Sprintf("%s; its output ended %q", f.Reason, f.Log[max(0, len(f.Log)-shown):])
+}
+
 // Is lets errors.Is recognize an error that came from another process.
 func (f *Fault) Is(target error) bool {
 	switch f.Outcome {

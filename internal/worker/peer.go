@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"syscall"
-	"time"
 
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/internal/explain/trace"
@@ -33,8 +32,6 @@ type peer struct {
 }
 
 func (s *server) startPeer(env []string) (*peer, error) {
-	start := time.Now()
-	defer func() { s.starting += time.Since(start) }()
 	child, err := spawn(roleWorker, slices.Concat(inherited, env), os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL})
 	if err != nil {
 		return nil, err

@@ -9,8 +9,6 @@
 package worker
 
 import (
-	"time"
-
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/report/record"
@@ -67,8 +65,6 @@ type reply struct {
 	Libraries []record.Library `json:",omitempty"`
 	Batch     Batch            `json:",omitzero"`
 	Holdings  Holdings         `json:",omitzero"`
-	// Starting is how long the request spent on starting peers.
-	Starting time.Duration  `json:",omitempty"`
-	Finding  record.Finding `json:",omitzero"`
-	Message  *bench.Message `json:",omitempty"`
+	Finding   record.Finding   `json:",omitzero"`
+	Message   *bench.Message   `json:",omitempty"`
 }

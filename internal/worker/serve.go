@@ -31,8 +31,6 @@ type server struct {
 	sharedPeer *peer
 	// current is the point that has begun, or nil.
 	current *pointEnv
-	// starting is how long the present request has spent on starting peers.
-	starting time.Duration
 }
 
 func serve(parent *conn) error {
@@ -50,7 +48,6 @@ func serve(parent *conn) error {
 			s.end()
 			rep = reply{Fault: FaultOf(err)}
 		}
-		rep.Starting, s.starting = s.starting, 0
 		if err := parent.send(&rep); err != nil {
 			return err
 		}
@@ -125,6 +122,7 @@ func (s *server) begin(req request) (rep reply, err error) {
 	s.current = env
 	switch {
 	case req.Op == opBegin && point.Time != nil:
+		moveTo(req.Batch.CPU)
 		env.loop, err = point.Time(env)
 		return rep, err
 	case req.Op == opBeginPeer && point.Peer != nil:

@@ -26,8 +26,6 @@ type Worker struct {
 	// unwatch stops the context's watcher.
 	unwatch func()
 	log     outputLog
-	// starting is the time spent on starting peers since Starting was last called.
-	starting time.Duration
 	// allowed is the time limit in force, and left what remains of it.
 	allowed, left time.Duration
 	// tracedPeer is the process id that TracePeer set, or 0.
@@ -97,12 +95,6 @@ func (w *Worker) Exit(limit time.Duration) error {
 // Output returns the start of what the worker and its peers have printed, and the size of all of it.
 func (w *Worker) Output() (start string, size int64) { return w.log.start() }
 
-// Starting returns how long the worker has spent on starting peers since the last call.
-func (w *Worker) Starting() (spent time.Duration) {
-	spent, w.starting = w.starting, 0
-	return spent
-}
-
 var terminationSignal = regexp.MustCompile(`signal: (terminated|interrupt|hangup)`)
 
 var errEnded = errors.New("the worker has ended")
@@ -119,7 +111,6 @@ func (w *Worker) do(req request) (reply, error) {
 	}
 	rep, err := w.child.exchange(req)
 	w.left -= Now().Sub(start)
-	w.starting += rep.Starting
 
 	fault := rep.Fault
 	switch {
@@ -186,8 +177,11 @@ func (w *Worker) Libraries() ([]record.Library, error) {
 }
 
 // Begin sets up the named timed point.
-func (w *Worker) Begin(point string) error {
-	_, err := w.do(request{Op: opBegin, Point: point})
+func (w *Worker) Begin(point string) error { return w.BeginOn(point, -1) }
+
+// BeginOn is like Begin, but starts on a CPU unless that is negative, so that the point's memory lies near it.
+func (w *Worker) BeginOn(point string, cpu int) error {
+	_, err := w.do(request{Op: opBegin, Point: point, Batch: BatchPlan{CPU: cpu}})
 	return err
 }
 

@@ -36,4 +36,5 @@ type outcomeRecord struct {
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason,omitempty"`
 	Log     string  `json:"log,omitempty"`
+	Tally
 }

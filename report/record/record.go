@@ -33,6 +33,8 @@ type Header struct {
 	Format int `json:"format"`
 	// Tool is the version of accelbench that measured.
 	Tool string `json:"tool,omitempty"`
+	// Method names the way in which accelbench took the samples. Releases whose rounds were not independent wrote none.
+	Method string `json:"method,omitempty"`
 	// Label is the user's name for the driver choice, such as "system" or "pocl-7.1".
 	Label string `json:"label,omitempty"`
 	// Driver is the DRIVER argument that selects this driver again.
@@ -139,8 +141,16 @@ type Result struct {
 	// Reason explains an outcome other than OK; Log is the end of the worker's output.
 	Reason string
 	Log    string
+	// Tally is set for a fault of a program, which is run on after one.
+	Tally Tally `json:",omitzero"`
 	// Samples holds one value per round, in the order measured.
 	Samples []float64
+}
+
+// A Tally says how many of a program's runs had a fault.
+type Tally struct {
+	Faults int `json:"faults,omitempty"`
+	Runs   int `json:"runs,omitempty"`
 }
 
 // A Status is a check's answer.

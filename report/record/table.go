@@ -52,10 +52,12 @@ func (b *benchmark) add(unit string, value float64) {
 }
 
 // end records an outcome. The first fault is kept, because it is the cause of any
-// later one, and a fault replaces "unsupported".
+// later one, and a fault replaces "unsupported". The last tally is kept.
 func (b *benchmark) end(o outcomeRecord) {
 	if b.outcome == nil || o.Outcome.Bad() && !b.outcome.Outcome.Bad() {
 		b.outcome = &o
+	} else if o.Runs > 0 {
+		b.outcome.Tally = o.Tally
 	}
 }
 
@@ -84,7 +86,7 @@ func (t *table) results(facts unitMetadata, directions unitDirections, suffix st
 				HigherIsBetter: meaning.higherIsBetter, GuessedDirection: meaning.guessed, Exact: meaning.exact,
 			}
 			if o := b.outcome; o != nil {
-				row.Outcome, row.Reason, row.Log = o.Outcome, o.Reason, o.Log
+				row.Outcome, row.Reason, row.Log, row.Tally = o.Outcome, o.Reason, o.Log, o.Tally
 			} else {
 				row.Samples = trimmed(m.samples)
 			}

@@ -50,6 +50,9 @@ func NewTestWriter(w io.Writer, h Header) *Writer {
 	return newWriter(w, runRecord{Header: h, GoTest: true})
 }
 
+// ResumeWriter adds rounds to a run, if w appends to the text of a [Saved].
+func ResumeWriter(w io.Writer) *Writer { return &Writer{out: w, declared: map[string]bool{}} }
+
 func newWriter(out io.Writer, run runRecord) *Writer {
 	w := &Writer{out: out, declared: map[string]bool{}, goTest: run.GoTest}
 	run.Format = formatVersion
@@ -76,8 +79,13 @@ func (w *Writer) Finding(f Finding) {
 // of that name, whether they were written earlier or later.
 func (w *Writer) Outcome(name string, o Outcome, reason, log string) {
 	if o != OK {
-		writeRecord(w, kindOutcome, outcomeRecord{oneField(name), o, reason, log})
+		writeRecord(w, kindOutcome, outcomeRecord{oneField(name), o, reason, log, Tally{}})
 	}
+}
+
+// Faults is like Outcome, for a benchmark that is run on after a fault. It replaces any earlier tally.
+func (w *Writer) Faults(name string, o Outcome, reason string, tally Tally) {
+	writeRecord(w, kindOutcome, outcomeRecord{oneField(name), o, reason, "", tally})
 }
 
 // Sample records one round's values for a benchmark. A value that cannot have

@@ -16,9 +16,6 @@ import (
 	"github.com/accelbench/accelbench/bench/internal/peers"
 )
 
-// Rounds limits the rounds of a timed build, each of which starts a process.
-const Rounds = 5
-
 // TargetKey starts the keys of a point for an offline compiler.
 func TargetKey(plan bench.Plan) string {
 	if plan.Target == "" {

@@ -33,6 +33,11 @@ func Register(name, summary string, points func(bench.Plan) []bench.Point) {
 	bench.Register(bench.Case{Case: record.Case{Name: name, Version: 1}, Summary: summary, Points: points})
 }
 
+// RegisterConcurrent is like Register, for a case whose checks may run beside others.
+func RegisterConcurrent(name, summary string, points func(bench.Plan) []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: name, Version: 1}, Summary: summary, Points: points, Concurrent: true})
+}
+
 // A ReproducerPlan fills in the constants of a row, whose name, device and memory are set. It returns the name of a template.
 type ReproducerPlan func(bench.Plan, *reproducer.Row) (template string, err error)
 

@@ -18,8 +18,9 @@ const (
 	loadPrefix   = family + "load/backend="
 	outputPrefix = family + "output/backend="
 	notNowPrefix = "not in this run: "
-	// NoiseFinding names the finding of a run that had too few samples from a quiet core.
-	NoiseFinding = family + "noise"
+
+	// Method is in the header of a run whose rounds are independent draws. It changes when the way of measuring moves times.
+	Method = "independent-rounds"
 
 	// Mean is the unit of a row's mean time, which includes the rare stalls that record.Seconds leaves out.
 	Mean = "mean-" + record.Seconds
@@ -74,15 +75,13 @@ func NotNow(reason string) string { return notNowPrefix + reason }
 // IsNotNow reports whether a reason came from NotNow.
 func IsNotNow(reason string) bool { return strings.Contains(reason, notNowPrefix) }
 
-// Warnings returns the LoadFaults, and then quotes each driver that printed something and names each noisy run.
+// Warnings returns the LoadFaults, and then quotes each driver that printed something.
 func Warnings(runs []*record.Run) []string {
 	warnings := LoadFaults(runs)
 	for _, run := range runs {
 		for _, f := range run.Findings {
 			if backend, ok := strings.CutPrefix(f.Name, outputPrefix); ok {
 				warnings = append(warnings, fmt.Sprintf("%s: the %s driver printed %s, starting %q", run.Source, backend, f.Detail, f.Value))
-			} else if f.Name == NoiseFinding {
-				warnings = append(warnings, run.Source+": "+f.Detail)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 //go:build linux && cgo
 
-package measure
+// Package explain finds out why a benchmark changed: it profiles the row under both drivers, and writes its reproducer.
+package explain
 
 import (
 	"context"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/internal/explain/trace"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/evidence"
 )
@@ -38,14 +40,14 @@ var tracingLimits = trace.Limits{Stops: 300_000, Time: 10 * time.Second}
 
 // Examine finds out what one operation of the named benchmark does under each driver of a pair.
 // Call it after RunPair. It has nothing to say of a check, or of a benchmark that a driver did not time.
-func (j *Job) Examine(ctx context.Context, name string) (found evidence.Evidence, err error) {
-	at := slices.IndexFunc(j.rows, func(r *row) bool { return r.name == name })
-	if at < 0 || !j.rows[at].timed() || len(j.rows[at].active()) != len(found.Profiles) {
+func Examine(ctx context.Context, j *measure.Job, name string) (found evidence.Evidence, err error) {
+	r := j.Row(name)
+	if r == nil || !r.Timed() || len(r.Active()) != len(found.Profiles) {
 		return found, nil
 	}
 	var examiners []*examiner
-	for i, m := range j.rows[at].measurements {
-		e := &examiner{ctx: ctx, timeout: j.config.Timeout, row: j.rows[at], measurement: m, profile: &found.Profiles[i]}
+	for i, m := range r.Measurements {
+		e := &examiner{ctx: ctx, timeout: j.Config.Timeout, row: r, Measurement: m, profile: &found.Profiles[i]}
 		defer e.close()
 		examiners = append(examiners, e)
 	}
@@ -74,10 +76,10 @@ func (j *Job) Examine(ctx context.Context, name string) (found evidence.Evidence
 
 // An examiner profiles one row on one driver.
 type examiner struct {
-	*measurement
+	*measure.Measurement
 	ctx     context.Context
 	timeout time.Duration
-	row     *row
+	row     *measure.Row
 	profile *evidence.Profile
 	// worker has begun the row. It is nil before the first pass that needs it.
 	worker *worker.Worker
@@ -98,7 +100,7 @@ func (e *examiner) gap(err error) string {
 	case errors.Is(err, trace.ErrForbidden):
 		return fmt.Sprintf("Functions and system calls are unknown, because %v.", err)
 	}
-	return fmt.Sprintf("Under %s it did not finish while being examined: %s.", e.run.Label, e.run.out.clean(describe(worker.FaultOf(err))))
+	return fmt.Sprintf("Under %s it did not finish while being examined: %s.", e.Side.Label, e.Side.Out.Clean(worker.FaultOf(err).Describe()))
 }
 
 func (e *examiner) close() {
@@ -118,15 +120,15 @@ func (e *examiner) traceable() bool {
 
 // describeCode measures the exact metrics that a full run has directly below the row, such as a kernel's registers.
 func (e *examiner) describeCode() error {
-	full := &device{session: e.device.session, env: e.device.env}
-	full.session.Plan.Full = true
+	full := &measure.Device{Session: e.Device.Session, Env: e.Device.Env}
+	full.Session.Plan.Full = true
 	for _, c := range bench.Cases() {
-		for _, p := range c.Points(full.session.Plan) {
-			name := worker.PointName(c, full.session.Backend, p)
-			if p.Count == nil || p.Unsupported != nil || path.Dir(name) != e.row.name {
+		for _, p := range c.Points(full.Session.Plan) {
+			name := worker.PointName(c, full.Session.Backend, p)
+			if p.Count == nil || p.Unsupported != nil || path.Dir(name) != e.row.Name {
 				continue
 			}
-			w, err := full.start(e.ctx, max(e.timeout, minLoadTimeout))
+			w, err := full.Start(e.ctx, max(e.timeout, measure.MinLoadTimeout))
 			if err != nil {
 				return err
 			}
@@ -147,10 +149,10 @@ func (e *examiner) describeCode() error {
 
 // account begins the row, finds the size of a batch, and splits its time into working and waiting.
 func (e *examiner) account() (err error) {
-	if e.worker, err = e.device.start(e.ctx, max(e.timeout, minLoadTimeout)); err != nil {
+	if e.worker, err = e.Device.Start(e.ctx, max(e.timeout, measure.MinLoadTimeout)); err != nil {
 		return err
 	}
-	if err := e.worker.Begin(e.row.name); err != nil {
+	if err := e.worker.Begin(e.row.Name); err != nil {
 		return err
 	}
 	const maxGrowth, maxTries = 30, 8
@@ -160,13 +162,13 @@ func (e *examiner) account() (err error) {
 		if b, err = e.worker.Account(0, e.n); err != nil {
 			return err
 		}
-		if try == 0 && b.Usage.Regions == 0 && b.Peer != 0 && !e.row.point.Once {
+		if try == 0 && b.Usage.Regions == 0 && b.Peer != 0 && !e.row.Point.Once {
 			e.worker.TracePeer(b.Peer)
 			continue
 		}
 		// The first batch is cold, and so is never the last unless the row wants that.
 		growth := float64(examinedBatch) / float64(max(b.Wall-b.Waited, 1))
-		if e.row.point.Once || b.Usage.Regions == 0 || try > 0 && growth < 2 || try == maxTries-1 {
+		if e.row.Point.Once || b.Usage.Regions == 0 || try > 0 && growth < 2 || try == maxTries-1 {
 			break
 		}
 		e.n = max(int(float64(e.n)*min(growth, maxGrowth)), 1)
@@ -179,7 +181,7 @@ func (e *examiner) account() (err error) {
 	e.profile.Timed, e.profile.Faults = true, float64(u.Faults)/float64(b.Ops)
 	e.profile.Waiting, e.profile.Others = float64(u.Waiting)/total, float64(u.Others)/total
 	e.work = u.Working / time.Duration(b.Ops)
-	if e.row.point.Once {
+	if e.row.Point.Once {
 		e.worker.Close()
 		return limitError("Only its first call in a process counts, so it was not traced.")
 	}
@@ -247,7 +249,7 @@ func (e *examiner) step() error {
 		return notCounted("one operation is too long to step through")
 	}
 	limits := tracingLimits
-	if e.row.twoSided {
+	if e.row.TwoSided {
 		limits.Stops = twoSidedSteps
 	}
 	t, ops, err := e.worker.Trace(1, 1, trace.Step, limits)
@@ -274,13 +276,13 @@ func (e *examiner) step() error {
 			e.profile.Calls = append(e.profile.Calls, f.Symbol)
 		}
 	}
-	if long && !e.row.twoSided {
+	if long && !e.row.TwoSided {
 		return nil
 	}
 	const tolerance = 0.05
 	again, err := e.worker.StepOperation(batchSteps, limits)
 	e.profile.Varies = err == nil && (again.Incomplete != "" || math.Abs(again.Total-t.Total) > tolerance*t.Total)
-	if e.profile.Varies && e.row.twoSided {
+	if e.profile.Varies && e.row.TwoSided {
 		e.profile.Instructions = nil
 		return notCounted("their number depends on when the device answers")
 	}

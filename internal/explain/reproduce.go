@@ -1,38 +1,38 @@
 //go:build linux && cgo
 
-package measure
+package explain
 
 import (
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
+	"time"
 
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/bench/families"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report/record"
 )
 
 // Reproduce writes the standalone program of a row to dir, which must not exist yet. It builds a copy
 // elsewhere, and runs that on each driver. The error wraps errors.ErrUnsupported for a row that has no such program.
-func (j *Job) Reproduce(ctx context.Context, name, dir string) (*reproducer.Result, error) {
-	at := slices.IndexFunc(j.rows, func(r *row) bool { return r.name == name })
-	if at < 0 {
+func Reproduce(ctx context.Context, j *measure.Job, name, dir string) (*reproducer.Result, error) {
+	r := j.Row(name)
+	if r == nil {
 		return nil, fmt.Errorf("the run has no row %s", name)
 	}
 	// The program is written for the last driver that has the row, which in a pair is the new one.
-	r := j.rows[at]
-	if r.point.Unsupported != nil {
-		return nil, r.point.Unsupported
+	if r.Point.Unsupported != nil {
+		return nil, r.Point.Unsupported
 	}
-	session := r.measurements[0].device.session
-	for _, m := range r.measurements {
-		if m.point.Unsupported == nil {
-			session = m.device.session
+	session := r.Measurements[0].Device.Session
+	for _, m := range r.Measurements {
+		if m.Point.Unsupported == nil {
+			session = m.Device.Session
 		}
 	}
 	named, err := backends.Named(session.Backend)
@@ -69,10 +69,10 @@ func (j *Job) Reproduce(ctx context.Context, name, dir string) (*reproducer.Resu
 		result.NotBuilt = err.Error()
 		return result, context.Cause(ctx)
 	}
-	for _, run := range j.runs {
+	for _, run := range j.Sides {
 		outcome := reproducer.Run{Exit: -1, Ended: "did not run: the driver has no device for " + session.Backend}
-		if d := run.deviceOf(session.Backend); d != nil {
-			outcome = j.runReproducer(ctx, built, d, backend.Operations().ByName)
+		if d := run.DeviceOf(session.Backend); d != nil {
+			outcome = runReproducer(ctx, j.Config.Timeout, built, d, backend.Operations().ByName)
 		}
 		outcome.Label = run.Label
 		result.Runs = append(result.Runs, outcome)
@@ -81,17 +81,17 @@ func (j *Job) Reproduce(ctx context.Context, name, dir string) (*reproducer.Resu
 }
 
 // runReproducer runs a built program on the device, and confirms that the requested driver served it.
-func (j *Job) runReproducer(ctx context.Context, dir string, d *device, byName bool) reproducer.Run {
-	choice := strconv.Itoa(d.session.Index)
+func runReproducer(ctx context.Context, timeout time.Duration, dir string, d *measure.Device, byName bool) reproducer.Run {
+	choice := strconv.Itoa(d.Session.Index)
 	if byName {
-		choice = d.info.Name
+		choice = d.Info.Name
 	}
-	run := reproducer.Execute(ctx, dir, d.env, max(j.config.Timeout, minLoadTimeout), choice)
+	run := reproducer.Execute(ctx, dir, d.Env, max(timeout, measure.MinLoadTimeout), choice)
 	var loaded []record.Library
 	for _, path := range run.Loaded {
 		loaded = append(loaded, record.Library{Path: path})
 	}
-	if want := d.session.Options.Library; want != "" && len(loaded) > 0 && !isLoaded(want, loaded) {
+	if want := d.Session.Options.Library; want != "" && len(loaded) > 0 && !measure.IsLoaded(want, loaded) {
 		return reproducer.Run{Exit: -1, Ended: "did not run: the API's loader did not load " + filepath.Base(want)}
 	}
 	return run

@@ -1,9 +1,10 @@
 //go:build linux && cgo
 
-package measure
+package program
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -14,31 +15,36 @@ import (
 	"github.com/montanaflynn/stats"
 
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/internal/program"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
 )
 
 const commandFamily = "Command/"
 
-// A commandSide is the user's program under one driver. It turns the program's runs into rows and findings.
-type commandSide struct {
-	*Command
-	run    *driverRun
-	config *Config
-	// all holds the sides of every driver.
-	all *[]*commandSide
-	env []string
+// varies is the value of an output that differs from run to run.
+const varies = "varies"
+
+// A side is the user's program under one driver. It turns the program's runs into rows and findings.
+type side struct {
+	*Program
+	driver *measure.Side
+	// saved is the run that the side's file already holds, or nil.
+	saved *record.Run
+	env   []string
 	// name is that of the program's own row. The names of its other rows and findings start with it.
 	name string
 
-	warmUp    *program.Result
+	warmUp    *Result
 	libraries []string
 	// driverLibrary is the library of the requested driver that the warm-up loaded, or "".
 	driverLibrary string
 
-	// failed is set once the program had a fault. It is not run again.
-	failed bool
+	// tally counts the runs, the warm-up too, and those that had a fault. fault is the first of those.
+	tally record.Tally
+	fault *Result
+	// hopeless is set once the program is not worth running again.
+	hopeless bool
 	// ended holds the rows that have an outcome, and outputs the findings so far.
 	ended   map[string]bool
 	outputs map[string]*outputHistory
@@ -54,31 +60,63 @@ type outputHistory struct {
 // namePart makes text fit one level of a name.
 var namePart = strings.NewReplacer("/", "_", "=", "_").Replace
 
-func (s *commandSide) recordWarmUp() {
+func (s *side) recordWarmUp() {
 	s.ended, s.outputs = map[string]bool{}, map[string]*outputHistory{}
-	s.run.out.file.Case(record.Case{Name: record.CaseOf(s.name), Version: 1})
+	s.driver.Out.File.Case(record.Case{Name: record.CaseOf(s.name), Version: 1})
 	for _, m := range s.Metrics {
 		if m.Better != "" {
-			s.run.out.file.Direction(m.Name, m.Better == "higher")
+			s.driver.Out.File.Direction(m.Name, m.Better == "higher")
 		}
 	}
-	if s.driverLibrary != "" && s.Loaded != nil && (s.run.Path != "" || record.Key(s.name, "backend") != hostBackend) {
-		s.Loaded(s.run.Label, s.driverLibrary)
+	if s.saved != nil {
+		s.resume()
+	}
+	if s.driverLibrary != "" && s.Loaded != nil && (s.driver.Path != "" || record.Key(s.name, "backend") != measure.HostBackend) {
+		s.Loaded(s.driver.Label, s.driverLibrary)
 	}
 	if s.warmUp.Stdout.Cut() {
-		s.config.warn(fmt.Sprintf("%s: the program printed %d MiB, of which only the start and the end are searched for results", s.run.Label, s.warmUp.Stdout.Size>>20))
+		s.config.Warning(fmt.Sprintf("%s: the program printed %d MiB, of which only the start and the end are searched for results", s.driver.Label, s.warmUp.Stdout.Size>>20))
 	}
 	if s.warmUp.Outcome.Bad() {
 		s.record(s.warmUp, nil)
+	} else {
+		s.tally.Runs++
 	}
 }
 
-func (s *commandSide) record(r *program.Result, watches []program.Watch) {
+// resume takes up the tally and the outputs where the saved run left them.
+func (s *side) resume() {
+	for _, r := range s.saved.Results {
+		if r.Name != s.name {
+			continue
+		}
+		if s.tally = r.Tally; r.Outcome.Bad() {
+			s.fault, s.ended[s.name] = &Result{Outcome: r.Outcome, Reason: r.Reason}, true
+		} else {
+			s.tally.Runs = len(r.Samples)
+		}
+	}
+	for _, f := range s.saved.Findings {
+		if f.Status == record.Info {
+			s.outputs[f.Name] = &outputHistory{first: f.Value, runs: 1, varied: f.Value == varies}
+		}
+	}
+}
+
+func (s *side) record(r *Result, files []digest) {
+	s.tally.Runs++
 	if r.Outcome.Bad() {
-		s.recordFault(r)
+		s.tally.Faults++
+		s.fault = cmp.Or(s.fault, r)
+		// A program that has never worked gets a few tries, in case it fails only now and then. Waiting for a hang again costs too much.
+		const tries = 3
+		s.hopeless = s.tally.Faults == s.tally.Runs && (s.tally.Runs >= tries || r.Outcome == record.Timeout)
+	}
+	if s.fault != nil {
+		s.recordFault(s.fault)
 		return
 	}
-	s.run.out.sample(s.name, 1, []bench.Metric{
+	s.driver.Out.Sample(s.name, 1, []bench.Metric{
 		{Unit: record.Seconds, Value: r.Wall.Seconds()},
 		{Unit: "cpu-" + record.Seconds, Value: r.CPU.Seconds()},
 		{Unit: "peak-bytes", Value: float64(r.PeakBytes)},
@@ -88,28 +126,28 @@ func (s *commandSide) record(r *program.Result, watches []program.Watch) {
 			// The message may quote the program's output.
 			s.end(s.metricName(m), record.Failed, "the program's output has no such number", err.Error())
 		} else {
-			s.run.out.sample(s.metricName(m), 1, []bench.Metric{{Unit: m.Name, Value: value}})
+			s.driver.Out.Sample(s.metricName(m), 1, []bench.Metric{{Unit: m.Name, Value: value}})
 		}
 	}
 	s.recordPrinted(r)
 
 	names := s.outputNames()
 	s.recordOutput(names[0], r.Stdout.Digest(), strconv.FormatInt(r.Stdout.Size, 10)+" bytes")
-	for i, watch := range watches {
-		if digest, size, err := watch.Digest(); err != nil {
-			s.run.out.finding(record.Finding{Name: names[1+i], Status: record.Fail, Value: "not written", Detail: s.private(err.Error())})
+	for i, file := range files {
+		if file.err != nil {
+			s.driver.Out.Finding(record.Finding{Name: names[1+i], Status: record.Fail, Value: "not written", Detail: s.private(file.err.Error())})
 		} else {
-			s.recordOutput(names[1+i], digest, strconv.FormatInt(size, 10)+" bytes")
+			s.recordOutput(names[1+i], file.sum, strconv.FormatInt(file.size, 10)+" bytes")
 		}
 	}
 }
 
-func (s *commandSide) metricName(m program.Metric) string {
+func (s *side) metricName(m Metric) string {
 	return s.name + "/metric=" + strings.ReplaceAll(m.Name, "/", "_per_")
 }
 
 // outputNames returns the names of the findings for standard output and for each file.
-func (s *commandSide) outputNames() []string {
+func (s *side) outputNames() []string {
 	names := []string{s.name + "/output=stdout"}
 	for i, path := range s.Files {
 		name := s.name + "/file=" + namePart(filepath.Base(path))
@@ -121,37 +159,40 @@ func (s *commandSide) outputNames() []string {
 	return names
 }
 
-// recordFault ends every row of the program, so that none of them is taken for missing.
-func (s *commandSide) recordFault(r *program.Result) {
-	s.failed = true
-	s.end(s.name, r.Outcome, r.Reason, r.Log())
-	for _, m := range s.Metrics {
-		s.run.out.outcome(s.metricName(m), &worker.Fault{Outcome: r.Outcome, Reason: r.Reason})
-	}
-	for _, other := range *s.all {
-		for _, name := range slices.Sorted(maps.Keys(s.printed(other.warmUp))) {
-			s.run.out.outcome(name, &worker.Fault{Outcome: r.Outcome, Reason: r.Reason})
+// recordFault ends every row of the program, so that none of them is taken for missing, and brings their tally up to date.
+func (s *side) recordFault(r *Result) {
+	if !s.ended[s.name] {
+		s.end(s.name, r.Outcome, r.Reason, r.Log())
+		for _, name := range s.outputNames() {
+			s.driver.Out.Finding(record.Finding{Name: name, Status: record.NotChecked, Inconclusive: true, Detail: r.Reason})
 		}
 	}
-	for _, name := range s.outputNames() {
-		s.run.out.finding(record.Finding{Name: name, Status: record.NotChecked, Inconclusive: true, Detail: r.Reason})
+	names := []string{s.name}
+	for _, m := range s.Metrics {
+		names = append(names, s.metricName(m))
+	}
+	for _, other := range s.sides {
+		names = append(names, slices.Sorted(maps.Keys(s.printed(other.warmUp)))...)
+	}
+	for _, name := range names {
+		s.driver.Out.File.Faults(name, r.Outcome, r.Reason, s.tally)
 	}
 }
 
 // end records a row's outcome once. The log is shown to the user even where it is not stored.
-func (s *commandSide) end(name string, outcome record.Outcome, reason, log string) {
+func (s *side) end(name string, outcome record.Outcome, reason, log string) {
 	if s.ended[name] {
 		return
 	}
 	s.ended[name] = true
-	s.run.out.outcome(name, &worker.Fault{Outcome: outcome, Reason: reason, Log: s.private(log)})
+	s.driver.Out.Outcome(name, &worker.Fault{Outcome: outcome, Reason: reason, Log: s.private(log)})
 	if outcome.Bad() {
-		s.config.warn(fmt.Sprintf("%s: %s: %s: %s", s.run.Label, name, outcome, describe(&worker.Fault{Reason: reason, Log: log})))
+		s.config.Warning(fmt.Sprintf("%s: %s: %s: %s", s.driver.Label, name, outcome, (&worker.Fault{Reason: reason, Log: log}).Describe()))
 	}
 }
 
 // private drops text that came from the program or its arguments from an anonymized file, since it may repeat a secret.
-func (s *commandSide) private(text string) string {
+func (s *side) private(text string) string {
 	if s.config.Anonymize {
 		return ""
 	}
@@ -159,7 +200,7 @@ func (s *commandSide) private(text string) string {
 }
 
 // printed returns the benchmark results in the program's output, by the name of their row.
-func (s *commandSide) printed(r *program.Result) map[string][]record.Result {
+func (s *side) printed(r *Result) map[string][]record.Result {
 	// Most programs print no results, which is an error to the reader alone.
 	runs, _ := record.Read(bytes.NewReader(r.Stdout.Text()), "output")
 	rows := map[string][]record.Result{}
@@ -179,7 +220,7 @@ func (s *commandSide) printed(r *program.Result) map[string][]record.Result {
 }
 
 // recordPrinted gives each printed benchmark one sample, since repetitions within one process are not independent.
-func (s *commandSide) recordPrinted(r *program.Result) {
+func (s *side) recordPrinted(r *Result) {
 	rows := s.printed(r)
 	for _, name := range slices.Sorted(maps.Keys(rows)) {
 		var metrics []bench.Metric
@@ -189,19 +230,19 @@ func (s *commandSide) recordPrinted(r *program.Result) {
 				continue
 			}
 			if result.HigherIsBetter {
-				s.run.out.file.Direction(result.Unit, true)
+				s.driver.Out.File.Direction(result.Unit, true)
 			}
 			if !slices.ContainsFunc(metrics, func(m bench.Metric) bool { return m.Unit == result.Unit }) {
 				median, _ := stats.Median(result.Samples)
 				metrics = append(metrics, bench.Metric{Unit: result.Unit, Value: median, Exact: result.Exact})
 			}
 		}
-		s.run.out.sample(name, 1, metrics)
+		s.driver.Out.Sample(name, 1, metrics)
 	}
 }
 
 // recordOutput keeps an output's finding up to date. It counts as varying until a second run has repeated it.
-func (s *commandSide) recordOutput(name, digest, size string) {
+func (s *side) recordOutput(name, digest, size string) {
 	h := s.outputs[name]
 	if h == nil {
 		h = &outputHistory{first: digest}
@@ -213,34 +254,34 @@ func (s *commandSide) recordOutput(name, digest, size string) {
 	case h.varied:
 		return
 	case digest != h.first:
-		h.varied, finding.Varies, finding.Value, finding.Detail = true, true, "varies", "it differs from run to run"
+		h.varied, finding.Varies, finding.Value, finding.Detail = true, true, varies, "it differs from run to run"
 	case h.runs == 1:
 		finding.Varies, finding.Detail = true, size+", from one run only"
 	case h.runs > 2:
 		return
 	}
-	s.run.out.finding(finding)
+	s.driver.Out.Finding(finding)
 }
 
-// describeCommand adds the program to a header. Arguments and variables may hold secrets, so an anonymized
+// Describe adds the program to a header. Arguments and variables may hold secrets, so an anonymized
 // file has neither, apart from the variables that steer drivers. Any other file hides those named like a secret.
-func (c *Config) describeCommand(h *record.Header) {
-	argv := slices.Clone(c.Command.Argv)
-	if c.Anonymize {
+func (p *Program) Describe(h *record.Header, anonymize bool) {
+	argv := slices.Clone(p.Argv)
+	if anonymize {
 		h.Command = []string{filepath.Base(argv[0])}
-		maps.DeleteFunc(h.Env, func(key, _ string) bool { return !affectsDrivers(key) })
+		maps.DeleteFunc(h.Env, func(key, _ string) bool { return !measure.AffectsDrivers(key) })
 		return
 	}
-	for _, m := range c.Command.Metrics {
+	for _, m := range p.Metrics {
 		h.Flags = append(h.Flags, "--metric="+m.Text)
 	}
-	for _, path := range c.Command.Files {
+	for _, path := range p.Files {
 		h.Flags = append(h.Flags, "--check-file="+path)
 	}
 	const hidden = "(hidden)"
-	for i, arg := range c.Command.Argv {
+	for i, arg := range p.Argv {
 		switch name, _, hasValue := strings.Cut(arg, "="); {
-		case !isSecret(strings.ReplaceAll(name, "-", "_")):
+		case !measure.IsSecret(strings.ReplaceAll(name, "-", "_")):
 		case hasValue:
 			argv[i] = name + "=" + hidden
 		case strings.HasPrefix(arg, "-") && i+1 < len(argv):

@@ -1,6 +1,7 @@
 //go:build linux && cgo
 
-package measure
+// Package gotest serves a job's rows to `go test -bench`.
+package gotest
 
 import (
 	"context"
@@ -10,45 +11,46 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// A GoTest runs a job's rows one at a time for `go test -bench`, which chooses
+// A Suite runs a job's rows one at a time for `go test -bench`, which chooses
 // the rows and their counts, and prints the samples. It serves the first driver only.
-type GoTest struct {
-	job *Job
-	out *resultWriter
+type Suite struct {
+	job *measure.Job
+	out *measure.ResultWriter
 }
 
-// GoTest writes the start of a result file. The testing package prints the samples to the same writer.
-func (j *Job) GoTest(to io.Writer) (*GoTest, error) {
-	header := j.headers()[0]
-	// This makes a comparison with a file from the run command mention the different method.
-	header.Machine["sample"], header.Counter = "mean under go test", ""
-	out := newResultWriter(record.NewTestWriter, to, header, j.config.Anonymize)
-	j.runs[0].startFile(out, j.cases)
-	return &GoTest{j, out}, out.file.Flush()
+// Start writes the start of a result file. The testing package prints the samples to the same writer.
+func Start(job *measure.Job, to io.Writer) (*Suite, error) {
+	err := job.OpenFiles(func(w io.Writer, header record.Header) *record.Writer {
+		// The repetitions of a row follow each other, so they are no rounds. A comparison with a file from the run command mentions the other kind of sample.
+		header.Method, header.Counter, header.Machine["sample"] = "", "", "mean under go test"
+		return record.NewTestWriter(w, header)
+	}, []io.Writer{to})
+	return &Suite{job, job.Sides[0].Out}, err
 }
 
 // Close marks the output as a whole run.
-func (g *GoTest) Close() error { return g.out.file.Close() }
+func (g *Suite) Close() error { return g.Out.File.Close() }
 
 // Family returns the rows of one family, each by its name without the family's prefix.
-func (g *GoTest) Family(family string) iter.Seq2[string, GoTestRow] {
-	return func(yield func(string, GoTestRow) bool) {
-		for _, r := range g.job.rows {
-			if rest, ok := strings.CutPrefix(r.name, family+"/"); ok && !yield(rest, GoTestRow{GoTest: g, row: r}) {
+func (g *Suite) Family(family string) iter.Seq2[string, Row] {
+	return func(yield func(string, Row) bool) {
+		for _, r := range g.job.Rows {
+			if rest, ok := strings.CutPrefix(r.Name, family+"/"); ok && !yield(rest, Row{Suite: g, row: r}) {
 				return
 			}
 		}
 	}
 }
 
-// A GoTestRow is one benchmark or check.
-type GoTestRow struct {
-	*GoTest
-	row *row
+// A Row is one benchmark or check.
+type Row struct {
+	*Suite
+	row *measure.Row
 }
 
 // A Timer is the timer of a testing.B, which chooses the next count from it. It must run only during
@@ -59,20 +61,20 @@ type Timer interface {
 }
 
 // Timed reports whether Measure's result depends on n.
-func (r GoTestRow) Timed() bool { return r.row.timed() }
+func (r Row) Timed() bool { return r.row.Timed() }
 
 // Measure does n operations on a fresh worker, and returns metrics per operation. A check
 // returns none. Its finding, like any fault, is written to the output.
-func (r GoTestRow) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
+func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 	timer.StopTimer()
-	defer r.out.file.Flush()
-	m := r.row.measurements[0]
+	defer r.Out.File.Flush()
+	m := r.row.Measurements[0]
 	metrics, err := r.measure(m, n, timer)
 	if err == nil {
 		// The testing package prints the values, but cannot say that a unit has no noise.
 		for _, m := range metrics {
 			if m.Exact {
-				r.out.file.Exact(m.Unit)
+				r.Out.File.Exact(m.Unit)
 			}
 		}
 		return metrics, nil
@@ -81,33 +83,29 @@ func (r GoTestRow) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 	if fault.Harness {
 		return nil, fault
 	}
-	r.out.fault(r.row.name, m.point, fault)
-	if isFinding(m.point, fault) {
+	r.Out.Fault(r.row.Name, m.Point, fault)
+	if measure.IsFinding(m.Point, fault) {
 		return nil, nil
 	}
 	return nil, fault
 }
 
-func (r GoTestRow) measure(m *measurement, n int, timer Timer) ([]bench.Metric, error) {
-	if m.point.Unsupported != nil {
-		return nil, m.point.Unsupported
+func (r Row) measure(m *measure.Measurement, n int, timer Timer) ([]bench.Metric, error) {
+	if m.Point.Unsupported != nil {
+		return nil, m.Point.Unsupported
 	}
-	if r.row.aspect != "" {
-		return nil, m.writeSoakFinding(r.row.aspect, newWorkerPool(context.Background(), &r.job.config), maxSoakTime)
+	if !r.Timed() {
+		return r.job.Check(context.Background(), r.row)
 	}
 	processes := 1
-	if m.point.Once {
+	if m.Point.Once {
 		processes, n = n, 1
 	}
 	var batches []worker.Batch
 	for range processes {
-		w, err := m.device.start(context.Background(), r.job.config.Timeout)
+		w, err := m.Device.Start(context.Background(), r.job.Config.Timeout)
 		if err != nil {
 			return nil, err
-		}
-		if !r.Timed() {
-			defer w.Close()
-			return m.runUntimed(w, r.row.name)
 		}
 		done, err := r.time(w, n, timer)
 		w.Close()
@@ -117,7 +115,7 @@ func (r GoTestRow) measure(m *measurement, n int, timer Timer) ([]bench.Metric, 
 		batches = append(batches, done...)
 	}
 	// The reported time is the mean, as it is for any Go benchmark.
-	ops, metrics := summarize(batches)
+	ops, metrics := measure.Summarize(batches)
 	var elapsed time.Duration
 	for _, b := range batches {
 		elapsed += b.Elapsed
@@ -128,18 +126,18 @@ func (r GoTestRow) measure(m *measurement, n int, timer Timer) ([]bench.Metric, 
 
 // time does n operations in batches of a few milliseconds, so that the time
 // limit can catch a hang without limiting -benchtime.
-func (r GoTestRow) time(w *worker.Worker, n int, timer Timer) (batches []worker.Batch, err error) {
-	if err := w.Begin(r.row.name); err != nil {
+func (r Row) time(w *worker.Worker, n int, timer Timer) (batches []worker.Batch, err error) {
+	if err := w.Begin(r.row.Name); err != nil {
 		return nil, err
 	}
 	size := 1
-	for warming := !r.row.point.Once; n > 0; {
-		w.Allow(r.job.config.Timeout)
+	for warming := !r.row.Point.Once; n > 0; {
+		w.Allow(r.job.Config.Timeout)
 		asked := min(size, n)
 		if !warming {
 			timer.StartTimer()
 		}
-		b, err := w.RunBatch(worker.BatchPlan{N: asked, CPU: -1, Spread: !r.row.twoSided})
+		b, err := w.RunBatch(worker.BatchPlan{N: asked, CPU: -1, Spread: !r.row.TwoSided})
 		if err != nil {
 			return nil, err
 		}
@@ -147,7 +145,7 @@ func (r GoTestRow) time(w *worker.Worker, n int, timer Timer) (batches []worker.
 			batches, n = append(batches, b), n-max(asked, b.Ops)
 		}
 		// The size may grow after the warm-up too, or one slow batch could leave millions of tiny ones to run.
-		if short := size < n && b.Elapsed < 2*time.Millisecond && (r.row.twoSided || b.Wall < 10*time.Millisecond); short {
+		if short := size < n && b.Elapsed < 2*time.Millisecond && (r.row.TwoSided || b.Wall < 10*time.Millisecond); short {
 			size *= 8
 		} else {
 			warming = false

@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-package measure
+package fuzz
 
 import (
 	"context"
@@ -17,39 +17,39 @@ import (
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/bench/kernel/tester"
-	"github.com/accelbench/accelbench/internal/fuzz"
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/kernels/kernelgen"
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// A FuzzTarget is a device whose driver compiles source, with what a search found on it.
-type FuzzTarget struct {
-	Driver Driver
+// A Target is a device whose driver compiles source, with what a search found on it.
+type Target struct {
+	Driver measure.Driver
 	Device record.Device
 	// Tried counts kernels, and Unreduced holds the failures that there was no time to reduce.
 	Tried     int
-	Unreduced []fuzz.Failure
+	Unreduced []Failure
 
-	device *device
+	device *measure.Device
 }
 
-// A FuzzFailure is a reduced failure on one target.
-type FuzzFailure struct {
-	fuzz.Failure
-	Target *FuzzTarget
+// A Found is a reduced failure on one target.
+type Found struct {
+	Failure
+	Target *Target
 	// RightOn and FailsOn hold the labels of the other drivers that the reduced kernel was tried on.
 	RightOn, FailsOn []string
 }
 
-// Fuzz searches for kernels that the configured drivers get wrong, on all of them at once, for
+// Run searches for kernels that the configured drivers get wrong, on all of them at once, for
 // config.Budget. It calls found with each failure, one at a time. If ctx is cancelled, it returns
 // what it has together with the cause.
-func Fuzz(ctx context.Context, config Config, seed uint64, found func(FuzzFailure)) ([]*FuzzTarget, error) {
+func Run(ctx context.Context, config measure.Config, seed uint64, found func(Found)) ([]*Target, error) {
 	searching, cancel := context.WithTimeout(ctx, config.Budget)
 	defer cancel()
-	targets, err := fuzzTargets(ctx, &config)
+	targets, err := openTargets(ctx, &config)
 	if err != nil {
 		return nil, err
 	}
@@ -60,10 +60,10 @@ func Fuzz(ctx context.Context, config Config, seed uint64, found func(FuzzFailur
 	defer remove()
 	for i, t := range targets {
 		// Thousands of kernels would otherwise stay in the user's cache.
-		for _, name := range append([]string{"XDG_CACHE_HOME"}, t.device.session.Plan.Device.CacheVariables...) {
-			t.device.env = append(t.device.env, name+"="+filepath.Join(scratch, strconv.Itoa(i)))
+		for _, name := range append([]string{"XDG_CACHE_HOME"}, t.device.Session.Plan.Device.CacheVariables...) {
+			t.device.Env = append(t.device.Env, name+"="+filepath.Join(scratch, strconv.Itoa(i)))
 		}
-		t.device.session.Scratch = scratch
+		t.device.Session.Scratch = scratch
 	}
 
 	var all sync.WaitGroup
@@ -71,7 +71,7 @@ func Fuzz(ctx context.Context, config Config, seed uint64, found func(FuzzFailur
 	errs := make([]error, len(targets))
 	for i, t := range targets {
 		all.Go(func() {
-			errs[i] = t.search(searching, seed, func(f fuzz.Failure) {
+			errs[i] = t.search(searching, seed, func(f Failure) {
 				failure := t.crossCheck(searching, f, targets)
 				reporting.Lock()
 				defer reporting.Unlock()
@@ -83,44 +83,44 @@ func Fuzz(ctx context.Context, config Config, seed uint64, found func(FuzzFailur
 	return targets, errors.Join(append(errs, context.Cause(ctx))...)
 }
 
-// fuzzTargets opens the drivers. The host backend is the reference, so it is searched only if it is named.
-func fuzzTargets(ctx context.Context, config *Config) (targets []*FuzzTarget, err error) {
+// openTargets opens the drivers. The host backend is the reference, so it is searched only if it is named.
+func openTargets(ctx context.Context, config *measure.Config) (targets []*Target, err error) {
 	const fixedOnly = `takes compiled kernels, so it cannot search; "accelbench run --bench Kernel/generated" runs the fixed set there`
 	for _, name := range config.Backends {
-		if !slices.Contains(System.backends(), name) {
+		if !slices.Contains(measure.System.Backends(), name) {
 			return nil, fmt.Errorf("unknown backend %q; fuzz can use opencl, hip and host", name)
 		} else if !reproducer.CanWriteKernel(name) {
 			return nil, fmt.Errorf("the backend %s %s", name, fixedOnly)
 		}
 	}
-	for _, d := range distinctLabels(config.Drivers) {
+	for _, d := range measure.DistinctLabels(config.Drivers) {
 		wanted := config.Backends
 		if wanted == nil {
-			wanted = slices.DeleteFunc(d.backends(), func(name string) bool { return name == hostBackend || !reproducer.CanWriteKernel(name) })
+			wanted = slices.DeleteFunc(d.Backends(), func(name string) bool { return name == measure.HostBackend || !reproducer.CanWriteKernel(name) })
 		}
 		if len(wanted) == 0 {
-			return nil, fmt.Errorf("driver %s serves only %s, which %s", d.Label, strings.Join(d.backends(), ", "), fixedOnly)
+			return nil, fmt.Errorf("driver %s serves only %s, which %s", d.Label, strings.Join(d.Backends(), ", "), fixedOnly)
 		}
-		run := &driverRun{Driver: d, loadFaults: map[string]*worker.Fault{}}
-		if err := run.addDevices(ctx, config, wanted, ""); err != nil {
+		run, err := measure.OpenDriver(ctx, config, d, wanted)
+		if err != nil {
 			return nil, err
 		}
-		for _, backend := range slices.Sorted(maps.Keys(run.loadFaults)) {
-			fault := fmt.Errorf("%s: %s did not load: %s", d.Label, backend, describe(run.loadFaults[backend]))
-			if len(run.devices) == 0 {
+		for _, backend := range slices.Sorted(maps.Keys(run.LoadFaults)) {
+			fault := fmt.Errorf("%s: %s did not load: %s", d.Label, backend, run.LoadFaults[backend].Describe())
+			if len(run.Devices) == 0 {
 				return nil, fault
 			}
-			config.warn(fault.Error())
+			config.Warning(fault.Error())
 		}
-		for _, device := range run.devices {
-			targets = append(targets, &FuzzTarget{Driver: d, Device: device.info, device: device})
+		for _, device := range run.Devices {
+			targets = append(targets, &Target{Driver: d, Device: device.Info, device: device})
 		}
 	}
 	return targets, nil
 }
 
-func (t *FuzzTarget) search(ctx context.Context, seed uint64, found func(fuzz.Failure)) error {
-	s := &fuzz.Search{Tester: t.tester(ctx), Seed: seed, Found: found}
+func (t *Target) search(ctx context.Context, seed uint64, found func(Failure)) error {
+	s := &Search{Tester: t.tester(ctx), Seed: seed, Found: found}
 	defer s.Tester.Close()
 	for _, kind := range kernelgen.Kinds {
 		if t.canRun(kind) {
@@ -135,13 +135,13 @@ func (t *FuzzTarget) search(ctx context.Context, seed uint64, found func(fuzz.Fa
 	return nil
 }
 
-func (t *FuzzTarget) canRun(kind *kernelgen.Kind) bool {
-	return t.device.session.Plan.Device.CanRun(&kernels.Program{Needs: kind.Needs}) == nil
+func (t *Target) canRun(kind *kernelgen.Kind) bool {
+	return t.device.Session.Plan.Device.CanRun(&kernels.Program{Needs: kind.Needs}) == nil
 }
 
 // crossCheck tries a failure on the other drivers' devices, as long as there is time.
-func (t *FuzzTarget) crossCheck(ctx context.Context, f fuzz.Failure, all []*FuzzTarget) FuzzFailure {
-	failure := FuzzFailure{Failure: f, Target: t}
+func (t *Target) crossCheck(ctx context.Context, f Failure, all []*Target) Found {
+	failure := Found{Failure: f, Target: t}
 	for _, other := range all {
 		if other.Driver.Label == t.Driver.Label || !other.canRun(f.Kernel.Kind) {
 			continue
@@ -158,10 +158,10 @@ func (t *FuzzTarget) crossCheck(ctx context.Context, f fuzz.Failure, all []*Fuzz
 }
 
 // tester runs kernels in workers that act as the peer of the case Kernel/generated.
-func (t *FuzzTarget) tester(ctx context.Context) *tester.Tester {
+func (t *Target) tester(ctx context.Context) *tester.Tester {
 	point := fmt.Sprintf("Kernel/generated/backend=%s/kernels=%s", t.Device.Backend, kernelgen.Kinds[0].Name)
 	return &tester.Tester{Start: func() (tester.Process, error) {
-		w, err := t.device.start(ctx, minLoadTimeout)
+		w, err := t.device.Start(ctx, measure.MinLoadTimeout)
 		if err != nil {
 			return nil, err
 		}
@@ -169,13 +169,13 @@ func (t *FuzzTarget) tester(ctx context.Context) *tester.Tester {
 			w.Close()
 			return nil, err
 		}
-		return fuzzWorker{w}, nil
+		return process{w}, nil
 	}}
 }
 
-type fuzzWorker struct{ *worker.Worker }
+type process struct{ *worker.Worker }
 
-func (w fuzzWorker) Call(request []byte) ([]byte, error) {
+func (w process) Call(request []byte) ([]byte, error) {
 	// The worker ends itself well before this, unless the driver has stopped the whole process.
 	w.Allow(2 * time.Minute)
 	reply, err := w.Worker.Call(bench.Message{Data: request})
