@@ -3,16 +3,8 @@
 package driver
 
 /*
-#include <string.h>
 #include "device_ops.h"
 
-// Copies the whole entries that both sides know, and leaves the others NULL.
-static ab_device_ops widen(const ab_device_ops *theirs) {
-	ab_device_ops ours = {0};
-	memcpy(&ours, theirs, theirs->size < sizeof ours ? theirs->size - theirs->size % sizeof(void *) : sizeof ours);
-	ours.size = sizeof ours;
-	return ours;
-}
 static ab_status call_wait_idle(ab_device_ops *o) { return o->wait_idle(o->context); }
 static ab_status call_buffer_id(ab_device_ops *o, uint64_t address, uint64_t *id) { return o->buffer_id(o->context, address, id); }
 static ab_status call_address_range(ab_device_ops *o, uint64_t address, uint64_t *base, uint64_t *size) {
@@ -44,7 +36,7 @@ type DeviceOpsProvider interface {
 	DeviceOps() (table unsafe.Pointer, explain func(status int64) error)
 }
 
-// DeviceOps is a device's table at its full, current size. It is valid until the device is closed.
+// DeviceOps is a copy of a device's table. It is valid until the device is closed.
 type DeviceOps struct {
 	// Ops points to an ab_device_ops for a timed C loop. An entry that the backend lacks is NULL.
 	Ops     unsafe.Pointer
@@ -53,11 +45,11 @@ type DeviceOps struct {
 
 // OpsOf returns the device's table. For a device that offers none, every entry is absent.
 func OpsOf(d Device) DeviceOps {
-	ops := DeviceOps{Ops: unsafe.Pointer(&C.ab_device_ops{size: C.sizeof_ab_device_ops})}
+	ops := DeviceOps{Ops: unsafe.Pointer(new(C.ab_device_ops))}
 	if provider, ok := d.(DeviceOpsProvider); ok {
 		var table unsafe.Pointer
 		if table, ops.explain = provider.DeviceOps(); table != nil {
-			*ops.c() = C.widen((*C.ab_device_ops)(table))
+			*ops.c() = *(*C.ab_device_ops)(table)
 		}
 	}
 	return ops

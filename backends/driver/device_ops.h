@@ -26,9 +26,7 @@ typedef struct ab_place {
 	ab_region region;
 } ab_place;
 
-// The table grows only at its end, and only by function pointers, so that a backend compiled with
-// any version of this header works. An entry that is NULL or lies beyond size is unsupported.
-// Every entry is called on the thread that opened the device.
+// An entry that is NULL is unsupported. Every entry is called on the thread that opened the device.
 //
 // The entries come in groups, and a backend fills all of a group or none of it. Every group from
 // launch to peer_free needs the streams. An entry that cannot serve its arguments on this device
@@ -37,7 +35,6 @@ typedef struct ab_place {
 // Streams, events, graphs and bound kernels are the backend's own non-NULL pointers to C memory.
 // The caller destroys or frees a thing only after it has waited for all work that uses it.
 typedef struct ab_device_ops {
-	size_t size;   // sizeof(ab_device_ops) when the backend was compiled
 	void *context; // in C memory, and valid until the device is closed
 
 	// Returns when all work from Kernel.Launch and from the tables of ops.h has ended and its results are

@@ -63,8 +63,8 @@ func touch(m *driver.Memory, b *driver.Buffer) error {
 func (s *suite) checkDeviceOps(k driver.Kernel, memories []*driver.Memory) {
 	const where = "device table"
 	if provider, ok := s.device.(driver.DeviceOpsProvider); ok {
-		if table, explain := provider.DeviceOps(); table == nil || explain == nil || *(*C.size_t)(table) == 0 {
-			s.record(where, errors.New("it lacks a table, its size or a function that explains statuses"))
+		if table, explain := provider.DeviceOps(); table == nil || explain == nil {
+			s.record(where, errors.New("it lacks a table or a function that explains statuses"))
 			return
 		}
 	}

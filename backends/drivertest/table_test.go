@@ -43,37 +43,29 @@ func deviceTables(t *testing.T) func(name string) withTable {
 	}
 }
 
-func TestEntriesBeyondATablesSizeAreAbsent(t *testing.T) {
-	table := deviceTables(t)
+func TestAbsentEntriesAreUnsupported(t *testing.T) {
 	for name, d := range map[string]driver.Device{
-		"no table": faulty{}, "nil table": withTable{}, "no size": table("without_size"), "NULL entry": table("without_entry"),
-		"shorter": table("shorter"), "part of an entry": table("ends_within_entry"),
+		"no table": faulty{}, "nil table": withTable{}, "NULL entry": deviceTables(t)("without_entry"),
 	} {
 		if err := driver.OpsOf(d).WaitIdle(); !errors.Is(err, errors.ErrUnsupported) {
 			t.Errorf("%s: got %v, want an unsupported error", name, err)
-		}
-	}
-	for _, name := range []string{"current", "longer"} {
-		if err := driver.OpsOf(table(name)).WaitIdle(); fmt.Sprint(err) != "wait for the device: status 7" {
-			t.Errorf("%s: got %v, want the status that the entry reads from its context", name, err)
 		}
 	}
 }
 
 func TestTheDeviceTableIsOptional(t *testing.T) {
 	t.Run("absent", func(t *testing.T) { Run(t, faulty{Backend: host.New()}, driver.Options{}) })
-	t.Run("shorter", func(t *testing.T) { Run(t, deviceTables(t)("shorter"), driver.Options{}) })
+	t.Run("empty", func(t *testing.T) { Run(t, deviceTables(t)("without_entry"), driver.Options{}) })
 }
 
 func TestFaultsInTheDeviceTableAreCaught(t *testing.T) {
 	table := deviceTables(t)
-	for name, want := range map[string]string{
-		"does_not_wait": "wait_idle returned before a launch had ended",
-		"without_size":  "it lacks a table, its size or a function that explains statuses",
-		"current":       "wait for the device: status 7",
+	for want, backend := range map[string]withTable{
+		"wait_idle returned before a launch had ended":          table("does_not_wait"),
+		"it lacks a table or a function that explains statuses": {faulty: faulty{Backend: host.New()}},
+		"wait for the device: status 7":                         table("failing"),
 	} {
-		t.Run(name, func(t *testing.T) {
-			backend := table(name)
+		t.Run(want, func(t *testing.T) {
 			backend.kernel = func(k driver.Kernel) driver.Kernel { return &unflushed{Kernel: k} }
 			if found := violations(t, backend, driver.Options{}, 100*time.Millisecond); !slices.Contains(found, "device table: "+want) {
 				t.Errorf("no violation says %q among %q", want, found)

@@ -41,7 +41,7 @@ func open(adapters []C.abze_adapter, index int) (driver.Device, error) {
 func (d *device) Info() driver.Info { return d.info }
 
 func (d *device) DeviceOps() (unsafe.Pointer, func(int64) error) {
-	ops := &C.ab_device_ops{size: C.sizeof_ab_device_ops, context: unsafe.Pointer(d.c), wait_idle: (*[0]byte)(C.abze_wait_idle)}
+	ops := &C.ab_device_ops{context: unsafe.Pointer(d.c), wait_idle: (*[0]byte)(C.abze_wait_idle)}
 	C.abze_add_identity(ops)
 	if !d.simulated {
 		C.abze_add_streams(ops)

@@ -129,7 +129,7 @@ static ab_status pinned_free(void *context, ab_buffer *buffer) {
 
 void ab_cl_fill_device_ops(ab_cl_streams *s) {
 	s->ops = (ab_device_ops){
-	    sizeof s->ops, s, .wait_idle = wait_idle,
+	    .context = s, .wait_idle = wait_idle,
 	    .stream_create = stream_create, .stream_destroy = stream_destroy, .stream_flush = stream_flush, .stream_wait = stream_wait,
 	    .launch = launch,
 	    .event_create = event_create, .event_destroy = event_destroy, .event_record = event_record, .event_wait = event_wait,

@@ -19,8 +19,8 @@ func (d *device) DeviceOps() (unsafe.Pointer, func(int64) error) {
 		d.streams = (*C.ab_cl_streams)(C.calloc(1, C.sizeof_ab_cl_streams))
 		*d.streams = C.ab_cl_streams{device: d.about.device, context: d.context, queue: d.queue, graph: d.about.graphCalls()}
 		C.ab_cl_fill_device_ops(d.streams)
-		if d.about.simulated { // Nothing would run, so the table ends before its streams.
-			d.streams.ops.size = C.size_t(unsafe.Offsetof(d.streams.ops.stream_create))
+		if d.about.simulated { // Nothing would run, so the table has no streams.
+			d.streams.ops = C.ab_device_ops{context: d.streams.ops.context, wait_idle: d.streams.ops.wait_idle}
 		}
 	}
 	return unsafe.Pointer(&d.streams.ops), explain

@@ -30,7 +30,7 @@ func open(adapter *C.abvk_adapter) (driver.Device, error) {
 func (d *device) Info() driver.Info { return d.info }
 
 func (d *device) DeviceOps() (unsafe.Pointer, func(int64) error) {
-	ops := &C.ab_device_ops{size: C.sizeof_ab_device_ops, context: unsafe.Pointer(d.c), wait_idle: (*[0]byte)(C.abvk_wait_idle)}
+	ops := &C.ab_device_ops{context: unsafe.Pointer(d.c), wait_idle: (*[0]byte)(C.abvk_wait_idle)}
 	C.abvk_add_streams(ops)
 	return unsafe.Pointer(ops), explain
 }

@@ -64,18 +64,14 @@ static ab_status returns_at_once(void *c) { return 0; }
 static ab_status fails(void *c) { return *(ab_status *)c; }
 static ab_status seven = 7;
 
-#define DEVICE_TABLE(name, size, wait) \
+#define DEVICE_TABLE(name, wait) \
 	void *name(void *unused) { \
-		static struct { ab_device_ops known; void *later[4]; } table = {{size, &seven, .wait_idle = wait}, {&seven}}; \
+		static ab_device_ops table = {.context = &seven, .wait_idle = wait}; \
 		return &table; \
 	}
-DEVICE_TABLE(does_not_wait, sizeof(ab_device_ops), returns_at_once)
-DEVICE_TABLE(without_size, 0, fails)
-DEVICE_TABLE(without_entry, sizeof(ab_device_ops), NULL)
-DEVICE_TABLE(shorter, offsetof(ab_device_ops, wait_idle), fails)
-DEVICE_TABLE(ends_within_entry, offsetof(ab_device_ops, wait_idle) + 4, fails)
-DEVICE_TABLE(current, sizeof(ab_device_ops), fails)
-DEVICE_TABLE(longer, sizeof table, fails)
+DEVICE_TABLE(does_not_wait, returns_at_once)
+DEVICE_TABLE(without_entry, NULL)
+DEVICE_TABLE(failing, fails)
 
 // A table with streams that do their work at once, and one fault in each other group.
 static ab_status make(void *c, void **out) { return *out = c, 0; }
@@ -86,7 +82,7 @@ static ab_status copy_to_start(void *c, void *stream, const ab_place *to, const 
 static ab_status one_id(void *c, uint64_t address, uint64_t *id) { return *id = 1, 0; }
 
 void *faulty_groups(void *unused) {
-	static ab_device_ops table = {sizeof table, &seven, .stream_create = make, .stream_destroy = nothing, .stream_flush = nothing,
+	static ab_device_ops table = {.context = &seven, .stream_create = make, .stream_destroy = nothing, .stream_flush = nothing,
 	                              .stream_wait = nothing, .copy = copy_to_start, .buffer_id = one_id};
 	return &table;
 }

@@ -97,7 +97,7 @@ static ab_status address_range(void *gpu, uint64_t address, uint64_t *base, uint
 
 void ab_gpu_device_table(ab_gpu *gpu, int graphs, int pools, ab_device_ops *out) {
 	*out = (ab_device_ops){
-		.size = sizeof *out, .context = gpu, .wait_idle = wait_idle,
+		.context = gpu, .wait_idle = wait_idle,
 		.stream_create = stream_create, .stream_destroy = stream_destroy, .stream_flush = ab_gpu_flush, .stream_wait = stream_wait,
 		.launch = ab_gpu_start,
 		.event_create = event_create, .event_destroy = event_destroy, .event_record = event_record, .event_wait = event_wait,
