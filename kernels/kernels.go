@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-//go:embed src/*.h all:generated
+//go:embed src/*.h src/generated all:generated
 var files embed.FS
 
 // A Program is one kernel with the options that it is built with. The kernel takes a buffer

@@ -66,8 +66,7 @@ const (
 // such constants, the argument a3 chooses, since each kernel has its own.
 func (kind *Kind) Embedded() kernels.Program {
 	_, groupSize := BlockOf(kind.FirstSeed())
-	name := "generated_" + kind.Name
-	return kernels.Program{Name: name, File: name + ".h", GroupSize: groupSize, Needs: kind.Needs}
+	return kernels.Program{Name: "generated_" + kind.Name, File: "generated/" + kind.Name + ".h", GroupSize: groupSize, Needs: kind.Needs}
 }
 
 // EmbeddedSource returns what the File of the Embedded program must hold.

@@ -5,5 +5,5 @@
 #define AB_ENTRY ab_generated_barriers
 #define AB_GROUP_SIZE 8
 #include "prelude_c.h"
-#include "generated_barriers.h"
+#include "generated/barriers.h"
 #include "register.h"

@@ -5,5 +5,5 @@
 #define AB_ENTRY ab_generated_branches
 #define AB_GROUP_SIZE 16
 #include "prelude_c.h"
-#include "generated_branches.h"
+#include "generated/branches.h"
 #include "register.h"

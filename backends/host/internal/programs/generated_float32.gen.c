@@ -5,5 +5,5 @@
 #define AB_ENTRY ab_generated_float32
 #define AB_GROUP_SIZE 32
 #include "prelude_c.h"
-#include "generated_float32.h"
+#include "generated/float32.h"
 #include "register.h"

@@ -5,5 +5,5 @@
 #define AB_ENTRY ab_generated_float64
 #define AB_GROUP_SIZE 64
 #include "prelude_c.h"
-#include "generated_float64.h"
+#include "generated/float64.h"
 #include "register.h"

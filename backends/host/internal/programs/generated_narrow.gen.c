@@ -5,5 +5,5 @@
 #define AB_ENTRY ab_generated_narrow
 #define AB_GROUP_SIZE 24
 #include "prelude_c.h"
-#include "generated_narrow.h"
+#include "generated/narrow.h"
 #include "register.h"

@@ -5,5 +5,5 @@
 #define AB_ENTRY ab_generated_shuffles
 #define AB_GROUP_SIZE 64
 #include "prelude_c.h"
-#include "generated_shuffles.h"
+#include "generated/shuffles.h"
 #include "register.h"
