@@ -2,6 +2,7 @@ package report
 
 import "github.com/accelbench/accelbench/report/internal/view/fuzz"
 
+// These are no promise.
 type (
 	// A FuzzTarget is a device that "accelbench fuzz" searched.
 	FuzzTarget = fuzz.Target

@@ -3,6 +3,9 @@
 //
 // Each function builds the [Report] of one command. The package measures
 // nothing and reads no files: [record] loads runs, and [verdict] compares them.
+//
+// [Report], its formats, [Results] and [Compare] are for other programs. The rest is exported
+// for cmd/accelbench alone, is no promise, and changes with the commands.
 package report
 
 import (
@@ -120,7 +123,7 @@ type Bisection struct {
 // Its verdict is a failure if it found one, and is undecided if it could not tell.
 func Bisect(b Bisection) (*Report, error) { return newReport(bisectview.New(bisect.Drivers(b))) }
 
-// An Inquiry is a lock-step comparison, with the means to look into its benchmarks.
+// An Inquiry is a lock-step comparison, with the means to look into its benchmarks. It is no promise.
 type Inquiry = explain.Inquiry
 
 // Explain examines the benchmarks and checks that changed most, and says why they did.

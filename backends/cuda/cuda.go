@@ -1,6 +1,8 @@
 //go:build linux && cgo
 
 // Package cuda is the backend for NVIDIA's driver API. It needs the driver alone, since kernels come as PTX.
+//
+// Its names are no promise: other programs reach it through backends.Named.
 package cuda
 
 import (

@@ -1,6 +1,8 @@
 //go:build linux && cgo
 
 // Package hip is the backend for AMD's HIP runtime, in ROCm 5, 6 and 7. Kernels are compiled by hiprtc.
+//
+// Its names are no promise: other programs reach it through backends.Named.
 package hip
 
 import (

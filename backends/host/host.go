@@ -2,6 +2,8 @@
 
 // Package host is the backend that needs no driver: the C library's allocators,
 // Linux shared memory, and kernels that run as C on other threads.
+//
+// Its names are no promise: other programs reach it through backends.Named.
 package host
 
 import (

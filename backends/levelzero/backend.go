@@ -1,6 +1,8 @@
 //go:build linux && cgo
 
 // Package levelzero is the backend for oneAPI Level Zero, through its loader, and for Intel's offline compiler.
+//
+// Its names are no promise: other programs reach it through backends.Named.
 package levelzero
 
 /*

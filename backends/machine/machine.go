@@ -1,5 +1,7 @@
 // Package machine reads facts about the node from /proc and /sys. It loads no driver, and
 // never fails: a fact that cannot be read is left out or has a stated fallback.
+//
+// Its names are no promise: no user documentation shows them.
 package machine
 
 import (

@@ -1,6 +1,8 @@
 //go:build linux && cgo
 
 // Package opencl is the backend for any OpenCL driver that the ICD loader finds.
+//
+// Its names are no promise: other programs reach it through backends.Named.
 package opencl
 
 // #include "opencl.h"

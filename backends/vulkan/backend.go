@@ -1,6 +1,8 @@
 //go:build linux && cgo
 
 // Package vulkan is the backend for Vulkan 1.2 compute, through the system's loader.
+//
+// Its names are no promise: other programs reach it through backends.Named.
 package vulkan
 
 /*

@@ -1,5 +1,7 @@
 // Package catalog defines the device programs that accelbench's cases and its conformance
 // suite run. Importing it registers them with package kernels.
+//
+// Its names are no promise: no user documentation shows them.
 package catalog
 
 import (

@@ -5,6 +5,8 @@
 // a race, a divergent barrier, undefined behaviour and any floating-point result that could be rounded.
 //
 // The package loads no driver. Package fuzz runs the kernels.
+//
+// Its names are no promise: no user documentation shows them.
 package kernelgen
 
 import "slices"

@@ -1,5 +1,7 @@
 // Package spirv reads and edits the specialization constants of a SPIR-V module.
 // No function changes the module that it is given.
+//
+// Its names are no promise: no user documentation shows them.
 package spirv
 
 import (

@@ -1,5 +1,7 @@
 // Package evidence holds what "accelbench explain" gathers about one benchmark. It is to that
 // command what package record is to the others: all that passes from measuring to reporting.
+//
+// Its names are no promise: no user documentation shows them.
 package evidence
 
 // A Pair holds the old driver's value and then the new one's.

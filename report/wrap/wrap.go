@@ -1,4 +1,6 @@
 // Package wrap fits text to the width of a terminal. It counts one column for each character.
+//
+// Its names are no promise: no user documentation shows them.
 package wrap
 
 import (

@@ -1,5 +1,7 @@
 // Package bits says how the binary outputs of two runs of a workload differ. A check
 // uses it on repeats within one run, and a comparison on the outputs of two drivers.
+//
+// Its names are no promise: no user documentation shows them.
 package bits
 
 import (

@@ -1,5 +1,7 @@
 // Package harness names the rows that describe the machine and accelbench itself.
 // They are stored like any other, and never count towards a verdict.
+//
+// Its names are no promise: no user documentation shows them.
 package harness
 
 import (

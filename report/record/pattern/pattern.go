@@ -1,5 +1,7 @@
 // Package pattern matches benchmark names as "go test -bench" does, so that
 // --bench and a rules file select the same rows.
+//
+// Its names are no promise: no user documentation shows them.
 package pattern
 
 import (
