@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/montanaflynn/stats"
@@ -112,6 +113,35 @@ func load(path string) *record.Run {
 	runs, _, err := record.Load(path, nil)
 	check(err)
 	return runs[0]
+}
+
+// times returns the samples of each timed row, by its name.
+func times(run *record.Run) map[string][]float64 {
+	rows := map[string][]float64{}
+	for _, r := range run.Results {
+		if r.Unit == record.Seconds && r.Outcome == record.OK {
+			rows[r.Name] = r.Samples
+		}
+	}
+	return rows
+}
+
+// samples pools the rows in a unit whose names hold every one of parts.
+func samples(run *record.Run, unit string, parts ...string) (all []float64) {
+	for _, r := range run.Results {
+		if r.Unit == unit && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(r.Name, part) }) {
+			all = append(all, r.Samples...)
+		}
+	}
+	return all
+}
+
+// orElse returns a study's arguments, or their defaults if there are none.
+func orElse(args []string, defaults ...string) []string {
+	if len(args) == 0 {
+		return defaults
+	}
+	return args
 }
 
 // decode reads a program's JSON.

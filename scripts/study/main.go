@@ -19,7 +19,16 @@ import (
 )
 
 // studies has a line for each study.
-var studies = []study{}
+var studies = []study{
+	{"harness", "times beside Google Benchmark's, which must agree within 10% or 1 ns", 15, harness},
+	{"peaks [DRIVER...]", "peak rates, which must reach 90% of clpeak's", 3, peaks},
+	{"transfers [DRIVER...]", "copies and launches beside clpeak's, which must agree within 15%", 5, transfers},
+	{"read", "the time and memory of compare beside benchstat's", 3, read},
+	{"fuzz [DRIVER...]", "whether fuzz finds and reduces the known faults of OpenCL drivers", 3, fuzz},
+	{"double", "the time and contexts of run and ab on the CUDA test double", 1, double},
+	{"programs", "how often ab is right about a program, beside hyperfine", 20, programs},
+	{"bisect", "how often bisect names the right driver", 10, bisect},
+}
 
 // A study is one subcommand.
 type study struct {

@@ -1,4 +1,4 @@
-// The calls that scripts/bench-harness compares, as Google Benchmark times them. Each has the name of its accelbench row.
+// The calls that the study "harness" compares, as Google Benchmark times them. Each has the name of its accelbench row.
 #include <benchmark/benchmark.h>
 #include <sys/mman.h>
 
