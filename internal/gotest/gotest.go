@@ -34,7 +34,7 @@ func Start(job *measure.Job, to io.Writer) (*Suite, error) {
 }
 
 // Close marks the output as a whole run.
-func (g *Suite) Close() error { return g.Out.File.Close() }
+func (g *Suite) Close() error { return g.out.File.Close() }
 
 // Family returns the rows of one family, each by its name without the family's prefix.
 func (g *Suite) Family(family string) iter.Seq2[string, Row] {
@@ -67,14 +67,14 @@ func (r Row) Timed() bool { return r.row.Timed() }
 // returns none. Its finding, like any fault, is written to the output.
 func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 	timer.StopTimer()
-	defer r.Out.File.Flush()
+	defer r.out.File.Flush()
 	m := r.row.Measurements[0]
 	metrics, err := r.measure(m, n, timer)
 	if err == nil {
 		// The testing package prints the values, but cannot say that a unit has no noise.
 		for _, m := range metrics {
 			if m.Exact {
-				r.Out.File.Exact(m.Unit)
+				r.out.File.Exact(m.Unit)
 			}
 		}
 		return metrics, nil
@@ -83,7 +83,7 @@ func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 	if fault.Harness {
 		return nil, fault
 	}
-	r.Out.Fault(r.row.Name, m.Point, fault)
+	r.out.Fault(r.row.Name, m.Point, fault)
 	if measure.IsFinding(m.Point, fault) {
 		return nil, nil
 	}
