@@ -3,6 +3,7 @@ package kernels
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -49,6 +50,10 @@ func (p *Program) validate() error {
 		if !slices.Contains([]Format{PTX, OpenCLSPIRV, VulkanSPIRV}, format) || len(code) == 0 {
 			return fmt.Errorf("the entry %q of Forms is empty, or is not PTX, OpenCLSPIRV or VulkanSPIRV", format)
 		}
+	}
+	// Every worker registers the whole catalog as it starts, and has no time to read it.
+	if _, err := fs.Stat(files, "src/"+p.File); p.File != "" && err == nil {
+		return nil
 	}
 	_, err := expand(p.body())
 	return err

@@ -3,26 +3,28 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 func init() { definitions["ab"] = defineAB }
 
 func defineAB(cmd *cobra.Command) action {
 	cmd.Long = `Measures two drivers in alternation, on fresh processes each round, and says what changed. It stops
-sampling a benchmark once its verdict is clear. The default budget is 1 s a benchmark, or more for one
-that starts processes, from 10 s to 2 minutes, plus the checks. While the answer would be undecided
-it goes on for up to twice that. It saves old.txt and new.txt in the -o folder,
-or else in a new folder in results/. "accelbench compare" gives the same verdict on those.
+sampling a benchmark once its verdict is clear. Any other gets 16 rounds, or as many as fit in 30 s, and
+up to 64 while it looks worse. It saves old.txt and new.txt in the -o folder, or else in a new folder in
+results/. "accelbench compare" gives the same verdict on those, and --resume adds rounds to them.
 
 This is for user-space drivers, libraries and settings. A kernel driver, such as NVIDIA's, cannot
 be loaded beside another version: "run" before and after the upgrade, and use "compare".
@@ -37,6 +39,7 @@ Examples:
 	oldEnv := cmd.Flags().StringArray("old-env", nil, "set `KEY=VALUE` for the old side (repeatable)")
 	newEnv := cmd.Flags().StringArray("new-env", nil, "set `KEY=VALUE` for the new side (repeatable)")
 	m := defineMeasurement(cmd)
+	cmd.Flags().StringVar(&m.resume, "resume", "", "add rounds to the comparison that the same command saved in `DIR`")
 	program := defineProgram(m)
 	g := defineGate(cmd)
 	return func(std streams, operands []string) error {
@@ -53,15 +56,24 @@ Examples:
 		if err := m.Pair(*oldEnv, *newEnv); err != nil {
 			return err
 		}
+		if _, err := os.Stat(filepath.Join(m.resume, "index.html")); err == nil && m.resume != "" {
+			g.dir = cmp.Or(g.dir, m.resume) // Its pictures would otherwise show the earlier verdict.
+		}
 		if err := g.prepare(); err != nil {
 			return err
 		}
 		return interruptible(std, func(ctx context.Context) error {
-			runs, err := measurePair(ctx, std, m, g, func() (string, error) { return resultFolder(g.dir, "ab") })
+			runs, err := measurePair(ctx, std, m, g, func() (string, error) { return resultFolder(cmp.Or(m.resume, g.dir), "ab") })
 			if err != nil {
 				return err
 			}
 			fmt.Fprintln(std.err, "saved", runs[0].Source, "and", runs[1].Source)
+			again := slices.Concat([]string{"accelbench", "ab"}, operands, givenFlags(cmd, "output", "force", "resume"), []string{"--resume", filepath.Dir(runs[0].Source)})
+			if m.program != nil {
+				again = slices.Concat(again, []string{"--"}, m.program.Argv)
+			}
+			// The command holds the user's own words, and so stays out of the saved report.
+			g.ifUndecided = "To add rounds:\n  " + wrap.ShellLine(again)
 			return g.judge(std, report.Compare, runs[:1], runs[1:])
 		})
 	}
@@ -78,14 +90,19 @@ func measurePair(ctx context.Context, std streams, m *measurement, g *gate, fold
 	if err != nil {
 		return nil, err
 	}
-	if g.dir == "" {
+	if g.dir == "" && m.resume == "" {
 		defer os.Remove(dir) // This succeeds only if nothing was saved.
 	}
 	paths := []string{filepath.Join(dir, "old.txt"), filepath.Join(dir, "new.txt")}
 	if err := refuseInputs(paths, append(m.inputs(), g.rulesFile)); err != nil {
 		return nil, err
 	}
-	files, err := createFiles(paths, m.force)
+	var files resultFiles
+	if m.resume != "" {
+		files, err = resumeFiles(paths, job)
+	} else {
+		files, err = createFiles(paths, m.force)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/accelbench/accelbench/backends/machine"
 	"github.com/accelbench/accelbench/bench"
@@ -134,7 +133,7 @@ func (x *inquiry) measure(ctx context.Context, std streams, operands []string) (
 		return found, err
 	}
 	if x.dir == "" {
-		q.Next = slices.Concat([]string{"accelbench", "explain"}, operands, x.givenFlags(), []string{"-o", "ticket"})
+		q.Next = slices.Concat([]string{"accelbench", "explain"}, operands, givenFlags(x.cmd, "format", "all"), []string{"-o", "ticket"})
 	}
 	return report.Explain(q)
 }
@@ -159,20 +158,4 @@ func (x *inquiry) reproduce(ctx context.Context, job *measure.Job, name string) 
 		r.Runs[side] = evidence.Run{Ended: run.Ended, Output: run.Output, Seconds: run.NsPerOp / 1e9}
 	}
 	return r, nil
-}
-
-// givenFlags returns the flags that the user typed, except those that choose a format.
-func (x *inquiry) givenFlags() (words []string) {
-	x.cmd.Flags().Visit(func(f *pflag.Flag) {
-		values := []string{f.Value.String()}
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			if f.Name != "format" && f.Name != "all" {
-				words = append(words, "--"+f.Name+"="+value)
-			}
-		}
-	})
-	return words
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 // gateHelp is part of the help of every gate.
@@ -26,6 +27,8 @@ type gate struct {
 	options   verdict.Options
 	threshold *threshold
 	rulesFile string
+	// ifUndecided, unless it is empty, is the last that an undecided gate prints.
+	ifUndecided string
 }
 
 func defineGate(cmd *cobra.Command) *gate { return defineGateWith(cmd, gateFormats) }
@@ -113,6 +116,10 @@ func (g *gate) judge(std streams, analyse analysis, old, new []*record.Run) erro
 
 // conclude prints and saves a report, and returns its verdict as an exit status.
 func (g *gate) conclude(std streams, r *report.Report) error {
+	if r.Verdict == verdict.Inconclusive && g.ifUndecided != "" {
+		g.linesAfter = len(wrap.Lines(g.ifUndecided, "", columnsOf(std.out))) + 1
+		defer fmt.Fprintln(unwrapped(std.err), g.ifUndecided)
+	}
 	if err := g.emit(std, r); err != nil {
 		return err
 	}

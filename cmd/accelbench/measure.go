@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/bench/kernel"
@@ -29,6 +31,8 @@ type measurement struct {
 	measure.Config
 	cmd   *cobra.Command
 	force bool
+	// resume is the folder of a comparison to continue, or "".
+	resume string
 	// program is the Config's, or nil.
 	program *program.Program
 	// kernelFiles are all the files that --kernel reads.
@@ -136,6 +140,22 @@ func (m *measurement) prepare(std streams, drivers []string) (err error) {
 		m.Drivers = append(m.Drivers, d)
 	}
 	return nil
+}
+
+// givenFlags returns the flags that the user typed, less those named.
+func givenFlags(cmd *cobra.Command, except ...string) (words []string) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		values := []string{f.Value.String()}
+		if list, ok := f.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			if !slices.Contains(except, f.Name) {
+				words = append(words, "--"+f.Name+"="+value)
+			}
+		}
+	})
+	return words
 }
 
 // plan waits until no other rank is measuring on this node, and then plans the job.

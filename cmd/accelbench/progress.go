@@ -24,9 +24,7 @@ type progress struct {
 
 func newProgress(w io.Writer) *progress {
 	p := &progress{w: w, round: -1, pause: 20 * time.Second}
-	if log, ok := w.(*messageLog); ok {
-		w = log.w // A line that is redrawn and then cleared takes no room on the screen.
-	}
+	w = unwrapped(w) // A line that is redrawn and then cleared takes no room on the screen.
 	if width := terminalWidth(w); width > 0 && os.Getenv("TERM") != "dumb" {
 		p.w, p.width = w, width
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -22,13 +23,26 @@ type resultFile struct {
 	// created is set when the file did not exist before this run.
 	created bool
 	copy    bytes.Buffer
+	// held counts the writes that only the copy gets. A file that has results keeps them until a round is there to take their place.
+	held int
+	// written is how much of the copy the file has.
+	written int
 }
 
 func (f *resultFile) Write(p []byte) (int, error) {
-	if _, err := f.file.Write(p); err != nil {
+	f.copy.Write(p)
+	if f.held > 0 {
+		f.held--
+		return len(p), nil
+	}
+	n, err := f.file.Write(f.copy.Bytes()[f.written:])
+	if err == nil && f.written == 0 && holdsData(f.path) {
+		err = f.file.Truncate(int64(n))
+	}
+	if f.written += n; err != nil {
 		return 0, err
 	}
-	return f.copy.Write(p)
+	return len(p), nil
 }
 
 type resultFiles []*resultFile
@@ -46,8 +60,8 @@ func (files resultFiles) discard() {
 // finish closes the files and returns their runs. If measuring ended in the error err,
 // finish returns it with the names of the files that hold the finished rounds.
 func (files resultFiles) finish(err error) ([]*record.Run, error) {
-	// Headers are written first, so an empty file means that nothing was measured.
-	if err != nil && slices.ContainsFunc(files, func(f *resultFile) bool { return f.copy.Len() == 0 }) {
+	// A file that was not written to has nothing of this run.
+	if err != nil && slices.ContainsFunc(files, func(f *resultFile) bool { return f.written == 0 }) {
 		files.discard()
 		if errors.As(err, new(*fs.PathError)) {
 			err = unwritable(err)
@@ -72,7 +86,7 @@ func (files resultFiles) finish(err error) ([]*record.Run, error) {
 	return all, nil
 }
 
-// createFiles opens every path or none. Nothing is emptied before all have opened.
+// createFiles opens every path or none.
 func createFiles(paths []string, force bool) (resultFiles, error) {
 	var files resultFiles
 	for _, path := range paths {
@@ -83,15 +97,32 @@ func createFiles(paths []string, force bool) (resultFiles, error) {
 		}
 		files = append(files, f)
 	}
-	for _, f := range files {
-		if holdsData(f.path) {
-			if err := f.file.Truncate(0); err != nil {
-				files.discard()
-				return nil, unwritable(err)
-			}
-		}
-	}
 	return files, nil
+}
+
+// resumeFiles has the job continue the comparison in two files, and opens them for its rounds.
+func resumeFiles(paths []string, job *measure.Job) (resultFiles, error) {
+	var saved []*record.Saved
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("--resume needs a folder that ab saved: %w", err)
+		}
+		side, err := record.ReadSaved(text, path)
+		if err != nil {
+			return nil, fmt.Errorf("--resume: %w", err)
+		}
+		saved = append(saved, side)
+	}
+	if err := job.Resume(saved[0], saved[1]); err != nil {
+		return nil, fmt.Errorf("--resume: %w", err)
+	}
+	files, err := createFiles(paths, true)
+	for i, f := range files {
+		f.held = 0
+		f.copy.Write(saved[i].Text)
+	}
+	return files, err
 }
 
 func openFile(path string, force bool) (*resultFile, error) {
@@ -109,7 +140,11 @@ func openFile(path string, force bool) (*resultFile, error) {
 	if err != nil {
 		return nil, unwritable(err)
 	}
-	return &resultFile{path: path, file: file, created: created}, nil
+	f := &resultFile{path: path, file: file, created: created}
+	if !created && holdsData(path) {
+		f.held = 1 // the header
+	}
+	return f, nil
 }
 
 func unwritable(err error) error {

@@ -60,6 +60,14 @@ func fitScreen(cmd *cobra.Command, std streams) (fitted streams, done func()) {
 	return std, func() { log.flush() }
 }
 
+// unwrapped returns the writer behind a messageLog, for lines that must stay as they are.
+func unwrapped(w io.Writer) io.Writer {
+	if log, ok := w.(*messageLog); ok {
+		return log.w
+	}
+	return w
+}
+
 func (l *messageLog) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

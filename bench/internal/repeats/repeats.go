@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/bench/internal/peers"
@@ -23,10 +24,16 @@ func NewObject(name, element string, data []byte) record.Object {
 
 // Serve is the peer's side of Compare.
 func Serve(run func() ([]record.Object, error)) bench.Handler {
-	return func(bench.Message) (bench.Message, error) {
+	return func(m bench.Message) (bench.Message, error) {
 		objects, err := run()
 		if err != nil {
 			return bench.Message{}, err
+		}
+		// The message lists the digests whose data the other side has.
+		for i, o := range objects {
+			if strings.Contains(m.Op, o.SHA256) {
+				objects[i].Data = nil
+			}
 		}
 		data, err := json.Marshal(objects)
 		return bench.Message{Data: data}, err
@@ -53,8 +60,12 @@ func Compare(env bench.Env, plan bench.Plan, run func() ([]record.Object, error)
 		}
 		ask, processes = peer.Call, 2
 	}
+	var known bench.Message
+	for _, o := range tally.first {
+		known.Op += o.SHA256
+	}
 	for range plan.Repeats {
-		reply, err := ask(bench.Message{})
+		reply, err := ask(known)
 		if err != nil {
 			return record.Finding{}, err
 		}

@@ -3,9 +3,10 @@ package page
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 // A Part is one heading of a document's brief, with sentences or a table under it.
@@ -133,8 +134,6 @@ func (doc *Document) briefBlocks() []Block {
 	return slices.DeleteFunc(blocks, Block.Empty)
 }
 
-var plainWord = regexp.MustCompile(`^[\w./:=,+@%-]+$`)
-
 // ShellLine quotes words for a POSIX shell, since they come from files that others wrote.
 func ShellLine(words []string) string {
 	quoted := make([]string, len(words))
@@ -144,9 +143,4 @@ func ShellLine(words []string) string {
 	return strings.Join(quoted, " ")
 }
 
-func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(OneLine(word), "'", `'\''`) + "'"
-}
+func quote(word string) string { return wrap.Quote(OneLine(word)) }
