@@ -59,7 +59,7 @@ type sparseInput struct {
 var sparseInputs = struct {
 	sync.Mutex
 	byPath map[string]sparseInput
-}{byPath: map[string]sparseInput{"": {get: func() (*mtx.Matrix, error) { return workload.RandomMatrix(), nil }}}}
+}{byPath: map[string]sparseInput{"": {get: sync.OnceValues(func() (*mtx.Matrix, error) { return workload.RandomMatrix(), nil })}}}
 
 func matrixOf(plan bench.Plan) sparseInput {
 	sparseInputs.Lock()

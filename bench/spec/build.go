@@ -21,7 +21,7 @@ func specBuildPoints(plan bench.Plan) (points []bench.Point) {
 	for _, cache := range []struct {
 		name  string
 		build func(bench.Env, string) (bench.Message, error)
-	}{{"cold", func(env bench.Env, _ string) (bench.Message, error) { return builds.AskWithColdCache(env) }}, {"warm", builds.AskWithWarmCache}} {
+	}{{"cold", builds.AskAndKeepCache}, {"warm", builds.AskWithWarmCache}} {
 		for _, v := range timedShadowVariants {
 			points = append(points, bench.Point{
 				Keys:        builds.TargetKey(plan) + "cache=" + cache.name + "/variant=" + v.name,

@@ -25,24 +25,33 @@ func TargetKey(plan bench.Plan) string {
 }
 
 // AskWithColdCache asks a new process whose caches are empty.
-func AskWithColdCache(env bench.Env) (bench.Message, error) {
+func AskWithColdCache(env bench.Env) (bench.Message, error) { return AskAndKeepCache(env, "") }
+
+// AskAndKeepCache is like AskWithColdCache, and leaves what it cached for AskWithWarmCache, unless build is empty.
+func AskAndKeepCache(env bench.Env, build string) (bench.Message, error) {
 	folder, err := os.MkdirTemp(env.Scratch(), "cold-")
 	if err != nil {
 		return bench.Message{}, err
 	}
 	reply, err := askWithCache(env, folder)
+	if err == nil && build != "" {
+		os.Rename(folder, warmCache(env, build)) // This fails if an earlier process has left one.
+	}
 	return reply, errors.Join(err, os.RemoveAll(folder))
 }
 
 // AskWithWarmCache asks a new process whose caches an earlier one has filled with the same build.
 func AskWithWarmCache(env bench.Env, build string) (bench.Message, error) {
-	folder := filepath.Join(env.Scratch(), "warm-"+url.PathEscape(build))
-	if _, err := os.Stat(folder); err != nil {
-		if _, err := askWithCache(env, folder); err != nil {
-			return bench.Message{}, errors.Join(err, os.RemoveAll(folder))
+	if _, err := os.Stat(warmCache(env, build)); err != nil {
+		if _, err := AskAndKeepCache(env, build); err != nil {
+			return bench.Message{}, err
 		}
 	}
-	return askWithCache(env, folder)
+	return askWithCache(env, warmCache(env, build))
+}
+
+func warmCache(env bench.Env, build string) string {
+	return filepath.Join(env.Scratch(), "warm-"+url.PathEscape(build))
 }
 
 // askWithCache asks a new process whose driver keeps its compiled kernels in folder.

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -88,6 +89,7 @@ func (r Real) ulp(x float64) float64 {
 }
 
 func (r Real) encode(data []byte, values []float64) []byte {
+	data = slices.Grow(data, len(values)*r.Size)
 	for _, v := range values {
 		if r == Float32 {
 			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(v)))
