@@ -40,6 +40,8 @@ type document struct {
 	*input
 	*builder
 	google googleNotes
+	// sampleFiles holds the files that nvbench's states name, by the state's name.
+	sampleFiles map[string]sampleFile
 	// owners lists, for each name, the benchmarks of the file that have it.
 	owners map[string][]benchmarkID
 }
@@ -95,6 +97,7 @@ func (in *input) readDocuments(r *bufio.Reader, start int) []*Run {
 		}
 		doc := &document{input: in, builder: in.newBuilder(Header{}, unitMetadata{}), owners: map[string][]benchmarkID{}}
 		doc.google = googleNotes{map[string]bool{}, map[string]googleTimes{}}
+		doc.sampleFiles = map[string]sampleFile{}
 		err := doc.read(j)
 		cutShort := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		switch {
@@ -107,6 +110,7 @@ func (in *input) readDocuments(r *bufio.Reader, start int) []*Run {
 		doc.useGoogleAggregates()
 		run := doc.finish("", in.reader)
 		markAdvisory(run.Results)
+		doc.useSampleFiles(run.Results)
 		if runs = append(runs, run); cutShort {
 			break
 		}

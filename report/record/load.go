@@ -15,7 +15,8 @@ import (
 // Load reads a result file, every result file in a folder in the order of their
 // names, or stdin if path is "-". For each entry of a folder that is not a result
 // file, skipped has a line with its path and the reason. A result file that
-// cannot be read is an error, and so is a folder that has none.
+// cannot be read is an error, and so is a folder that has none. Unlike [Read], it also
+// reads the sample files that lie beside nvbench's JSON.
 func Load(path string, stdin io.Reader) (runs []*Run, skipped []string, err error) {
 	if path == "-" {
 		runs, err = Read(stdin, "standard input")
@@ -38,7 +39,7 @@ func (rd *reader) readFile(path string) ([]*Run, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return rd.read(file, path)
+	return rd.read(file, path, path)
 }
 
 // readEntry opens only regular files: a named pipe would block for ever.
@@ -51,6 +52,8 @@ func (rd *reader) readEntry(path string) ([]*Run, error) {
 		why = "it is a link to nothing"
 	case err != nil:
 		return nil, err
+	case info.IsDir() && isSampleFolder(path):
+		return nil, nil
 	case info.IsDir():
 		why = "it is a folder"
 	case !info.Mode().IsRegular():

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -18,6 +19,9 @@ var nvbenchUnits = map[string]string{
 	"nv/cold/bw/global/bytes_per_second":     "B/s",
 	"nv/cpu_only/bw/global/bytes_per_second": "B/s",
 }
+
+// nvbenchSampleTags are the summaries that name the file of the times behind a state's mean in Seconds.
+var nvbenchSampleTags = []string{"nv/json/bin:nv/cold/sample_times", "nv/json/bin:nv/cpu_only/sample_times"}
 
 // nvbench records an exception as a skip whose reason starts so.
 const nvbenchError = "Unexpected error"
@@ -62,6 +66,7 @@ func (doc *document) nvbenchDevices(section json.RawMessage) {
 }
 
 // nvbenchEntry gives each state one sample: its mean is what one process measured.
+// [document.useSampleFiles] may replace it.
 func (doc *document) nvbenchEntry(text json.RawMessage, index int) error {
 	var entry struct {
 		Name   string
@@ -104,6 +109,20 @@ func (doc *document) nvbenchSummaries(name string, state nvbenchState) (found bo
 			doc.addNumber(name, unit, summary.Data[at].Value)
 			found = true
 		}
+		if slices.Contains(nvbenchSampleTags, summary.Tag) {
+			count, _ := strconv.ParseInt(nvbenchString(summary.Data, "size"), 10, 64) // a bad count gets its warning later
+			doc.sampleFiles[name] = newSampleFile(nvbenchString(summary.Data, "filename"), count)
+		}
 	}
 	return found
+}
+
+// nvbenchString returns the value of the named field, or "". nvbench writes its numbers as strings too.
+func nvbenchString(fields []nvbenchField, name string) (value string) {
+	for _, f := range fields {
+		if f.Name == name && json.Unmarshal(f.Value, &value) == nil {
+			break
+		}
+	}
+	return value
 }

@@ -22,6 +22,8 @@ const (
 	maxNamesakes = 1000
 	maxMetrics   = 256
 	maxWarnings  = 100
+	// maxSampleBytes covers all of an input's sample files, since its states can all name the same one.
+	maxSampleBytes = 256 << 20
 )
 
 // errNoResults marks an input that is not a result file, as opposed to one that cannot be read.
@@ -40,7 +42,7 @@ func errNewer(format string, version, known int) error {
 // messages. One input holds several runs when it has several ranks, several of
 // accelbench's files, or results under different "key: value" lines.
 // An input with neither a result nor a finding is an error.
-func Read(r io.Reader, source string) ([]*Run, error) { return newReader().read(r, source) }
+func Read(r io.Reader, source string) ([]*Run, error) { return newReader().read(r, source, "") }
 
 // A reader holds what is worth keeping from one input to the next.
 type reader struct {
@@ -58,7 +60,9 @@ func newReader() *reader {
 type input struct {
 	*reader
 	source string
-	line   int
+	// path is empty unless the input was opened as a file. Only then is anything read from beside it.
+	path string
+	line int
 	// unterminated is set while reading a last line that has no newline.
 	unterminated bool
 	truncated    bool
@@ -67,6 +71,8 @@ type input struct {
 	streams  map[string]*stream
 	ordered  []*stream
 	runCount int
+	// sampleBytes is how much has been read of nvbench's sample files.
+	sampleBytes int64
 
 	warnings []warning
 	unlisted int
@@ -83,8 +89,8 @@ type warning struct {
 	text string
 }
 
-func (rd *reader) read(r io.Reader, source string) ([]*Run, error) {
-	in := &input{reader: rd, source: source, streams: map[string]*stream{}, measured: map[*unit]bool{}}
+func (rd *reader) read(r io.Reader, source, path string) ([]*Run, error) {
+	in := &input{reader: rd, source: source, path: path, streams: map[string]*stream{}, measured: map[*unit]bool{}}
 	rd.buffer.Reset(r)
 	text, err := decode(rd.buffer)
 	if err != nil {
