@@ -68,8 +68,6 @@ type Point struct {
 	Unsupported error
 	// Alone gives the point a worker of its own.
 	Alone bool
-	// Last is set for a timed point that leaves state behind. No other follows it in its worker.
-	Last bool
 	// Shared lets the point share a worker with such points of other cases and kinds of memory. It
 	// must leave no state in the driver that could change their times, and depend on none itself.
 	Shared bool

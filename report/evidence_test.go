@@ -14,6 +14,7 @@ import (
 	"github.com/accelbench/accelbench/report/internal/fleet"
 	"github.com/accelbench/accelbench/report/internal/trend"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -25,12 +26,10 @@ type imagined struct {
 	// clock is how much slower the core runs. A neighbour adds 60% to busy samples in every ten.
 	clock float64
 	busy  int
-	// quietRounds, if set, is how many samples of the row of interest escape the neighbour, whatever busy says.
-	quietRounds int
-	// time and instructions are factors of the row of interest, and repeat is a further one of its second count.
-	time, instructions, repeat float64
-	syscalls                   float64
-	// uncounted is set for a row that other threads help with. plain is set for a run with no yardsticks or counts.
+	// time and instructions are factors of the row of interest.
+	time, instructions float64
+	syscalls           float64
+	// uncounted is set for a row that other threads help with. plain is set for a run of the first release, with no yardsticks or counts.
 	uncounted, plain bool
 	// gpu puts the rows on a GPU, whose time does not follow the CPU's clock.
 	gpu bool
@@ -46,7 +45,7 @@ func (im imagined) run(t *testing.T, seed uint64) *record.Run {
 	one := func(factor float64) float64 { return cmp.Or(factor, 1) }
 	var file bytes.Buffer
 	if !im.plain {
-		im.header.Counter = cmp.Or(im.header.Counter, "stepping/amd64")
+		im.header.Method, im.header.Counter = harness.Method, cmp.Or(im.header.Counter, "stepping/amd64")
 	}
 	w := record.NewWriter(&file, im.header)
 	w.Device(record.Device{Backend: "host", Type: "cpu", Software: true})
@@ -57,13 +56,10 @@ func (im imagined) run(t *testing.T, seed uint64) *record.Run {
 			if !im.gpu || strings.Contains(name, "backend=host") {
 				factor *= one(im.clock)
 			}
-			busy := round%10 < im.busy
-			if name == ofInterest && im.quietRounds > 0 {
-				busy = round >= im.quietRounds
+			if round%10 < im.busy {
+				y.Contention, factor = 1.6*y.Contention, 1.6*factor
 			}
-			if busy {
-				y.Contention, factor = 1.6+random.Float64(), 1.6*factor
-			}
+			y.Chain *= math.Exp(0.005 * random.NormFloat64())
 			values := []record.Value{{Value: 1e-6 * factor * math.Exp(0.005*random.NormFloat64()), Unit: record.Seconds}}
 			if !im.plain {
 				values = append(values, y.Values()...)
@@ -81,9 +77,9 @@ func (im imagined) run(t *testing.T, seed uint64) *record.Run {
 			sample(fmt.Sprint("Some/case/backend=api/row=", row), 1)
 		}
 	}
-	for _, repeat := range []float64{1, one(im.repeat)} {
+	for range 2 {
 		if !im.plain && !im.uncounted {
-			w.Sample(ofInterest, 1, record.Value{Value: 1000 * one(im.instructions) * repeat, Unit: record.Instructions, Exact: true},
+			w.Sample(ofInterest, 1, record.Value{Value: 1000 * one(im.instructions), Unit: record.Instructions, Exact: true},
 				record.Value{Value: im.syscalls, Unit: record.Syscalls, Exact: true}, record.Value{Unit: record.Faults, Exact: true})
 		}
 	}
@@ -115,33 +111,23 @@ func TestCompareWeighsYardsticksAndCounts(t *testing.T) {
 		gate     verdict.Gate
 		reason   string
 	}{
-		"a slower clock and a neighbour are no change": {new: imagined{clock: 1.2, busy: 6}, want: verdict.Same, gate: verdict.Pass},
-		"nor do they hide one":                         {old: imagined{clock: 1.05, busy: 5}, new: imagined{time: 1.15}, want: verdict.Slower},
-		"a run that was never quiet is not trusted":    {new: imagined{busy: 10}, want: verdict.Undecided, gate: verdict.Inconclusive},
-		"the same instructions can take longer":        {new: imagined{time: 1.2}, want: verdict.Slower, gate: verdict.Fail},
-		"equal counts do not outweigh drift":           {new: imagined{time: 1.2, controls: drifting}, want: verdict.Undecided},
-		"more instructions in the same time pass":      {new: imagined{instructions: 1.5}, want: verdict.Same, gate: verdict.Pass},
-		"a count that rose with the time settles it": {new: imagined{time: 1.2, instructions: 1.2, controls: drifting},
-			want: verdict.Slower, reason: "instructions/op rose from 1000 to 1200"},
-		"so does a new system call":              {new: imagined{time: 1.2, syscalls: 1, controls: drifting}, want: verdict.Slower, reason: "syscalls/op rose"},
-		"and a count that fell with it":          {old: imagined{time: 1.2, instructions: 1.2, controls: drifting}, want: verdict.Faster, reason: "fell"},
-		"a count that moved the other way":       {new: imagined{time: 1.2, instructions: 0.8, controls: drifting}, want: verdict.Undecided},
-		"a count that varies as far as it moved": {new: imagined{time: 1.2, instructions: 1.1, repeat: 1.3, controls: drifting}, want: verdict.Undecided},
-		"counts from another method": {new: imagined{header: record.Header{Counter: "hardware/amd64"}, time: 1.2, instructions: 1.2, controls: drifting},
-			want: verdict.Undecided},
-		"controls that do not concern the row": {new: imagined{controls: factors{"pingpong": 3, "syscall": 1.3, "pagefault": 1.3, "arithmetic": 1.1}}, want: verdict.Same},
-		"one that does":                        {old: imagined{syscalls: 2}, new: imagined{syscalls: 2, controls: factors{"syscall": 1.3}}, want: verdict.Undecided},
-		"other threads need a wider margin":    {old: imagined{uncounted: true}, new: imagined{uncounted: true, time: 1.15}, want: verdict.Undecided, gate: verdict.Pass},
-		"the more so on a busier machine":      {old: imagined{uncounted: true}, new: imagined{uncounted: true, clock: 1.12, time: 1.75}, want: verdict.Undecided},
-		"a real slowdown clears it":            {old: imagined{uncounted: true}, new: imagined{uncounted: true, time: 1.3}, want: verdict.Slower},
-		"three samples far apart":              {old: imagined{rounds: 3, uncounted: true}, new: imagined{rounds: 3, uncounted: true, time: 2}, want: verdict.Slower},
-		"three samples less far apart":         {old: imagined{rounds: 3, uncounted: true}, new: imagined{rounds: 3, uncounted: true, time: 1.4}, want: verdict.Undecided},
-		"a GPU's time is not scaled to the CPU's clock": {old: imagined{gpu: true, uncounted: true, clock: 1.4}, new: imagined{gpu: true, uncounted: true},
-			want: verdict.Undecided, reason: "drift could hide"},
-		"a GPU that slowed down is drift": {old: imagined{gpu: true, uncounted: true}, new: imagined{gpu: true, uncounted: true, time: 1.4, controls: factors{"device": 1.4}},
-			want: verdict.Undecided},
-		"a GPU that did not is not":        {old: imagined{gpu: true, uncounted: true}, new: imagined{gpu: true, uncounted: true, time: 1.4}, want: verdict.Slower},
-		"a change of method is no alarm":   {old: imagined{plain: true}, new: imagined{time: 1.3}, want: verdict.Undecided, gate: verdict.Pass},
+		"a neighbour is no change":                  {old: imagined{busy: 3}, new: imagined{busy: 7}, want: verdict.Same, gate: verdict.Pass},
+		"nor is a slower clock beside it":           {old: imagined{busy: 3}, new: imagined{clock: 1.2, busy: 7}, want: verdict.Same, gate: verdict.Pass},
+		"nor do they hide one":                      {old: imagined{clock: 1.05, busy: 7}, new: imagined{time: 1.15, busy: 3}, want: verdict.Slower},
+		"a run that was never quiet is not trusted": {new: imagined{busy: 10}, want: verdict.Undecided, gate: verdict.Inconclusive},
+		"the same instructions can take longer":     {new: imagined{time: 1.2}, want: verdict.Slower, gate: verdict.Fail},
+		"more instructions in the same time pass":   {new: imagined{instructions: 1.5}, want: verdict.Same, gate: verdict.Pass},
+		"a count explains":                          {new: imagined{time: 1.2, instructions: 1.2}, want: verdict.Slower, reason: "instructions/op rose from 1000 to 1200"},
+		"so does a new system call":                 {new: imagined{time: 1.2, syscalls: 1}, want: verdict.Slower, reason: "syscalls/op rose"},
+		"and one that fell":                         {old: imagined{time: 1.2, instructions: 1.2}, want: verdict.Faster, reason: "fell"},
+		"but none outweighs drift":                  {new: imagined{time: 1.2, instructions: 1.2, controls: drifting}, want: verdict.Undecided, gate: verdict.Inconclusive},
+		"counts from another method":                {new: imagined{header: record.Header{Counter: "hardware/amd64"}, instructions: 1.2}, want: verdict.Same},
+		"the placing of cores is no drift":          {new: imagined{controls: factors{"pingpong": 3}}, want: verdict.Same},
+		"three samples far apart":                   {old: imagined{rounds: 3}, new: imagined{rounds: 3, time: 1.4}, want: verdict.Slower},
+		"a hot GPU moves the count of a driver that spins": {old: imagined{gpu: true}, new: imagined{gpu: true, time: 1.08, instructions: 1.08, controls: factors{"device": 1.08}},
+			want: verdict.Undecided, reason: "the machine itself moved"},
+		"a GPU that kept its speed":        {old: imagined{gpu: true, uncounted: true}, new: imagined{gpu: true, uncounted: true, time: 1.08}, want: verdict.Slower},
+		"a change of method is no alarm":   {old: imagined{plain: true}, new: imagined{time: 1.18}, want: verdict.Undecided, gate: verdict.Inconclusive},
 		"and does not hide a large change": {old: imagined{plain: true}, new: imagined{time: 2}, want: verdict.Slower},
 		"yardsticks of two CPU models": {old: imagined{header: record.Header{Machine: map[string]string{"cpu": "other"}}}, new: imagined{clock: 1.2},
 			want: verdict.Undecided},
@@ -163,39 +149,6 @@ func TestCompareWeighsYardsticksAndCounts(t *testing.T) {
 	}
 }
 
-func TestARowThatCannotBeSlowerSatisfiesOnlyAPlainGate(t *testing.T) {
-	only := func(run *record.Run) []*record.Run {
-		run.Results = slices.DeleteFunc(run.Results, func(r record.Result) bool { return strings.HasPrefix(r.Name, "Some") && r.Name != ofInterest })
-		return []*record.Run{run}
-	}
-	usual, quicker := only(imagined{clock: 1.1}.run(t, 1)), only(imagined{time: 0.93}.run(t, 2))
-	for name, c := range map[string]struct {
-		old, new []*record.Run
-		strict   bool
-		want     verdict.Gate
-	}{
-		"perhaps faster": {usual, quicker, false, verdict.Pass},
-		"strictly":       {usual, quicker, true, verdict.Inconclusive},
-		"perhaps slower": {quicker, usual, false, verdict.Inconclusive},
-	} {
-		got, err := verdict.Compare(c.old, c.new, verdict.Options{Threshold: 0.05, Strict: c.strict})
-		if err != nil || got.Verdict != c.want || rowOf(got.Rows, record.Seconds).Verdict != verdict.Undecided {
-			t.Errorf("%s: got %+v, %v; want an undecided row and %s", name, got, err, c.want)
-		}
-	}
-}
-
-func TestACountLetsAPairedRunEndSooner(t *testing.T) {
-	for instructions, want := range map[float64]verdict.Verdict{1: verdict.Undecided, 1.1: verdict.Slower} {
-		pair := record.Header{Pair: "p"}
-		old, new := imagined{header: pair, rounds: 8}, imagined{header: pair, rounds: 8, time: 1.1, instructions: instructions}
-		got, err := verdict.Compare([]*record.Run{old.run(t, 1)}, []*record.Run{new.run(t, 2)}, fivePercent)
-		if row := rowOf(got.Rows, record.Seconds); err != nil || row.Verdict != want {
-			t.Errorf("with %v times the instructions: got %+v, %v; want %s", instructions, row.Judgement, err, want)
-		}
-	}
-}
-
 func changesOf(t *testing.T, runs []*record.Run, by string) (changes []trend.Change) {
 	t.Helper()
 	history, err := trend.Follow(runs, trend.Options{By: by, Threshold: 0.05})
@@ -212,65 +165,35 @@ func changesOf(t *testing.T, runs []*record.Run, by string) (changes []trend.Cha
 	return changes
 }
 
-func TestHistoryTakesInterleavedRunsForPaired(t *testing.T) {
-	for pair, want := range map[string]int{"": 0, "p": 1} {
-		var runs []*record.Run
-		for version, factor := range []float64{1, 1, 1.12} {
-			header := record.Header{Label: fmt.Sprint(version + 1), Pair: pair, Interleaved: pair != ""}
-			runs = append(runs, imagined{header: header, rounds: 12, time: factor, uncounted: true}.run(t, uint64(version)))
-		}
-		if changes := changesOf(t, runs, trend.ByDriver); len(changes) != want {
-			t.Errorf("pair %q: got %+v, want %d changes", pair, changes, want)
-		}
-	}
-}
-
-func TestVersionsAreShownByTheSameKindOfSamples(t *testing.T) {
+func TestAHistoryShowsTheRatiosThatItsVerdictsUsed(t *testing.T) {
 	var runs []*record.Run
-	for version, im := range []imagined{{quietRounds: 3}, {quietRounds: 4, time: 1.25}} {
-		im.header = record.Header{Label: fmt.Sprint(version + 1), Pair: "p", Interleaved: true}
+	// The second version is faster, though a neighbour makes its plain median the higher.
+	for version, im := range []imagined{{busy: 3}, {busy: 7, time: 0.8}, {busy: 4, time: 0.8}} {
+		im.header.Label = fmt.Sprint(version + 1)
 		runs = append(runs, im.run(t, uint64(version)))
 	}
 	history, err := trend.Follow(runs, trend.Options{By: trend.ByDriver, Threshold: 0.05})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if s := history.Tracks[0].Series[0]; s.Name != ofInterest || math.Abs(s.Medians[1]/s.Medians[0]-1.25) > 0.02 {
-		t.Errorf("%s has the medians %v, want a ratio of 1.25", s.Name, s.Medians)
+	s := history.Tracks[0].Series[0]
+	low, high := s.Interval(1)
+	if len(s.Changes) != 1 || s.Changes[0].Ratio() != s.Medians[1]/s.Medians[0] || math.Abs(s.Medians[2]/s.Medians[0]-0.8) > 0.02 || low >= s.Medians[1] || high >= s.Medians[0] {
+		t.Errorf("%s has the medians %v, the interval %v to %v, and the changes %+v", s.Name, s.Medians, low, high, s.Changes)
 	}
 }
 
-func TestAFleetComparesTheSameKindOfSamples(t *testing.T) {
-	var sides [2][]*record.Run
-	for node := range 8 {
-		for side, im := range []imagined{{quietRounds: 4}, {quietRounds: 3}} {
-			im.header = record.Header{Node: fmt.Sprint("n", node), Label: fmt.Sprint(side + 1)}
-			sides[side] = append(sides[side], im.run(t, uint64(2*node+side)))
-		}
-	}
-	got, err := fleet.Compare(sides[0], sides[1], fivePercent)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if row := rowOf(got.Rows, record.Seconds); math.Abs(row.Ratio-1) > 0.02 || got.Verdict == verdict.Fail {
-		t.Errorf("the ratio is %v and the gate %s, though nothing changed", row.Ratio, got.Verdict)
-	}
-}
-
-func TestALongHistoryWeighsYardsticksAndCounts(t *testing.T) {
+func TestALongHistoryAnswersToTheControls(t *testing.T) {
 	for name, c := range map[string]struct {
 		later imagined
 		from  int
 		want  int
 	}{
-		"a slower clock hides no step":              {imagined{clock: 1.3, busy: 6, time: 1.1}, 10, 1},
-		"and makes none":                            {imagined{clock: 1.3, busy: 6}, 10, 0},
-		"nor does a row with too few quiet samples": {imagined{quietRounds: 3}, 10, 0},
-		"which hides no large step":                 {imagined{quietRounds: 3, time: 2}, 10, 1},
-		"a control explains a step":                 {imagined{time: 1.2, controls: map[string]float64{"memory": 1.2}}, 10, 0},
-		"unless a count rose too":                   {imagined{time: 1.2, instructions: 1.2, controls: map[string]float64{"memory": 1.2}}, 10, 1},
-		"the newest run alone is not believed":      {imagined{time: 1.2}, 19, 0},
-		"unless its count rose too, as in a night":  {imagined{time: 1.2, instructions: 1.2}, 19, 1},
+		"a lasting step":                       {imagined{time: 1.1}, 10, 1},
+		"a slower clock makes none":            {imagined{clock: 1.3}, 10, 0},
+		"and hides no large one":               {imagined{clock: 1.1, time: 2}, 10, 1},
+		"a count does not outweigh a control":  {imagined{time: 1.2, instructions: 1.2, controls: map[string]float64{"memory": 1.2}}, 10, 0},
+		"the newest run alone is not believed": {imagined{time: 1.2, instructions: 1.2}, 19, 0},
 	} {
 		var runs []*record.Run
 		for day := range 20 {
@@ -287,16 +210,16 @@ func TestALongHistoryWeighsYardsticksAndCounts(t *testing.T) {
 	}
 }
 
-func TestAFleetWeighsYardsticksAndCounts(t *testing.T) {
+func TestAFleetAnswersToTheControls(t *testing.T) {
 	drifting := map[string]float64{"memory": 1.3}
 	for name, c := range map[string]struct {
 		after imagined
 		want  verdict.Verdict
 	}{
-		"a slower clock and a neighbour": {imagined{clock: 1.2, busy: 6}, verdict.Same},
-		"more instructions alone":        {imagined{instructions: 1.5}, verdict.Same},
-		"drift":                          {imagined{time: 1.2, controls: drifting}, verdict.Undecided},
-		"drift, and a count that rose":   {imagined{time: 1.2, instructions: 1.2, controls: drifting}, verdict.Slower},
+		"a slower row":                 {imagined{time: 1.08}, verdict.Slower},
+		"more instructions alone":      {imagined{instructions: 1.5}, verdict.Same},
+		"drift":                        {imagined{time: 1.2, controls: drifting}, verdict.Undecided},
+		"drift, and a count that rose": {imagined{time: 1.2, instructions: 1.2, controls: drifting}, verdict.Undecided},
 	} {
 		var sides [2][]*record.Run
 		for node := range 8 {

@@ -155,6 +155,13 @@ func allocLoop(env bench.Env, a allocation, anchors int) (bench.Loop, error) {
 		}
 		env.Cleanup(func() error { return m.Free(anchor) })
 	}
+	if a.touch {
+		// An allocator takes new memory for its first few requests, unless an earlier row has made it settle.
+		const settling = 32
+		if _, err := loops.Batch(m, settling, reportOf(C.time_alloc(cOps(m), C.size_t(size), C.size_t(align), settling))); err != nil {
+			return nil, err
+		}
+	}
 	return func(n int) (bench.Batch, error) {
 		var timed C.ab_timed
 		if a.touch {

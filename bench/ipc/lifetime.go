@@ -110,9 +110,10 @@ func checkHeld(env bench.Env) (record.Finding, error) {
 	}
 	for i, kind := range resources {
 		if readings[i].Leaks(kind.perCycle * leakCycles / 2) {
-			return record.Finding{Status: record.Fail, Value: "leaks " + kind.name, Detail: fmt.Sprintf(
+			left := float64(readings[i].Growth()) / (leakPhases * leakCycles)
+			return record.Finding{Status: record.Fail, Value: "leaks " + kind.name, Amount: left, Detail: fmt.Sprintf(
 				"expected export, open, close and free of %s to leave nothing, and each cycle left %.0f %s",
-				mem.SizeName(ipcSize), float64(readings[i].Growth())/(leakPhases*leakCycles), kind.name)}, nil
+				mem.SizeName(ipcSize), left, kind.name)}, nil
 		}
 	}
 	if sawOtherMemory {

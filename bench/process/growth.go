@@ -274,7 +274,8 @@ func (c cycle) judge(gauges []*gauge, phase time.Duration) (record.Finding, erro
 			continue
 		}
 		cycles := growthPhases * c.perPhase
-		left := fmt.Sprintf("each of %d cycles left %.1f %s on average", cycles, float64(g.readings.Growth())/float64(cycles), g.name)
+		amount := float64(g.readings.Growth()) / float64(cycles)
+		left := fmt.Sprintf("each of %d cycles left %.1f %s on average", cycles, amount, g.name)
 		if !g.readings.Leaks(g.leak) {
 			undecided.Detail = left + ", which is too little or too uneven to call a leak"
 			continue
@@ -287,7 +288,7 @@ func (c cycle) judge(gauges []*gauge, phase time.Duration) (record.Finding, erro
 				continue
 			}
 		}
-		return record.Finding{Status: record.Fail, Value: "leaks " + g.name, Detail: "expected the amount to level off, and " + left}, nil
+		return record.Finding{Status: record.Fail, Value: "leaks " + g.name, Amount: amount, Detail: "expected the amount to level off, and " + left}, nil
 	}
 	return undecided, nil
 }

@@ -17,8 +17,8 @@ import (
 
 // gateHelp is part of the help of every gate.
 const gateHelp = `Exit status: 0 when nothing regressed; 1 when something is slower, broke or is missing;
-2 for bad input; 3 when a row looks much worse but is not confirmed, under half of the rows
-were decided, or a side is partial.`
+2 for bad input; 3 when a benchmark looks worse but is not confirmed, no time (or not a program's own)
+is shown to be within the threshold, or a side is partial.`
 
 // A gate holds the flags of a command whose exit status says whether new results are worse than old.
 type gate struct {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/internal/explain/trace"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/testing/measuretest"
@@ -20,14 +21,14 @@ import (
 const countedRow = "Alloc/crowded/backend=host/memory=posix_memalign/alive=0"
 
 // countsUnder runs the row under a library that adds 1,000 instructions, a system call and a page fault to it.
-func countsUnder(t *testing.T, env ...string) (counts map[string][]float64, warnings []string) {
+func countsUnder(t *testing.T, full bool, env ...string) (counts map[string][]float64, warnings []string) {
 	if testenv.Sanitized() {
 		t.Skip("a sanitizer replaces the allocator")
 	}
 	library := testenv.SharedLibrary(t, "libextra.so", "-O2", "../worker/testdata/extra.c")
 	run := measuretest.Run(t, measure.Config{
 		Drivers: measuretest.Driver(t, "system", append(env, "LD_PRELOAD="+library)...), Backends: []string{"host"},
-		Pattern: countedRow + "$", Rounds: 7, Warn: func(message string) { warnings = append(warnings, message) },
+		Pattern: countedRow + "$", Rounds: 7, Plan: bench.Plan{Full: full}, Warn: func(message string) { warnings = append(warnings, message) },
 	})
 	measuretest.Healthy(t, run)
 	if got := len(run.Yardsticks[countedRow]); got != 7 || run.Counter != trace.Counter() {
@@ -43,7 +44,7 @@ func countsUnder(t *testing.T, env ...string) (counts map[string][]float64, warn
 }
 
 func TestCountsAreRepeated(t *testing.T) {
-	counts, warnings := countsUnder(t)
+	counts, warnings := countsUnder(t, true)
 	if len(warnings) > 0 {
 		t.Skip(warnings)
 	}
@@ -56,8 +57,14 @@ func TestCountsAreRepeated(t *testing.T) {
 	}
 }
 
+func TestADefaultRunDoesNotStep(t *testing.T) {
+	if counts, _ := countsUnder(t, false); len(counts[record.Faults]) != 3 || (counts[record.Instructions] != nil) != trace.HasCounter() {
+		t.Errorf("got %v", counts)
+	}
+}
+
 func TestARowThatSleepsIsNotCounted(t *testing.T) {
-	if counts, _ := countsUnder(t, "EXTRA_SLEEP=1"); len(counts) > 0 {
+	if counts, _ := countsUnder(t, false, "EXTRA_SLEEP=1"); len(counts) > 0 {
 		t.Errorf("got %v", counts)
 	}
 }
@@ -78,7 +85,7 @@ func TestARunWithoutPtraceSaysSoOnce(t *testing.T) {
 	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program))); errno != 0 {
 		t.Skip("no seccomp: ", errno)
 	}
-	counts, warnings := countsUnder(t)
+	counts, warnings := countsUnder(t, true)
 	if len(warnings) != 1 || !strings.Contains(warnings[0], "system calls are not counted") {
 		t.Errorf("warnings: %q", warnings)
 	}

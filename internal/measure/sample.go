@@ -21,7 +21,7 @@ const (
 	// A batch may take batchSlack times that if it launches a kernel beside the host, or if the rest is untimed work.
 	batchSlack = 4
 	// A sample's batches take sampleTime on each driver. Processes differ more than batches do, so rounds are the better use of time.
-	sampleTime = 3 * time.Millisecond
+	sampleTime = 2 * time.Millisecond
 	// With three batches, one that was interrupted cannot decide the sample. An interruption adds little to a slowBatch, so one of those is enough.
 	minBatches = 3
 	slowBatch  = 20 * time.Millisecond
@@ -190,8 +190,7 @@ func (s *rowSampler) write(batches map[*Measurement][]worker.Batch) {
 		if !r.Point.Once {
 			metrics = append(metrics, bench.Metric{Unit: harness.Mean, Value: mean(batches[m], r.TwoSided)})
 		}
-		metrics = append(metrics, bench.Metric{Unit: "mid-sec/op", Value: perOp(middle(batches[m]))}, bench.Metric{Unit: "x-chain", Value: chosen.Chain}, bench.Metric{Unit: "x-contention", Value: chosen.Contention}) // STUDY
-		m.Side.Out.Sample(r.Name, ops, metrics)
+		m.Side.Out.Sample(r.Name, ops, metrics, chosen.Yardstick.Values()...)
 	}
 }
 

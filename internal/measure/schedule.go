@@ -21,8 +21,8 @@ const (
 	// maxRounds is how far a comparison follows a row that looks worse. By then its interval is a fraction of its spread.
 	maxRounds = 64
 	// rowAllowance is a row's time in each round, on one driver. A row that needs twice that is in every second round.
-	// It covers loading a cached kernel and setting up a workload, so only builds and large buffers exceed it.
-	rowAllowance = 125 * time.Millisecond
+	// It covers loading a cached kernel and filling a large buffer, so mostly builds exceed it.
+	rowAllowance = 250 * time.Millisecond
 	// programAllowance is the same for a user's program on all drivers, whose default rounds then take at most ten minutes.
 	programAllowance = 10 * time.Minute / defaultRounds
 	// patience is how long a comparison goes on for any undecided row, however many rounds that makes. A user will wait that long for a sharper answer.
@@ -104,7 +104,10 @@ func (s *schedule) run(rows []*Row, m meter) error {
 func (s *schedule) wants(r *Row) bool {
 	hasHad := func(rounds int) bool { return float64(r.samples) >= float64(rounds)*s.share(r) }
 	switch {
-	case r.ended(), r.state == verdict.Settled, s.rounds > 0 && hasHad(s.rounds):
+	case r.ended(), s.rounds > 0 && hasHad(s.rounds):
+		return false
+	case r.state == verdict.Settled && (r.program == nil || hasHad(defaultRounds)):
+		// A sample of a benchmark has thousands of calls. A program needs many runs to show that one in four stalls.
 		return false
 	case !s.deadline.IsZero():
 		return r.samples < r.fewest() || s.now().Add(r.cost).Before(s.deadline)
@@ -142,30 +145,11 @@ func (s *schedule) draw(rows []*Row) (groups [][]*Row) {
 	if s.round > 0 {
 		shuffle(due)
 	}
-	for _, group := range byGroup(due) {
-		groups = append(groups, splitAtLast(group)...)
-	}
+	groups = byGroup(due)
 	if s.round > 0 {
 		shuffle(groups)
 	}
 	return groups
-}
-
-// splitAtLast gives each row that spoils its worker the last place in one: the first follows the group's other rows.
-func splitAtLast(group []*Row) [][]*Row {
-	groups := [][]*Row{nil}
-	for _, r := range group {
-		if r.Point.Last {
-			groups = append(groups, []*Row{r})
-		} else {
-			groups[0] = append(groups[0], r)
-		}
-	}
-	if len(groups) == 1 {
-		return groups
-	}
-	groups[1] = append(groups[0], groups[1]...)
-	return groups[1:]
 }
 
 func shuffle[T *Row | []*Row | *Measurement](items []T) {

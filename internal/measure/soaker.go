@@ -186,10 +186,16 @@ func (s *soaker) finding(status record.Status, value, evidence string) record.Fi
 	return record.Finding{Status: status, Value: value, Detail: fmt.Sprintf("%safter %d calls of %s", evidence, s.calls, s.soak.benchmark)}
 }
 
+func (s *soaker) leak(value string, readings usage.Readings, evidence string) record.Finding {
+	finding := s.finding(record.Fail, value, evidence)
+	finding.Amount = float64(readings.Growth()) / float64(s.judgedCalls())
+	return finding
+}
+
 func (s *soaker) judgeMemory() record.Finding {
 	for _, r := range memories {
 		if readings := s.readings(r); readings.Leaks(r.least) && readings.Growth() >= leakPerCall*int64(s.judgedCalls()) {
-			return s.finding(record.Fail, "memory keeps growing", fmt.Sprintf("%s was still growing by %d bytes a call ", r.name, readings.Growth()/int64(s.judgedCalls())))
+			return s.leak("memory keeps growing", readings, fmt.Sprintf("%s was still growing by %d bytes a call ", r.name, readings.Growth()/int64(s.judgedCalls())))
 		}
 	}
 	return s.finding(record.Pass, "memory stays level", "")
@@ -197,7 +203,7 @@ func (s *soaker) judgeMemory() record.Finding {
 
 func (s *soaker) judgeDescriptors() record.Finding {
 	if readings := s.readings(descriptors); readings.Leaks(descriptors.least) {
-		return s.finding(record.Fail, "descriptors keep growing", fmt.Sprintf("the last %d calls left %d more descriptors open, ", s.judgedCalls(), readings.Growth()))
+		return s.leak("descriptors keep growing", readings, fmt.Sprintf("the last %d calls left %d more descriptors open, ", s.judgedCalls(), readings.Growth()))
 	}
 	return s.finding(record.Pass, "descriptors stay level", "")
 }
@@ -219,7 +225,7 @@ func (s *soaker) judgeCost() (record.Finding, error) {
 	defer fresh.Close()
 	// The batches are small, so that the new worker stays young.
 	size := min(s.size, s.calls/(10*pairs)+1, maxYoungBatch)
-	plan := worker.BatchPlan{N: size, CPU: drawCPU(), WarmUp: size/4 + 1, Spread: true}
+	plan := worker.BatchPlan{N: size, CPU: s.pool.cpu, WarmUp: size/4 + 1, Spread: true}
 	s.worker.Allow(s.pool.config.Timeout)
 	var ratios []float64
 	for range pairs {

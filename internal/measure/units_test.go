@@ -5,7 +5,6 @@ package measure
 import (
 	"maps"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -90,100 +89,6 @@ func TestMedianPair(t *testing.T) {
 	}
 }
 
-// simulateSchedule runs the default schedule on made-up costs, and returns how many rounds each row got.
-func simulateSchedule(costs []time.Duration, limits []int) []int {
-	return watchSchedule(costs, limits, func(int, time.Duration, time.Duration) {})
-}
-
-// watchSchedule is simulateSchedule, and tells watch before each round what has been spent and what is said to be left.
-func watchSchedule(costs []time.Duration, limits []int, watch func(done int, spent, left time.Duration)) []int {
-	var spent time.Duration
-	j := &Job{started: worker.Now(), runs: []*Side{{}}}
-	var rows []*Row
-	for _, limit := range limits {
-		rows = append(rows, &Row{point: bench.Point{Rounds: limit}, measurements: []*Measurement{{}}})
-	}
-	plan := newFixedSchedule(j)
-	for done := 0; ; done++ {
-		chosen, _, _ := plan.next(done, rows)
-		if len(chosen) == 0 {
-			break
-		}
-		watch(done, spent, plan.left())
-		for i, r := range rows {
-			if slices.Contains(chosen, r) {
-				spent += costs[i]
-				r.rounds, r.last = r.rounds+1, costs[i]
-				plan.end, plan.limit = plan.end.Add(-costs[i]), plan.limit.Add(-costs[i])
-			}
-		}
-	}
-	var rounds []int
-	for _, r := range rows {
-		rounds = append(rounds, r.rounds)
-	}
-	return rounds
-}
-
-func TestDefaultRounds(t *testing.T) {
-	const ms = time.Millisecond
-	if got := simulateSchedule([]time.Duration{10 * ms, 20 * ms}, []int{0, 5}); !slices.Equal(got, []int{defaultRounds, defaultRounds}) {
-		t.Errorf("cheap rows got %v rounds", got)
-	}
-	if got := simulateSchedule([]time.Duration{10 * ms, 3000 * ms, 2000 * ms}, []int{0, 0, 5}); !slices.Equal(got, []int{16, 10, 5}) {
-		t.Errorf("a cheap row and two costly ones got %v rounds", got)
-	}
-	// Rounds of 1.5 s go on past the least number, until the time for them is used.
-	if got := simulateSchedule(slices.Repeat([]time.Duration{15 * ms}, 100), make([]int, 100)); got[0] < 21 || got[0] > 25 {
-		t.Errorf("a hundred rows got %d rounds", got[0])
-	}
-}
-
-func TestDefaultRunKeepsToItsLimit(t *testing.T) {
-	const ms = time.Millisecond
-	costs := slices.Concat(slices.Repeat([]time.Duration{10 * ms}, 200), slices.Repeat([]time.Duration{150 * ms}, 40), []time.Duration{3000 * ms})
-	rounds := simulateSchedule(costs, make([]int, len(costs)))
-	var total time.Duration
-	for i, cost := range costs {
-		total += cost * time.Duration(rounds[i])
-	}
-	if total > 2*time.Minute || total < time.Minute*3/2 || rounds[0] != minRounds || slices.Min(rounds) < fewestRounds {
-		t.Errorf("the run took %v, with %d rounds for a cheap row and %d at least", total, rounds[0], slices.Min(rounds))
-	}
-}
-
-func TestTimeLeftAllowsForRowsThatSkipRounds(t *testing.T) {
-	const ms = time.Millisecond
-	costs := slices.Concat(slices.Repeat([]time.Duration{15 * ms}, 100), slices.Repeat([]time.Duration{2500 * ms}, 5))
-	limits := slices.Concat(make([]int, 100), slices.Repeat([]int{5}, 5))
-	ends := map[int]time.Duration{}
-	var total time.Duration
-	for i, rounds := range watchSchedule(costs, limits, func(done int, spent, left time.Duration) { ends[done] = spent + left }) {
-		total += costs[i] * time.Duration(rounds)
-	}
-	for done := 2; done < minRounds; done++ {
-		if (ends[done] - total).Abs() > total/10 {
-			t.Errorf("after %d rounds the run was to end at %v, and it took %v", done, ends[done], total)
-		}
-	}
-}
-
-func TestAWorkersStartDoesNotMakeARowCostly(t *testing.T) {
-	r := &Row{rounds: 2, last: time.Millisecond, start: time.Second, measurements: []*Measurement{{}}}
-	f := newFixedSchedule(&Job{started: worker.Now(), runs: []*Side{{}}})
-	if got := f.roundsFor(r, f.allowance([]*Row{r})); got != minRounds {
-		t.Errorf("got %d rounds", got)
-	}
-}
-
-func TestAQuickBuildInASlowProcessIsCostly(t *testing.T) {
-	r := &Row{point: bench.Point{Once: true, Rounds: 5}, rounds: 2, last: time.Millisecond, start: 300 * time.Millisecond, measurements: []*Measurement{{}}}
-	f := newFixedSchedule(&Job{started: worker.Now(), runs: []*Side{{}}})
-	if got := f.roundsFor(r, f.allowance([]*Row{r})); got != 5 {
-		t.Errorf("got %d rounds", got)
-	}
-}
-
 func TestLaunchOf(t *testing.T) {
 	for variables, want := range map[string]Launch{
 		"": {Node: "n7.site"},
@@ -211,55 +116,34 @@ func TestMeanLeavesOutOtherProcessesOnly(t *testing.T) {
 	}
 }
 
-func TestOpeningAGPUExtendsOnlyADefaultBudget(t *testing.T) {
-	for _, c := range []struct {
-		software    bool
-		given, want time.Duration
-	}{{false, 0, 10 * time.Second}, {true, 0, 0}, {false, 10 * time.Second, 0}} {
-		j := &Job{config: Config{Paired: true, Budget: c.given}}
-		sched := &pairedSchedule{budget: newBudget(j, 10*time.Second)}
-		before := sched.end
-		r := &Row{measurements: []*Measurement{{device: &Device{info: record.Device{Software: c.software}}}}}
-		for range 3 {
-			j.excuseStart(sched, r, 4*time.Second)
-		}
-		if got := sched.end.Sub(before); got != c.want {
-			t.Errorf("%+v: the budget grew by %v", c, got)
-		}
-	}
-}
-
 func TestInterruptedPairsAreLeftOut(t *testing.T) {
 	old, new := &Measurement{}, &Measurement{}
 	clean, preempted := worker.Batch{Wall: 100}, worker.Batch{Wall: 900, Waited: 800}
 	active := []*Measurement{old, new}
-	kept := keepTurns(map[*Measurement][]worker.Batch{old: {preempted, clean, clean}, new: {clean, preempted, clean}}, active, uninterrupted)
+	kept := uninterruptedTurns(map[*Measurement][]worker.Batch{old: {preempted, clean, clean}, new: {clean, preempted, clean}}, active)
 	if len(kept[old]) != 1 || len(kept[new]) != 1 || kept[old][0].Wall != 100 || kept[new][0].Wall != 100 {
 		t.Errorf("got %v", kept)
 	}
-	if kept = keepTurns(map[*Measurement][]worker.Batch{old: {preempted}, new: {clean}}, active, uninterrupted); len(kept[old]) != 1 {
+	if kept = uninterruptedTurns(map[*Measurement][]worker.Batch{old: {preempted}, new: {clean}}, active); len(kept[old]) != 1 {
 		t.Errorf("with no clean pair: got %v", kept)
 	}
 }
 
-func TestEqualDriversEndWithOneBatchSize(t *testing.T) {
-	lucky, unlucky := &Measurement{batchSize: 80}, &Measurement{batchSize: 4}
-	s := &rowSampler{pool: &workerPool{config: &Config{}}, row: &Row{}, active: []*Measurement{lucky, unlucky}}
-	of := func(n int, perOp time.Duration) worker.Batch {
-		return worker.Batch{Batch: bench.Batch{Ops: n, Elapsed: time.Duration(n) * perOp}, Wall: time.Duration(n) * perOp}
-	}
-	s.resize(map[*Measurement][]worker.Batch{lucky: {of(80, 3000)}, unlucky: {of(4, 900_000), of(4, 3000)}})
-	if a, b := s.sizeOf(lucky), s.sizeOf(unlucky); a != 80 || b != 80 {
-		t.Errorf("got sizes %d and %d", a, b)
-	}
-}
-
-func TestPairedDriversShareOneBatchSize(t *testing.T) {
-	for _, c := range []struct{ small, large, want int }{{118, 389, 389}, {1, 6, 6}, {2, 250, 16}} {
-		a, b := &Measurement{batchSize: c.small}, &Measurement{batchSize: c.large}
-		s := &rowSampler{pool: &workerPool{config: &Config{Paired: true}}, row: &Row{}, active: []*Measurement{a, b}}
-		if s.sizeOf(a) != c.want || s.sizeOf(b) != c.want {
-			t.Errorf("%+v: got sizes %d and %d", c, s.sizeOf(a), s.sizeOf(b))
+func TestDriversShareOneBatchSizeUnlessOneIsFarSlower(t *testing.T) {
+	for _, c := range []struct {
+		slow time.Duration
+		want [2]int
+	}{{time.Microsecond, [2]int{250, 250}}, {5 * time.Microsecond, [2]int{250, 250}}, {100 * time.Microsecond, [2]int{250, 20}}} {
+		a, b := &Measurement{}, &Measurement{}
+		s := &rowSampler{row: &Row{}, active: []*Measurement{a, b}, aim: batchTime, sizes: map[*Measurement]int{a: 1, b: 1}}
+		batch := func(m *Measurement, perOp time.Duration) worker.Batch {
+			elapsed := time.Duration(s.sizes[m]) * perOp
+			return worker.Batch{Batch: bench.Batch{Ops: s.sizes[m], Elapsed: elapsed}, Wall: elapsed}
+		}
+		for s.grow(map[*Measurement]worker.Batch{a: batch(a, time.Microsecond), b: batch(b, c.slow)}) {
+		}
+		if got := [2]int{s.sizes[a], s.sizes[b]}; got != c.want {
+			t.Errorf("beside a driver of %v: got sizes %v", c.slow, got)
 		}
 	}
 }

@@ -105,13 +105,16 @@ func (w *ResultWriter) Fault(name string, p bench.Point, fault *worker.Fault) {
 }
 
 // Sample records one sample. Timings are rounded to six digits, since more would only be noise.
-func (w *ResultWriter) Sample(name string, ops int, metrics []bench.Metric) {
+func (w *ResultWriter) Sample(name string, ops int, metrics []bench.Metric, more ...record.Value) {
 	var values []record.Value
 	for _, m := range metrics {
-		if !m.Exact {
-			m.Value, _ = strconv.ParseFloat(strconv.FormatFloat(m.Value, 'g', 6, 64), 64)
-		}
 		values = append(values, record.Value{Value: m.Value, Unit: m.Unit, Exact: m.Exact})
+	}
+	values = append(values, more...)
+	for i, v := range values {
+		if !v.Exact {
+			values[i].Value, _ = strconv.ParseFloat(strconv.FormatFloat(v.Value, 'g', 6, 64), 64)
+		}
 	}
 	w.File.Sample(name, ops, values...)
 }

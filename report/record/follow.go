@@ -25,7 +25,7 @@ func (f *Follower) Write(text []byte) (int, error) {
 // Run returns the run as it would read if it ended now. Its header must have been written.
 func (f *Follower) Run() *Run {
 	d := *f.builders[0]
-	d.run = new(*d.run)
+	d.run = new(*d.run) // Finishing adds to the run.
 	return d.finish("", f.reader)
 }
 

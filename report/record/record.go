@@ -173,6 +173,8 @@ type Finding struct {
 	// Detail is the evidence, which may differ between equal answers. For Fail
 	// it says what was expected and what was seen; for NotChecked, why.
 	Detail string `json:"detail,omitempty"`
+	// Amount says how bad a failure is, where it has a size, such as the bytes that leak in one call.
+	Amount float64 `json:"amount,omitempty"`
 	// Varies is set when Value and Objects differ from run to run by nature.
 	Varies bool `json:"varies,omitempty"`
 	// Inconclusive marks a NotChecked finding that the driver does support but

@@ -12,6 +12,10 @@ import (
 	"github.com/accelbench/accelbench/report/record/harness"
 )
 
+// muchWorse is the factor from which a fault that both sides have, such as a leak, has become a new one.
+// Its amount is read once in a run, so nothing measures its noise.
+const muchWorse = 3
+
 // matchFindings judges the findings of both sides.
 func (c *matching) matchFindings() []*Finding {
 	var findings []*Finding
@@ -75,6 +79,8 @@ func (c *matching) judgeAnswers(f *Finding, old, new *pool.Answer) (Verdict, str
 		return Fixed, "no longer fails on " + mended
 	case old.Status == record.Fail && new.Status != record.Fail:
 		return Fixed, ""
+	case old.Amount > 0 && old.Value == new.Value && new.Amount > muchWorse*old.Amount:
+		return Broke, fmt.Sprintf("it was wrong before, and is now %.0f times as bad: %s", new.Amount/old.Amount, new.Detail)
 	case f.Old.Varies || f.New.Varies:
 		return Same, ""
 	}

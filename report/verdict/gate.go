@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/accelbench/accelbench/report/internal/pool"
@@ -15,68 +16,67 @@ import (
 func (o Options) ThresholdOf(name string) float64 { return o.Rules.threshold(name, o.Threshold) }
 
 // Conclude applies the gate's policy to the judged rows and findings of old and new, and sets
-// the overall verdict. Compare calls it, and so does a caller with its own statistics, such as a fleet's.
+// the overall verdict. Compare calls it, and so does a caller with its own estimates, such as a fleet's. It is no promise.
 func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 	if options.Now.IsZero() {
 		options.Now = time.Now()
 	}
-	// Times are also counted alone, so that sizes and counts, which are easy to decide, cannot stand in for them.
-	var rows, times, strict, findings tally
+	result.demoteSizes(options)
 	var suspects []*Row
 	var newFaults []string
-	fails := false
+	fails, decided, undecided := false, 0, 0
+	count := func(j Judgement) {
+		if fails = fails || j.Fails; j.Verdict == Undecided {
+			undecided++
+		} else if j.Verdict != New {
+			decided++
+		}
+	}
 	for i := range result.Rows {
 		row := &result.Rows[i]
-		if !row.Advisory {
-			row.gate(row.Name, row.Suspect, row.worsening(), options)
+		if row.Advisory {
+			row.Suspect = false
+			continue
 		}
-		if fails = fails || row.Fails; row.Suspect && row.Waiver == "" {
+		row.gate(row.Name, row.Suspect, row.worsening(), options)
+		if row.Suspect && row.Waiver == "" {
 			suspects = append(suspects, row)
 		}
 		if row.Verdict == New && row.New.Outcome.Bad() {
 			newFaults = append(newFaults, fmt.Sprintf("%s is new, and does not work: %s", row.Name, row.Reason))
 		}
-		if row.needsVerdict() {
-			rows.add(row.forGate())
-			strict.add(row.Verdict)
-		}
-		if row.needsVerdict() && row.isTime() {
-			times.add(row.forGate())
+		if !row.Secondary || row.Fails {
+			count(row.Judgement)
 		}
 	}
 	for i := range result.Findings {
 		f := &result.Findings[i]
 		f.gate(f.Name, false, math.NaN(), options)
-		if fails = fails || f.Fails; f.Verdict == New && f.New.Bad() {
+		if count(f.Judgement); f.Verdict == New && f.New.Bad() {
 			newFaults = append(newFaults, fmt.Sprintf("%s is new, and does not pass (%s): %s", f.Name, f.New.Status, cmp.Or(f.Reason, f.New.Value)))
-		}
-		if f.Verdict != New {
-			findings.add(f.Verdict)
 		}
 	}
 	result.Warnings = slices.Concat(result.Warnings, newFaults, options.Rules.expired(options.Now), options.Rules.Unmatched(slices.Concat(old, new)))
-	if rows.mostlyUndecided() {
-		result.Vouched = decidingThreshold(result.Rows)
-	}
+	anyTimeResolved := result.resolve()
+
 	result.Verdict = Inconclusive
-	switch undecided := strict.undecided + findings.undecided; {
+	program := slices.IndexFunc(result.Unresolved, func(r Row) bool { return r.isWallTime() })
+	switch {
 	case fails:
 		result.Verdict = Fail
 	case len(suspects) > 0:
 		worst := slices.MaxFunc(suspects, func(a, b *Row) int { return cmp.Compare(a.worsening(), b.worsening()) })
-		result.Reason = fmt.Sprintf("%s looks %s in %s, which is not confirmed%s", worst.Name, howMuchWorse(worst.worsening()), worst.Unit, andMore(len(suspects)-1))
+		result.Reason = worst.doubt() + andMore(len(suspects)-1)
 	case pool.Runs(new).Partial():
 		result.Reason = "the new side is partial"
 	case pool.Runs(old).Partial():
 		result.Reason = "the old side is partial"
-	case rows.mostlyUndecided():
-		result.Reason = rows.shortfall("rows")
-	case times.mostlyUndecided():
-		result.Reason = times.shortfall("timed rows")
-	case rows.compared+findings.compared == 0:
-		result.Reason = "nothing was measured or checked on both sides"
-	case rows.compared == 0 && findings.mostlyUndecided():
-		result.Reason = findings.shortfall("findings")
+	case program >= 0:
+		result.Reason = "a slowdown is not ruled out for " + result.Unresolved[program].Name
+	case !anyTimeResolved && slices.ContainsFunc(result.Unresolved, func(r Row) bool { return r.isTime() }):
+		result.Reason = "no benchmark's time is shown to be within the threshold"
+	case decided+result.Resolved == 0:
+		result.Reason = "nothing could be compared on both sides"
 	case options.Strict && undecided > 0:
 		result.Reason = fmt.Sprintf("a strict gate allows nothing undecided, and has %d", undecided)
 	case options.Strict && len(newFaults) > 0:
@@ -84,6 +84,69 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 	default:
 		result.Verdict = Pass
 	}
+	if result.Verdict == Inconclusive && len(result.Unresolved) > 0 && !pool.Runs(slices.Concat(old, new)).Partial() {
+		result.Advice = advice[result.Method == Paired]
+	}
+}
+
+// advice is by whether the sides were paired. It never names a threshold: one that holds a row's interval also holds whatever change it has.
+var advice = map[bool]string{
+	true:  "More rounds would narrow the intervals.",
+	false: "More runs of each side would narrow the intervals, and ab finds far smaller changes.",
+}
+
+// demoteSizes makes advisory the sizes that a driver is free to choose, such as a kernel's registers.
+// They count only where a rule gives them a threshold, or no time can tell what they cost.
+func (result *Comparison) demoteSizes(options Options) {
+	isSize := func(r *Row) bool { return !math.IsNaN(r.Ratio) && r.New.Run.Format > 0 && pool.IsFootprint(r.Unit) }
+	if !slices.ContainsFunc(result.Rows, func(r Row) bool { return r.isTime() && !math.IsNaN(r.Ratio) }) {
+		return
+	}
+	for i := range result.Rows {
+		if r := &result.Rows[i]; isSize(r) && record.Key(r.Name, "target") == "" && math.IsNaN(options.Rules.threshold(r.Name, math.NaN())) {
+			r.Advisory = true
+		}
+	}
+}
+
+// resolve sorts the benchmarks by whether a loss is ruled out. It reports whether the time of any is decided, or no worse.
+func (result *Comparison) resolve() (anyTime bool) {
+	open, lost := map[Subject]bool{}, map[Subject]bool{}
+	for _, r := range result.Rows {
+		if r.Advisory || r.Secondary && !r.Suspect && r.Verdict != Slower || r.Old.Outcome != record.OK && r.New.Outcome != record.OK || r.Verdict == New {
+			continue
+		}
+		unresolved := r.Verdict == Undecided && !r.NoWorse
+		if unresolved && !open[r.Subject] {
+			result.Unresolved = append(result.Unresolved, r)
+		}
+		open[r.Subject] = open[r.Subject] || unresolved
+		lost[r.Subject] = lost[r.Subject] || r.Verdict == Slower || r.Verdict == Broke || r.Verdict == Missing
+		anyTime = anyTime || !unresolved && r.isTime()
+	}
+	// A benchmark that is shown to be worse in one unit is not in doubt, whatever its others.
+	result.Unresolved = slices.DeleteFunc(result.Unresolved, func(r Row) bool { return lost[r.Subject] })
+	for subject := range open {
+		if result.Benchmarks++; !open[subject] && !lost[subject] {
+			result.Resolved++
+		}
+	}
+	return anyTime
+}
+
+// doubt says what a suspect row looks like.
+func (r *Row) doubt() string {
+	switch factor := math.Exp(r.worsening()); {
+	case math.IsNaN(factor):
+		return r.Name + ": " + r.Reason
+	case math.IsNaN(r.Low):
+		return r.Name + " looks worse, but is " + notMeasuredEnough
+	case math.IsInf(factor, 0):
+		return fmt.Sprintf("%s looks far worse in %s, which is not confirmed", r.Name, r.Unit)
+	case factor >= 2:
+		return fmt.Sprintf("%s looks %.1f times worse in %s, which is not confirmed", r.Name, factor, r.Unit)
+	}
+	return fmt.Sprintf("%s looks %s worse in %s, which is not confirmed", r.Name, percent(r.worsening()), r.Unit)
 }
 
 // gate decides whether a verdict fails the gate or is waived. worsening is NaN where there is no ratio.
@@ -107,55 +170,9 @@ func joinReasons(first, second string) string {
 	return first + "; " + second
 }
 
-// needsVerdict reports whether the row is among those of which half must be decided.
-func (r *Row) needsVerdict() bool { return r.Verdict != New && !r.Secondary }
+func (r *Row) isTime() bool { return !r.Secondary && pool.Drifts(r.Unit, r.Exact) }
 
-// forGate returns the verdict by which the row counts as decided or not. The gate asks only whether anything got worse.
-func (r *Row) forGate() Verdict {
-	if r.NoWorse {
-		return Same
-	}
-	return r.Verdict
-}
-
-func (r *Row) isTime() bool { return !math.IsNaN(r.Ratio) && pool.Drifts(r.Unit, r.Exact) }
-
-// A tally counts the rows, or the findings, that both sides were asked about.
-type tally struct{ compared, undecided int }
-
-func (t *tally) add(v Verdict) {
-	if t.compared++; v == Undecided {
-		t.undecided++
-	}
-}
-
-func (t tally) mostlyUndecided() bool { return 2*t.undecided > t.compared }
-
-func (t tally) shortfall(what string) string {
-	return fmt.Sprintf("only %d of %d %s could be decided", t.compared-t.undecided, t.compared, what)
-}
-
-// decidingThreshold returns the smallest threshold that holds the intervals of half the rows. It returns
-// 0 if there is none, or if the gate could pass at it although some row looks worse than its own threshold.
-func decidingThreshold(rows []Row) float64 {
-	var reaches []float64
-	for i := range rows {
-		switch reach := rows[i].reach(); {
-		case !rows[i].needsVerdict():
-		case !math.IsNaN(reach):
-			reaches = append(reaches, reach)
-		case rows[i].Verdict == Undecided:
-			reaches = append(reaches, math.Inf(1))
-		default:
-			reaches = append(reaches, 0)
-		}
-	}
-	slices.Sort(reaches)
-	threshold := math.Ceil(100*math.Expm1(reaches[(len(reaches)-1)/2])) / 100
-	looksWorse := slices.ContainsFunc(rows, func(r Row) bool { return r.worsening() > r.limit() })
-	stillFails := slices.ContainsFunc(rows, func(r Row) bool { return r.Fails && r.worsening() >= pool.Large(threshold) })
-	if math.IsInf(threshold, 0) || looksWorse && !stillFails {
-		return 0
-	}
-	return threshold
+// isWallTime reports whether the row is the time of a user's whole program. What that prints has further keys.
+func (r *Row) isWallTime() bool {
+	return r.Unit == record.Seconds && r.New.Run != nil && len(r.New.Run.Command) > 0 && strings.Count(r.Name, "=") == 1
 }

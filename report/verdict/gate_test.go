@@ -26,30 +26,123 @@ func manyRows(rows, n int, level float64) *record.Run {
 	return run
 }
 
-func TestRowThatLooksMuchWorseBarsAPass(t *testing.T) {
-	// Five samples a side cannot be significant among twelve rows.
-	old := manyRows(12, 5, 1)
-	for level, gate := range map[float64]Gate{1: Pass, 0.1: Pass, 1.2: Inconclusive, 10: Inconclusive} {
-		if c := mustCompare(t, old, manyRows(12, 5, level), defaults); c.Verdict != gate || c.Rows[0].Suspect != (gate != Pass) {
+func TestRowThatLooksWorseBarsAPass(t *testing.T) {
+	side := func(level float64) *record.Run {
+		return runOf(timed("A", 0.6*level, level, 1.5*level, 0.7*level, 1.4*level), steady("B", 1))
+	}
+	for level, gate := range map[float64]Gate{1: Pass, 0.5: Pass, 1.2: Pass, 1.25: Inconclusive, 1.6: Inconclusive} {
+		if c := mustCompare(t, side(1), side(level), defaults); c.Verdict != gate || c.Rows[0].Suspect != (gate != Pass) {
 			t.Errorf("×%v: got %s and %+v", level, c.Verdict, c.Rows[0])
 		}
 	}
-	c := mustCompare(t, old, manyRows(12, 5, 10), defaults)
-	expectReason(t, c.Reason, rowName(0)+" looks 10.0 times worse")
-	expectReason(t, c.Advice, "6 samples a side")
+	c := mustCompare(t, side(1), side(1.2), defaults)
+	if c.Benchmarks != 2 || c.Resolved != 1 || len(c.Unresolved) != 1 || c.Unresolved[0].Name != "A" {
+		t.Errorf("%d of %d are resolved, and these are not: %+v", c.Resolved, c.Benchmarks, c.Unresolved)
+	}
+	expectReason(t, mustCompare(t, side(1), side(1.6), defaults).Reason, "A looks 60% worse")
 	for ceiling, gate := range map[string]Gate{"": Pass, "up to 50%": Inconclusive} {
-		if c := mustCompare(t, old, manyRows(12, 5, 10), withRules(t, "waive Alloc "+ceiling+" until 2999-01-01 known")); c.Verdict != gate {
+		if c := mustCompare(t, side(1), side(1.6), withRules(t, "waive A "+ceiling+" until 2999-01-01 known")); c.Verdict != gate {
 			t.Errorf("waived %s: got %s", ceiling, c.Verdict)
 		}
 	}
 }
 
-func TestOnlyALargeChangeThatDriftCouldExplainBarsAPass(t *testing.T) {
+func TestAChangeThatOnlyDriftExcusesBarsAPass(t *testing.T) {
 	side := func(machine, row float64) *record.Run {
 		return runOf(control("memory", machine), steady("A", row), steady("B", math.Pow(machine, -4)))
 	}
-	expect(t, mustCompare(t, side(1, 1), side(1.1, 1.2), defaults), Pass, "undecided faster")
-	expect(t, mustCompare(t, side(1, 1), side(1.3, 1.6), defaults), Inconclusive, "undecided faster")
+	expect(t, mustCompare(t, side(1, 1), side(1.1, 1.12), defaults), Inconclusive, "undecided faster")
+}
+
+func TestTooFewSamplesGiveNoFigure(t *testing.T) {
+	c := mustCompare(t, runOf(timed("A", 1), steady("B", 1)), runOf(timed("A", 261), steady("B", 1)), defaults)
+	expect(t, c, Inconclusive, "undecided same")
+	if expectReason(t, c.Reason, "not measured enough"); strings.Contains(c.Reason, "261") {
+		t.Error(c.Reason)
+	}
+}
+
+func programRun(results ...record.Result) *record.Run {
+	run := runOf(results...)
+	run.Format, run.Command, run.Pair = 1, []string{"job"}, "pair"
+	return run
+}
+
+const job = "Command/job/backend=host"
+
+func TestAProgramsWallTimeIsNeverOutvoted(t *testing.T) {
+	side := func(wall ...float64) *record.Run {
+		return programRun(timed(job, wall...), inUnit("cpu-sec/op", steady(job, 1)), steady(job+"/bench=Printed", 1))
+	}
+	c := mustCompare(t, side(1, 1, 1, 1, 1, 1), side(1.3, 0.9, 1.4, 1, 1.2, 1.1), defaults)
+	expect(t, c, Inconclusive, "undecided same same")
+	expectReason(t, c.Reason, job)
+}
+
+func TestAProgramThatStallsIsSlower(t *testing.T) {
+	old, new := programRun(timed(job, slices.Repeat([]float64{1, 1.01, 0.99, 1}, 16)...)), programRun(timed(job, slices.Repeat([]float64{1, 1, 1, 16}, 16)...))
+	expect(t, mustCompare(t, old, new, defaults), Fail, "slower")
+}
+
+func TestAProgramsFaultsAreCounted(t *testing.T) {
+	side := func(faults, runs int) *record.Run {
+		if faults == 0 {
+			return programRun(timed(job, slices.Repeat([]float64{1}, runs)...))
+		}
+		r := ended(job, record.Failed)
+		r.Tally = record.Tally{Faults: faults, Runs: runs}
+		return programRun(r)
+	}
+	for _, c := range []struct {
+		old, new        *record.Run
+		gate            Gate
+		verdict, reason string
+	}{
+		{side(0, 10), side(1, 11), Inconclusive, "undecided", "in 1 of 11 runs, against 0 of 10"},
+		{side(0, 64), side(16, 64), Fail, "broke", "in 16 of 64 runs"},
+		{side(0, 3), side(1, 1), Fail, "broke", "in 1 of 1 runs"},
+		{side(2, 64), side(40, 64), Fail, "broke", "against 2 of 64"},
+		{side(2, 20), side(3, 20), Inconclusive, "undecided", "fails under both drivers"},
+		{side(1, 11), side(0, 10), Inconclusive, "undecided", "chance could explain"},
+		{side(3, 3), side(0, 10), Pass, "fixed", ""},
+	} {
+		got := mustCompare(t, c.old, c.new, defaults)
+		expect(t, got, c.gate, c.verdict)
+		expectReason(t, got.Rows[0].Reason, c.reason)
+	}
+}
+
+func TestALeakThatGrowsBroke(t *testing.T) {
+	side := func(amount float64) *record.Run {
+		run := runOf(steady("A", 1))
+		run.Findings = []record.Finding{{Name: "A/soak=memory", Status: record.Fail, Value: "memory keeps growing", Amount: amount}}
+		return run
+	}
+	expect(t, mustCompare(t, side(8), side(160), defaults), Fail, "same broke")
+	expect(t, mustCompare(t, side(8), side(11), defaults), Pass, "same same")
+	expect(t, mustCompare(t, side(0), side(160), defaults), Pass, "same same")
+}
+
+func TestSizesAndRatesOnlyExplain(t *testing.T) {
+	side := func(time, size float64, names ...string) *record.Run {
+		rate := inUnit("FLOP/s", steady("K", 1/time))
+		rate.HigherIsBetter = true
+		run := runOf(steady("K", time), rate, inUnit("device-sec/op", steady("K", time)), inUnit("registers", exact(names[0], size)))
+		if run.Format = 1; len(names) > 1 {
+			run.Results = run.Results[3:]
+		}
+		return run
+	}
+	const code, offline = "K/count=code", "K/target=sm_90/count=code"
+	expect(t, mustCompare(t, side(1, 72, code), side(1, 80, code), defaults), Pass, "same same same slower")
+	expect(t, mustCompare(t, side(1, 72, code), side(1, 80, code), withRules(t, "threshold K/count=code 0")), Fail, "same same same slower")
+	expect(t, mustCompare(t, side(1, 72, offline), side(1, 80, offline), defaults), Fail, "same same same slower")
+	expect(t, mustCompare(t, side(1, 72, code, "alone"), side(1, 80, code, "alone"), defaults), Fail, "slower")
+
+	c := mustCompare(t, side(1, 72, code), side(2, 72, code), defaults)
+	if failing := slices.DeleteFunc(c.Rows, func(r Row) bool { return !r.Fails }); len(failing) != 1 || c.Benchmarks != 1 {
+		t.Errorf("%d rows of %d benchmarks fail", len(failing), c.Benchmarks)
+	}
 }
 
 func TestCountsDoNotStandInForTimes(t *testing.T) {
@@ -59,7 +152,7 @@ func TestCountsDoNotStandInForTimes(t *testing.T) {
 	}
 	c := mustCompare(t, side(), side(), defaults)
 	expect(t, c, Inconclusive, "undecided same same")
-	expectReason(t, c.Reason, "only 0 of 1 timed rows")
+	expectReason(t, c.Reason, "no benchmark's time")
 }
 
 func TestTruncatedCounts(t *testing.T) {
@@ -67,38 +160,27 @@ func TestTruncatedCounts(t *testing.T) {
 		return runOf(steady("A", 1), inUnit("allocs/op", timed("A", append(slices.Repeat([]float64{usual}, 9), once)...)))
 	}
 	c := mustCompare(t, side(11, 11), side(12, 11), defaults)
-	if expect(t, c, Pass, "same undecided"); c.Rows[1].Low > 1 {
-		t.Errorf("the interval starts at %v", c.Rows[1].Low)
-	}
+	expect(t, c, Inconclusive, "same undecided")
 	expect(t, mustCompare(t, side(11, 11), side(12, 12), defaults), Fail, "same slower")
 	expect(t, mustCompare(t, side(11, 11), side(15, 11), defaults), Fail, "same slower")
 	once := runOf(inUnit("allocs/op", timed("A", 11)))
-	expectReason(t, mustCompare(t, once, once, defaults).Rows[0].Reason, "too few samples")
+	expectReason(t, mustCompare(t, once, once, defaults).Rows[0].Reason, "not measured enough")
 }
 
-func TestLargeChangeNeedsFewRounds(t *testing.T) {
-	for rounds, want := range map[int]Verdict{5: Undecided, 8: Slower} {
-		old, new := lockStep(manyRows(300, rounds, 1), manyRows(300, rounds, 1.6))
-		if row := mustCompare(t, old, new, defaults).Rows[0]; row.Verdict != want || want == Slower && !(row.Low > 1) {
-			t.Errorf("after %d rounds: %s, from %v", rounds, row.Verdict, row.Low)
-		}
-	}
-}
-
-// Each process is three times slower or not, at random, which is the worst case for the test of large changes.
-func TestTwoLevelsAreNoLargeChange(t *testing.T) {
+// Each process is three times slower or not, at random, which is far from normal noise.
+func TestTwoLevelsAreNoChange(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 6))
 	const trials, rows = 40, 20
 	alarms := 0
 	for range trials {
 		old, new := lockStep(manyRows(rows, 0, 1), manyRows(rows, 0, 1))
-		for range 16 {
+		for round := range 32 {
 			for _, run := range []*record.Run{old, new} {
 				for i := range run.Results {
 					run.Results[i].Samples = append(slices.Clip(run.Results[i].Samples), float64(1+2*random.IntN(2))*noisy(random, 0.05))
 				}
 			}
-			if len(Pending(old, new, defaults)) < rows && mustCompare(t, old, new, defaults).Verdict == Fail {
+			if IsLook(round+1) && mustCompare(t, old, new, defaults).Verdict == Fail {
 				alarms++
 				break
 			}
@@ -109,15 +191,7 @@ func TestTwoLevelsAreNoLargeChange(t *testing.T) {
 	}
 }
 
-func TestAdviceIsABudget(t *testing.T) {
-	old, new := lockStep(manyRows(3, 4, 1), manyRows(3, 4, 3))
-	expectReason(t, mustCompare(t, old, new, defaults).Advice, "--rounds 14")
-	new.Budget = 120
-	expectReason(t, mustCompare(t, old, new, defaults).Advice, "--budget 7m")
-}
-
 func TestPairedValuesShowTheRatio(t *testing.T) {
-	// Most rounds are 20% faster, though the new side's own median is the higher.
 	old, new := lockStep(runOf(timed("A", 50, 60, 100, 200, 300)), runOf(timed("A", 40, 48, 107, 160, 240)))
 	row := mustCompare(t, old, new, defaults).Rows[0]
 	if math.Abs(row.Ratio-0.8) > 1e-9 || math.Abs(row.New.Median/row.Old.Median-0.8) > 1e-9 || math.Abs(row.New.Median*row.Old.Median-100*107) > 1e-6 {
@@ -131,7 +205,6 @@ func TestMeanTime(t *testing.T) {
 	}
 	level := func(v float64) []float64 { return steady("", v).Samples }
 	bursts := slices.Repeat([]float64{1, 4, 1, 0.5, 9}, 4)
-	mostlyBusy := append(level(3)[:19], 1)
 	strict := Options{Threshold: DefaultThreshold, Strict: true}
 	for name, c := range map[string]struct {
 		new     *record.Run
@@ -139,28 +212,22 @@ func TestMeanTime(t *testing.T) {
 		gate    Gate
 		verdict string
 	}{
-		"stalls":                     {side(1, level(3.2)...), false, Fail, "slower"},
-		"stalls, paired":             {side(1, level(3.2)[:8]...), true, Fail, "slower"},
-		"within its own threshold":   {side(1, level(1.2)...), true, Pass, "same"},
-		"bursts":                     {side(1, bursts...), true, Pass, "undecided"},
-		"a neighbour in most rounds": {side(1, mostlyBusy...), false, Pass, "undecided"},
-		"a neighbour in all rounds":  {side(2.5, level(3)...), false, Pass, "undecided"},
+		"stalls":                   {side(1, level(3.2)...), false, Fail, "slower"},
+		"stalls, paired":           {side(1, level(3.2)[:8]...), true, Fail, "slower"},
+		"within its own threshold": {side(1, level(1.2)...), true, Pass, "same"},
+		"bursts":                   {side(1, bursts...), true, Pass, "undecided"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			old := side(1, level(1)...)
 			if c.paired {
 				lockStep(old, c.new)
-				if pending := Pending(old, c.new, defaults); len(pending) > 0 {
-					t.Errorf("%v is still sampled", pending)
+				if pending := States(old, c.new, defaults); len(pending) > 0 != (name == "bursts") {
+					t.Errorf("these are still sampled: %v", pending)
 				}
 			}
 			expect(t, mustCompare(t, old, c.new, strict), c.gate, "same "+c.verdict)
 		})
 	}
-
-	// Four samples a side are enough for one row alone.
-	old, new := runOf(timed("A", 10, 11, 12, 13), inUnit(harness.Mean, steady("A", 1))), runOf(timed("A", 20, 21, 22, 23), inUnit(harness.Mean, steady("A", 1)))
-	expect(t, mustCompare(t, old, new, defaults), Fail, "slower same")
 }
 
 func TestRunOfAnEarlierRelease(t *testing.T) {

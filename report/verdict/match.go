@@ -23,22 +23,13 @@ type matching struct {
 type match struct {
 	Row
 	series *pool.Series
-	// parts and counts are indexed by side. parts holds the samples run by run.
-	parts  [2][]pool.Part
-	counts [2]pool.Counts
-	// clock is how much slower the CPU's clock was in a quiet row's new samples. followsClock is set if they were scaled for that.
-	clock        float64
-	followsClock bool
-	// busier is how much slower the yardsticks of all the new samples were. It is NaN if a side has none.
-	busier float64
+	// control is set for a row of the Harness family.
+	control bool
 	// unusable is set when a sample is negative or not finite, and so has no ratio.
 	unusable bool
-	// tested is set once the values were tested. wanted is how many samples a side
-	// would settle an undecided row, or 0 if more would not.
-	tested bool
-	wanted int
-	// doubtful is set when the ratio of an undecided row may well say nothing about the driver.
-	doubtful bool
+	estimate Estimate
+	// spread is the standard deviation of the change between one sample of each side.
+	spread float64
 }
 
 // The indexes of the two sides in a pool.Table.
@@ -46,7 +37,7 @@ const oldSide, newSide = 0, 1
 
 // Match lines up the rows and findings of two sides, and gives every verdict that needs no
 // statistics. It is the first half of Compare, for callers that test the values in their own
-// way and then call Conclude. A row whose values remain to be tested has an empty Verdict.
+// way and then call Conclude. It is no promise. A row whose values remain to be tested has an empty Verdict.
 // Medians, ratios and intervals are NaN.
 func Match(old, new []*record.Run) (*Comparison, error) { return matchRows(old, new).comparison() }
 
@@ -58,30 +49,29 @@ func matchRows(old, new pool.Runs) *matching {
 	unusable := func(v float64) bool { return !(v >= 0 && v <= math.MaxFloat64) }
 	var loads []*match
 	for _, s := range c.table.Series {
-		m := &match{series: s, busier: math.NaN(), Row: Row{
+		m := &match{series: s, control: harness.Owns(s.Name), Row: Row{
 			Subject: Subject(s.Subject), Unit: s.Unit, HigherIsBetter: s.HigherIsBetter, Exact: s.Exact,
-			Secondary: s.Advisory || pool.IsSecondary(s.Unit, s.Advisory), Advisory: s.Advisory,
+			Secondary: s.Secondary, Advisory: s.Advisory,
 			Old: measurement(s.Cells[oldSide]), New: measurement(s.Cells[newSide]),
 			Ratio: math.NaN(), Low: math.NaN(), High: math.NaN(),
 		}}
-		for side, cell := range s.Cells {
-			m.parts[side], m.counts[side] = cell.Parts, c.table.Counts(side, s.Subject)
-		}
 		m.unusable = slices.ContainsFunc(m.Old.Samples, unusable) || slices.ContainsFunc(m.New.Samples, unusable)
 		switch {
 		case harness.IsLoad(m.Name):
 			loads = append(loads, m)
 			continue
-		case harness.Owns(m.Name):
+		case m.control:
 			c.controls = append(c.controls, m)
 			continue
 		case m.Secondary && (len(m.Old.Samples) == 0 || len(m.New.Samples) == 0):
 			// An earlier release or another machine may lack the unit, and the row of the time tells of a fault.
 			continue
-		case m.isCount() && !m.counts[oldSide].ComparesWith(m.counts[newSide]):
+		case pool.IsCount(m.Unit, m.Advisory) && !c.table.Counts(oldSide, s.Subject).ComparesWith(c.table.Counts(newSide, s.Subject)):
 			continue
 		}
-		m.Verdict, m.Reason = c.judgeOutcomes(m)
+		if !m.judgeTallies() {
+			m.Verdict, m.Reason = c.judgeOutcomes(m)
+		}
 		if reason := c.versionChange(m.Name, m.Old.Run, m.New.Run); reason != "" && m.Verdict != Broke && m.Verdict != New {
 			m.Verdict, m.Reason = Undecided, reason
 		}
@@ -151,59 +141,6 @@ func (c *matching) comparison() (*Comparison, error) {
 	return result, nil
 }
 
-const endedEarly = "the run ended before it; run it to the end"
-
-// judgeOutcomes returns an empty verdict for a row that has samples on both sides.
-func (c *matching) judgeOutcomes(m *match) (Verdict, string) {
-	old, new := m.Old, m.New
-	switch {
-	case len(old.Samples) > 0 && len(new.Samples) > 0:
-		return "", ""
-	case old.Outcome == record.OK && new.Outcome == record.OK:
-		return Undecided, "a side has no samples"
-	case old.Outcome.Bad() && new.Outcome == record.OK:
-		return Fixed, "was " + describe(old)
-	case old.Outcome.Bad():
-		return Undecided, fmt.Sprintf("works on neither side: was %s, is %s", old.Outcome, describe(new))
-	case new.Outcome.Bad() && (old.Run == nil && !c.oldSideAsked(m.Name) || harness.IsNotNow(old.Reason)):
-		return New, describe(new)
-	case new.Outcome.Bad():
-		return Broke, describe(new)
-	case harness.IsNotNow(old.Reason):
-		return Undecided, "on the old side, " + old.Reason
-	case harness.IsNotNow(new.Reason):
-		return Undecided, "on the new side, " + new.Reason
-	case new.Outcome == record.OK && old.Run == nil && c.old.Partial():
-		return Undecided, endedEarly
-	case new.Outcome == record.OK:
-		return New, "was " + describe(old)
-	case new.Run == nil && c.new.Partial():
-		return Undecided, endedEarly
-	}
-	return Missing, describe(new)
-}
-
-// oldSideAsked reports whether the old side ran the named row's case to the end, on that backend.
-// If it has no such row, its driver did not offer what the row needs.
-func (c *matching) oldSideAsked(name string) bool {
-	return !c.old.Partial() && (pool.Paired(c.old, c.new) || slices.ContainsFunc(c.old, func(run *record.Run) bool {
-		return run.Device(name) != nil && pool.CaseOf(name, run).Name != "" && c.versionChange(name, run, nil) == "" &&
-			slices.Equal(run.Flags, c.new[0].Flags)
-	}))
-}
-
-func describe(m Measurement) string {
-	switch {
-	case m.Run == nil:
-		return "absent"
-	case m.Reason == "":
-		return string(m.Outcome)
-	}
-	return fmt.Sprintf("%s: %s", m.Outcome, m.Reason)
-}
-
-func attempted(m Measurement) bool { return m.Run != nil && m.Outcome != record.Unsupported }
-
 // versionChange explains why the named row means different things in the two runs,
 // or returns "". Where a run is nil, because its side lacks the row, the whole side is asked.
 func (c *matching) versionChange(name string, old, new *record.Run) string {
@@ -219,10 +156,6 @@ func (c *matching) versionChange(name string, old, new *record.Run) string {
 	}
 	return fmt.Sprintf("accelbench's case changed from version %d to %d; measure both sides with one accelbench", before, after)
 }
-
-func (r *Row) isCount() bool { return pool.IsCount(r.Unit, r.Advisory) }
-
-func (m *match) twoSided() bool { return pool.CaseOf(m.Name, m.New.Run).TwoSided }
 
 // comparable reports whether both sides have samples with a ratio.
 func (m *match) comparable() bool {

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -14,20 +15,21 @@ func lockStep(old, new *record.Run) (*record.Run, *record.Run) {
 	return old, new
 }
 
-// simulate samples as ab does, until nothing is pending or 35 rounds a row are spent.
+// simulate samples as ab does, until a row is settled or has had 64 rounds.
 // The machine drifts twofold. A round's ratio has a spread of 1 to 4%, or 12% in every tenth row.
 func simulate(random *rand.Rand, rows int, ratio float64) (old, new *record.Run) {
 	old, new = lockStep(runOf(), runOf())
-	var pending []string
 	for i := range rows {
 		old.Results, new.Results = append(old.Results, timed(rowName(i))), append(new.Results, timed(rowName(i)))
-		pending = append(pending, rowName(i))
 	}
-	for budget := 35 * rows; budget >= len(pending) && len(pending) > 0; pending = Pending(old, new, defaults) {
-		budget -= len(pending)
+	var open map[string]State
+	for round := range 64 {
+		if IsLook(round) {
+			open = States(old, new, defaults)
+		}
 		machine := 1 + random.Float64()
 		for i := range rows {
-			if !slices.Contains(pending, rowName(i)) {
+			if _, isOpen := open[rowName(i)]; open != nil && !isOpen {
 				continue
 			}
 			spread := 0.01 * float64(1+i%4)
@@ -59,12 +61,12 @@ func TestSimulatedLockStep(t *testing.T) {
 			var right, undecided, covered, rounds float64
 			for range c.trials {
 				old, new := simulate(random, c.rows, c.ratio)
-				result, pending := mustCompare(t, old, new, defaults), Pending(old, new, defaults)
+				result := mustCompare(t, old, new, defaults)
 				right += float64(count(result, c.want))
 				undecided += float64(count(result, Undecided))
 				for _, row := range result.Rows {
-					if slices.Contains(pending, row.Name) != (row.Verdict == Undecided) {
-						t.Errorf("%s is %s, and Pending disagrees", row.Name, row.Verdict)
+					if row.NoWorse && c.want == Same {
+						right, undecided = right+1, undecided-1
 					}
 					if row.Low <= c.ratio && c.ratio <= row.High {
 						covered++
@@ -81,24 +83,23 @@ func TestSimulatedLockStep(t *testing.T) {
 	}
 }
 
-func TestRegressionNeedsFreshRounds(t *testing.T) {
-	judge := func(ratios ...[]float64) Row {
-		samples := slices.Concat(ratios...)
-		old, new := lockStep(runOf(timed("A", slices.Repeat([]float64{1}, len(samples))...)), runOf(timed("A", samples...)))
-		return mustCompare(t, old, new, defaults).Rows[0]
+func TestLooksShareTheErrorRate(t *testing.T) {
+	spent := 0.0
+	for rounds := range 1 << 12 {
+		if IsLook(rounds) {
+			if spent += 1 / lookDivisor(rounds); lookDivisor(rounds+1) <= lookDivisor(rounds) {
+				t.Errorf("a round after the look at %d does not count as the next look", rounds)
+			}
+		}
 	}
-	slow := slices.Repeat([]float64{1.2}, 8)
-	first := judge(slow)
-	expectReason(t, first.Reason, "not confirmed")
-	confirmed, passed := judge(slow, slow), judge(slow, []float64{1.01, 1.01, 1.01, 1.01, 1.01, 1.01})
-	if first.Verdict != Undecided || confirmed.Verdict != Slower || passed.Verdict != Undecided {
-		t.Errorf("got %s at first, %s when it lasts and %s when it passes", first.Verdict, confirmed.Verdict, passed.Verdict)
+	if spent > 1 || spent < 0.85 {
+		t.Errorf("the looks spend %v of the rate", spent)
 	}
 }
 
 func TestRulingOutASlowdownIsEnoughForAPass(t *testing.T) {
 	// The interval of these ratios reaches beyond the threshold below 1, and not above.
-	ratios := slices.Repeat([]float64{0.88, 1.01, 0.97, 1.02}, 4)
+	ratios := slices.Repeat([]float64{0.88, 0.99, 0.93, 0.99}, 4)
 	ones := timed("A", slices.Repeat([]float64{1}, len(ratios))...)
 	strict := defaults
 	strict.Strict = true
@@ -147,12 +148,12 @@ func expectMirrored(t *testing.T, a, b Row) {
 	}
 }
 
-func TestPendingSkipsWhatRoundsCannotSettle(t *testing.T) {
+func TestStatesSkipWhatRoundsCannotSettle(t *testing.T) {
 	side := func(crash record.Result) *record.Run {
 		return runOf(timed("Few", 1), timed("Harness/control/work=memory", 1), steady("Quiet", 1), exact("Size", 1), crash)
 	}
 	old, new := lockStep(side(timed("Crash", 1)), side(ended("Crash", record.Crashed)))
-	if got := Pending(old, new, defaults); !slices.Equal(got, []string{"Few"}) {
+	if got := States(old, new, defaults); !maps.Equal(got, map[string]State{"Few": Open}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -28,7 +28,7 @@ func TestOneRow(t *testing.T) {
 		"throughput fell":          {rate(2), rate(1), Fail, "slower"},
 		"throughput rose":          {rate(1), rate(2), Pass, "faster"},
 		"one sample":               {timed("A", 1), timed("A", 1), Inconclusive, "undecided"},
-		"three samples":            {timed("A", 1, 1, 1), timed("A", 9, 9, 9), Inconclusive, "undecided"},
+		"three samples":            {timed("A", 1, 1, 1), timed("A", 9, 9, 9), Fail, "slower"},
 		"two against many":         {steady("A", 1), timed("A", 1, 1), Inconclusive, "undecided"},
 		"no samples":               {timed("A"), steady("A", 1), Inconclusive, "undecided"},
 		"all ties":                 {ten(7), ten(7), Pass, "same"},
@@ -55,10 +55,8 @@ func TestOneRow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, mustCompare(t, runOf(c.old), runOf(c.new), defaults), c.gate, c.verdict)
-			if c.verdict != "slower" { // which needs more rounds, to be confirmed
-				old, new := lockStep(runOf(c.old), runOf(c.new))
-				expect(t, mustCompare(t, old, new, defaults), c.gate, c.verdict)
-			}
+			old, new := lockStep(runOf(c.old), runOf(c.new))
+			expect(t, mustCompare(t, old, new, defaults), c.gate, c.verdict)
 		})
 	}
 }

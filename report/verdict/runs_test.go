@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 type side = []*record.Run
@@ -35,7 +36,9 @@ func control(work string, level float64) record.Result {
 	return steady("Harness/control/backend=host/work="+work, level)
 }
 
-func runOf(results ...record.Result) *record.Run { return &record.Run{Results: results} }
+func runOf(results ...record.Result) *record.Run {
+	return &record.Run{Header: record.Header{Method: harness.Method}, Results: results}
+}
 
 func rowName(i int) string { return fmt.Sprintf("Alloc/aligned/size=%d", i) }
 

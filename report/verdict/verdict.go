@@ -1,7 +1,7 @@
 // Package verdict decides what changed between two sets of runs.
 //
-// Compare first matches the rows and findings of the two sides, then tests the values
-// of each row, and last applies the gate's policy. The package does no I/O and does not
+// Compare first matches the rows and findings of the two sides, then estimates and decides
+// the change of each row, and last applies the gate's policy. The package does no I/O and does not
 // modify the runs. docs/verdicts.md describes the method.
 package verdict
 
@@ -81,10 +81,10 @@ type Comparison struct {
 	Method    Method
 	// Drift is how far the machine itself moved, as a fraction.
 	Drift float64
-	// Vouched is set when under half of the rows were decided: it is the smallest
-	// whole percentage, as a fraction, at which half would be. Zero if there is none,
-	// or if a change in the data could pass at it. It describes the noise, and is no advice.
-	Vouched float64
+	// Benchmarks counts those that a side timed or sized, and Resolved those of them that are shown to be within the threshold, or better.
+	Benchmarks, Resolved int
+	// Unresolved holds a row of each benchmark for which a loss beyond the threshold is neither shown nor ruled out.
+	Unresolved []Row
 	// Rows and Findings are in the order of the files. They leave out the
 	// Harness family, and what neither side supports.
 	Rows     []Row
@@ -130,16 +130,14 @@ type Row struct {
 	HigherIsBetter bool
 	Exact          bool
 	// Secondary is set for a unit that adds to a benchmark's time, such as its mean. The row
-	// fails the gate if it is slower, but need not be decided. An Advisory row never fails it.
+	// fails the gate if it is slower, but need not be decided. An Advisory row only explains, and never fails it.
 	Secondary, Advisory bool
-	// Quiet is set if the row was judged on its samples from a quiet core, which Old and New then hold.
-	// Where the time is the CPU's, they are scaled to one clock.
-	Quiet bool
 	Judgement
-	// Suspect is set on an undecided row that looks much worse. Unless it is waived, it bars a pass.
+	// Suspect is set on an undecided row that looks worse than its own noise explains, or much worse.
+	// Unless it is waived, it bars a pass.
 	Suspect bool
 	// NoWorse is set on an undecided row that may be faster, but whose interval rules out a slowdown
-	// beyond the threshold. Only a paired or Quiet row can have it, and it then counts as decided unless the gate is strict.
+	// beyond the threshold. That is enough for a gate that is not strict.
 	NoWorse bool
 	// Ratio is new over old, and Low and High are its 95% interval, widened by
 	// drift. Each is NaN where there is none, and +Inf for a rise from zero.
@@ -156,10 +154,10 @@ type Measurement struct {
 	// Outcome is the worst among the side's runs; empty when the side lacks the row.
 	Outcome record.Outcome
 	Reason  string
-	// Median is NaN without samples. In a paired comparison the two sides' medians
-	// are moved equally, apart or together, until their ratio is the row's.
+	// Median is the side's level, so that new over old is the row's ratio. It is the median
+	// of plain samples, and otherwise near that. It is NaN without samples.
 	Median float64
-	// Samples are those of all the side's runs. They may share memory with the runs.
+	// Samples are those of all the side's runs, less what their yardsticks explain. They may share memory with the runs.
 	Samples []float64
 }
 

@@ -34,7 +34,7 @@ func programs(l *lab, _ []string) {
 func bisect(l *lab, _ []string) {
 	const count = 32
 	allocator := func(extra string) []byte {
-		return must(os.ReadFile(l.compile("slowalloc.so", "-shared", "-fPIC", "-DEXTRA_ALLOCS="+extra, "scripts/verdicts/slowalloc.c", "-ldl")))
+		return must(os.ReadFile(l.compile("slowalloc.so", "-shared", "-fPIC", "-DEXTRA_ALLOCS="+extra, "scripts/study/testdata/slowalloc.c", "-ldl")))
 	}
 	good, bad := allocator("0"), allocator("300")
 	name := func(i int) string { return fmt.Sprintf("v%02d.so", i) }

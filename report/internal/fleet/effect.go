@@ -1,7 +1,7 @@
 package fleet
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
 
@@ -12,15 +12,12 @@ import (
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
-// alpha is the chance that any row is significant by luck, and that one row's interval misses.
-const alpha = 0.05
-
 // A rowEffect is the driver's effect on one row, estimated from the paired nodes.
 type rowEffect struct {
 	verdict.Row
-	stats.Effect
+	effect stats.Mean
 	// controlled is set when nodes that kept their driver have the row too.
-	controlled, twoSided bool
+	controlled bool
 	// counts holds those of each upgraded node, before and after.
 	counts [][2]pool.Counts
 }
@@ -59,31 +56,27 @@ func estimateRow(rows []Row, row int, pairs []pair) rowEffect {
 	t.Old.Median, t.New.Median = stats.Median(t.Old.Samples), stats.Median(t.New.Samples)
 	if t.measured() {
 		t.Old.Outcome, t.New.Outcome = record.OK, record.OK
-		t.Effect, t.controlled = stats.TrimmedEffect(upgraded, controls, stats.Median(stderrs)), len(controls) > 0
-		t.Ratio = math.Exp(t.Size)
-		t.twoSided = pool.CaseOf(r.Name, t.New.Run).TwoSided
+		t.effect, t.controlled = stats.TrimmedEffect(upgraded, controls, stats.Median(stderrs)), len(controls) > 0
+		t.Ratio = math.Exp(t.effect.Mean)
 	}
 	return t
 }
 
 func (t *rowEffect) measured() bool { return len(t.New.Samples) > 0 }
 
-// significantChange returns the effect, or 0 if chance could explain it.
-func (t rowEffect) significantChange() float64 {
-	if math.Abs(t.Size) <= t.Margin(alpha) {
+// sureSize returns the size of the effect, less what chance could explain.
+func (t rowEffect) sureSize() float64 {
+	if t.effect.Freedom == 0 {
 		return 0
 	}
-	return t.Size
+	return max(math.Abs(t.effect.Mean)-stats.Critical(1-stats.Confidence, t.effect.Freedom)*t.effect.Error, 0)
 }
 
 // countEvidence describes a count that moved as the time did on most upgraded nodes, or returns "".
 func (t *rowEffect) countEvidence() (evidence string) {
-	direction, nodes := -1, 0
-	if pool.Worse(t.Size > 0, t.HigherIsBetter) {
-		direction = 1
-	}
+	nodes := 0
 	for _, c := range t.counts {
-		if moved := c[0].Moved(c[1], direction, t.Threshold); moved != "" {
+		if moved := c[0].Moved(c[1], t.Verdict == verdict.Slower, t.Threshold); moved != "" {
 			evidence, nodes = moved, nodes+1
 		}
 	}
@@ -93,23 +86,11 @@ func (t *rowEffect) countEvidence() (evidence string) {
 	return evidence
 }
 
-// allowance returns how much of the effect may be drift. The control rows of the
-// upgraded nodes are used only where no control node has the row.
-func (t *rowEffect) allowance(d pool.Drift, device float64) float64 {
-	switch {
-	case t.controlled || t.Exact:
-		return 0
-	case t.twoSided:
-		return max(d.Size(), d.Placement, device)
-	}
-	return max(d.Size(), device)
-}
-
 func (r *Rollout) judgeRows(rows []Row, pairs []pair, outcomes *outcomes, options verdict.Options) {
 	worksSomewhere := map[verdict.Subject]bool{}
 	var effects []rowEffect
 	var drift pool.Drift
-	devices := map[string]float64{} // This holds the drift of each backend's device.
+	hasControls := false
 	upgraded := slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return !p.upgraded })
 	for row := range rows {
 		t := estimateRow(rows, row, pairs)
@@ -118,17 +99,8 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, outcomes *outcomes, option
 			effects = append(effects, t)
 		} else if t.measured() {
 			r.Controls = append(r.Controls, t.Row)
-			change := estimateRow(rows, row, upgraded).significantChange()
-			drift.Observe(t.Name, t.Unit, change)
-			if backend := record.Key(t.Name, "backend"); harness.WorkOf(t.Name) == harness.DeviceChain && t.Unit == record.Seconds {
-				devices[backend] = max(devices[backend], math.Abs(change))
-			}
+			hasControls = drift.Observe(t.Name, t.Unit, estimateRow(rows, row, upgraded).sureSize()) || hasControls
 		}
-	}
-	// Secondary rows are corrected for apart, so that they cost the others no power.
-	tests := map[bool]int{}
-	for _, t := range effects {
-		tests[t.Unit == harness.Mean]++
 	}
 	var uncontrolled bool
 	for _, t := range effects {
@@ -154,49 +126,35 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, outcomes *outcomes, option
 		case !t.measured():
 			t.Verdict, t.Reason = verdict.Undecided, "no node has a usable value on both sides with this hardware"
 		default:
-			allowance := t.allowance(drift.Of(t.Unit), devices[record.Key(t.Name, "backend")])
-			t.Verdict, t.Reason = t.judge(allowance, alpha/float64(tests[t.Unit == harness.Mean]))
-			t.Suspect = t.Verdict == verdict.Undecided && !t.Advisory && pool.Suspect(t.Ratio, t.Low, t.High, t.Threshold, t.HigherIsBetter)
+			t.judge(drift, len(effects))
 			uncontrolled = uncontrolled || !t.controlled && !t.Exact
 		}
 		r.Rows = append(r.Rows, t.Row)
 	}
-	if uncontrolled && drift.Known {
-		r.Method, r.Drift = verdict.ByControls, math.Expm1(drift.Size())
+	if uncontrolled && hasControls {
+		r.Method, r.Drift = verdict.ByControls, math.Expm1(drift.Machine)
 	} else if uncontrolled {
 		r.Method = verdict.SamplesOnly
 		r.Warnings = append(r.Warnings, "drift is unknown: with no control rows and no like node that kept its driver, a change in the whole cluster looks like the driver's")
 	}
 }
 
-// judge sets the interval and returns the verdict. corrected is alpha shared among all rows.
-func (t *rowEffect) judge(drift, corrected float64) (verdict.Verdict, string) {
-	if t.Freedom == 0 && !t.Exact {
-		return verdict.Undecided, "one node is one sample; add nodes, or use compare"
-	}
-	var margin, strictMargin float64
-	if t.Freedom > 0 {
-		margin, strictMargin = t.Margin(alpha), t.Margin(corrected)
-	}
-	size, limit := math.Abs(t.Size), stats.Limit(t.Threshold)
-	evidence := t.countEvidence()
-	if evidence != "" && size > max(limit, margin) {
-		drift, strictMargin = 0, margin
-	}
-	if !t.Exact && !t.controlled && pool.MethodChanged(t.Old.Run, t.New.Run) && size-drift > limit && size-drift <= limit+pool.MethodMargin {
-		return verdict.Undecided, "accelbench's way of measuring changed between the sides; measure both with one accelbench"
-	}
-	t.Low, t.High = math.Exp(t.Size-margin-drift), math.Exp(t.Size+margin+drift)
-	switch {
-	case size+margin+drift <= limit:
-		return verdict.Same, ""
-	case size-drift > max(limit, strictMargin):
-		if pool.Worse(t.Size > 0, t.HigherIsBetter) {
-			return verdict.Slower, evidence
+// judge decides the row, which is one of so many. The control rows of the upgraded nodes are used only where no control node has it.
+func (t *rowEffect) judge(drift pool.Drift, rows int) {
+	e := verdict.Estimate{Size: t.effect.Mean, Error: t.effect.Error, Freedom: t.effect.Freedom}
+	if t.Exact {
+		e.Freedom = cmp.Or(e.Freedom, 1) // One node is enough for a number without noise.
+	} else if !t.controlled && pool.Drifts(t.Unit, t.Exact) {
+		e.Drift = drift.Of(record.Key(t.Name, "backend"))
+		// The scatter of the nodes holds whatever differs from run to run, but not a change of method that they all share.
+		if t.Old.Run.Method != t.New.Run.Method {
+			e.Allowance = pool.MethodAllowance(pool.Runs{t.Old.Run, t.New.Run})
 		}
-		return verdict.Faster, evidence
-	case size+margin <= limit || size > max(limit, strictMargin):
-		return verdict.Undecided, fmt.Sprintf("the control rows moved by %.1f%% too; leave some nodes on the old driver", 100*math.Expm1(drift))
 	}
-	return verdict.Undecided, "the nodes disagree, or it is too near the threshold; more nodes would settle it"
+	switch t.Decide(e, rows); {
+	case e.Freedom == 0:
+		t.Reason = "one node is one sample; add nodes, or use compare"
+	case t.Verdict == verdict.Slower || t.Verdict == verdict.Faster:
+		t.Reason = t.countEvidence()
+	}
 }

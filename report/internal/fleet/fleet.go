@@ -48,19 +48,14 @@ type member struct {
 	faults []Fault
 }
 
-// A level sums up one node's samples of one row: those from a quiet core, if there are enough. Its median is NaN if there are none.
+// A level sums up one node's samples of one row. Its median is NaN if there are none.
 type level struct {
 	median, relativeError float64
 	exact                 bool
-	// allMedian and allError are of all the samples.
-	allMedian, allError float64
-	// steady is the median of the samples from a quiet core, at the clock that all nodes
-	// of this hardware have in common. It is 0 if there were too few.
-	steady float64
-	counts pool.Counts
+	counts                pool.Counts
 }
 
-var unmeasured = []level{{median: math.NaN(), allMedian: math.NaN()}}
+var unmeasured = []level{{median: math.NaN()}}
 
 // gather groups each side's runs by node, in order of name, and lists the rows that any has.
 func gather(sides ...[]*record.Run) (rows []Row, members [][]*member) {
@@ -72,10 +67,6 @@ func gather(sides ...[]*record.Run) (rows []Row, members [][]*member) {
 		}
 		return Node{Name: nameOf(run)}
 	}
-	correctors := map[string]pool.Corrector{}
-	for _, alike := range pool.GroupBy(slices.Concat(sides...), cpuOf) {
-		correctors[cpuOf(alike[0])] = pool.NewCorrector(alike)
-	}
 	for _, runs := range sides {
 		var side []*member
 		for _, own := range pool.GroupBy(runs, nodeOf) {
@@ -83,7 +74,7 @@ func gather(sides ...[]*record.Run) (rows []Row, members [][]*member) {
 		}
 		slices.SortFunc(side, func(a, b *member) int { return compareNodes(a.Node, b.Node) })
 		for _, m := range side {
-			m.summarise(index, correctors[cpuOf(m.Runs[0])])
+			m.summarise(index)
 		}
 		members = append(members, side)
 	}
@@ -103,7 +94,7 @@ func (m *member) table() *pool.Table {
 }
 
 // summarise notes the member's levels and faults, and adds the rows that index lacks.
-func (m *member) summarise(index map[Row]int, corrector pool.Corrector) {
+func (m *member) summarise(index map[Row]int) {
 	m.levels = slices.Repeat(unmeasured, len(index))
 	table := m.table()
 	for _, s := range table.Series {
@@ -118,14 +109,7 @@ func (m *member) summarise(index map[Row]int, corrector pool.Corrector) {
 		}
 		if cell := s.Cells[0]; len(cell.Samples) > 0 {
 			l := level{exact: s.Exact, counts: table.Counts(0, s.Subject)}
-			l.allMedian, l.allError = stats.Level(cell.Samples)
-			l.median, l.relativeError = l.allMedian, l.allError
-			// A node's own level is not scaled, since a node with a slow clock should stand out.
-			if quiet, ok := corrector.Quiet(s, 0, false); ok {
-				steady, _ := corrector.Steady(table, s, 0)
-				l.steady = stats.Median(steady)
-				l.median, l.relativeError = stats.Level(quiet.Samples)
-			}
+			l.median, l.relativeError = stats.Level(cell.Samples)
 			m.levels[i] = l
 		} else if cell.Outcome.Bad() {
 			m.faults = append(m.faults, Fault{Name: s.Name, State: string(cell.Outcome), Reason: cell.Reason})

@@ -94,7 +94,7 @@ func (c *outcomes) countAllMissing(p pair) {
 		return
 	}
 	for _, s := range pool.Align(pool.Scope{Packages: true}, p.old.Runs).Series {
-		if !s.Worked || s.Advisory || pool.IsSecondary(s.Unit, s.Advisory) {
+		if !s.Worked || s.Secondary {
 			continue
 		}
 		if first := count(c.rows, keyOf(s.Cells[0].Run, s.Name, s.Package, s.Unit), p.new, verdict.Missing); first != nil {

@@ -67,16 +67,7 @@ type pair struct {
 	upgrade string
 }
 
-// levels returns the node's two levels of a row: of quiet samples at one clock if both have those, or else of all samples.
-func (p pair) levels(row int) (old, new level) {
-	if old, new = p.old.levels[row], p.new.levels[row]; old.steady > 0 && new.steady > 0 {
-		old.median, new.median = old.steady, new.steady
-	} else {
-		old.median, old.relativeError = old.allMedian, old.allError
-		new.median, new.relativeError = new.allMedian, new.allError
-	}
-	return old, new
-}
+func (p pair) levels(row int) (old, new level) { return p.old.levels[row], p.new.levels[row] }
 
 // change returns the logarithm of new over old, or NaN, and its standard error.
 func (p pair) change(row int) (change, stderr float64) {
@@ -117,7 +108,9 @@ func Compare(old, new []*record.Run, options verdict.Options) (*Rollout, error) 
 	r.Idle = idle(pairs)
 
 	r.Warnings = slices.Concat(r.Warnings, r.Old.Warnings, r.New.Warnings)
-	r.Conclude(old, new, options)
+	if r.Conclude(old, new, options); r.Advice != "" {
+		r.Advice = "More nodes would narrow the intervals, and some that keep the old driver would show the drift."
+	}
 	if r.Verdict == verdict.Pass && len(r.Missing) > 0 {
 		r.Verdict = verdict.Inconclusive
 		r.Reason = fmt.Sprintf("the new side lacks %d of %d nodes", len(r.Missing), len(sides[0]))

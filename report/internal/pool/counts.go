@@ -37,31 +37,15 @@ func (t *Table) Counts(group int, subject Subject) (c Counts) {
 	return c
 }
 
-// OwnThread reports whether the calling thread did all the work, without sleeping. No other benchmark is counted.
-func (c Counts) OwnThread() bool { return c.counter != "" }
-
 // ComparesWith reports whether both were counted in the same way.
-func (c Counts) ComparesWith(other Counts) bool { return c.OwnThread() && c.counter == other.counter }
+func (c Counts) ComparesWith(other Counts) bool { return c.counter != "" && c.counter == other.counter }
 
-// HasNone reports whether the count in a unit is known to be zero.
-func (c Counts) HasNone(unit string) bool {
-	samples := c.samples[slices.Index(countUnits[:], unit)]
-	return len(samples) > 0 && slices.Max(samples) == 0
-}
-
-// OnlyComputes reports whether the operation runs a steady number of instructions and no system call, and so waits for no device.
-func (c Counts) OnlyComputes() bool {
-	const steady = 1.2
-	instructions := c.samples[0]
-	return len(instructions) > 0 && slices.Max(instructions) <= steady*slices.Min(instructions) && c.HasNone(record.Syscalls)
-}
-
-// Moved describes a count that rose (direction 1) or fell (-1) from c to new, or returns "". Every
+// Moved describes a count that rose, or else fell, from c to new, or returns "". Every
 // repeat must have moved beyond the threshold, and by half an event. A count that varies must have moved farther than it varies.
-func (c Counts) Moved(new Counts, direction int, threshold float64) string {
+func (c Counts) Moved(new Counts, rose bool, threshold float64) string {
 	for i, unit := range countUnits {
 		lower, higher, word := c.samples[i], new.samples[i], "rose"
-		if direction < 0 {
+		if !rose {
 			lower, higher, word = higher, lower, "fell"
 		}
 		if !c.ComparesWith(new) || len(lower) == 0 || len(higher) == 0 {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/harness"
 )
@@ -21,14 +20,36 @@ func IsBytes(unit string) bool {
 // Worse reports whether a value that rose, or else fell, changed for the worse.
 func Worse(rose, higherIsBetter bool) bool { return rose != higherIsBetter }
 
-// IsTail reports whether the unit is a high percentile or a mean. Those are more
-// sensitive to other work on the machine than a median or a minimum.
-func IsTail(unit string) bool { return strings.HasPrefix(unit, "p99-") || unit == harness.Mean }
-
-// IsSecondary reports whether a row is one that accelbench records beside a benchmark's time, where
-// it can. Such a row counts only when it changed: it may be absent or too noisy without harm.
-func IsSecondary(unit string, advisory bool) bool {
+// IsDetail reports whether a row is one that accelbench records beside every time, and that a summary leaves out.
+func IsDetail(unit string, advisory bool) bool {
 	return unit == harness.Mean || IsCount(unit, advisory)
+}
+
+// IsFootprint reports whether one of accelbench's own units is a size that a driver is free to choose.
+func IsFootprint(unit string) bool {
+	return slices.Contains([]string{"registers", "spill-bytes", "text-bytes", "binary-bytes", "code-bytes", "threads", "resident-bytes", "peak-bytes"}, unit)
+}
+
+// setRole says what a series adds to its benchmark's time, so that the benchmark has one verdict.
+// In accelbench's own cases a rate, or a part of the time, only says that time again.
+func (s *Series) setRole(timed bool, run *record.Run) {
+	ownCase := run.Format > 0 && len(run.Command) == 0
+	partOfTime := slices.Contains([]string{"device", "loaded", "context"}, strings.TrimSuffix(s.Unit, "-"+record.Seconds))
+	if timed && ownCase && (partOfTime || strings.HasSuffix(s.Unit, "/s")) {
+		s.Advisory = true
+	}
+	s.Secondary = s.Advisory || timed && (IsTime(s.Unit) && s.Unit != record.Seconds || s.Unit == "B/s" || run.Format > 0 && IsFootprint(s.Unit))
+}
+
+// Slowness returns, for each of a part's samples, the logarithm of the time of the yardstick that fills
+// the core. That rises with a slower clock and with a neighbour. It returns nil without yardsticks.
+func (s *Series) Slowness(p Part) (logs []float64) {
+	if all := p.Run.Yardsticks[s.Name]; len(all) == len(p.Samples) && s.Drifts() {
+		for _, y := range all {
+			logs = append(logs, math.Log(y.Chain*y.Contention))
+		}
+	}
+	return logs
 }
 
 // IsTruncated reports whether Go's testing package rounds values in the unit down to whole numbers.
@@ -36,7 +57,7 @@ func IsTruncated(unit string) bool { return unit == "B/op" || unit == "allocs/op
 
 // Drifts reports whether values in the unit depend on the machine's speed, which sizes and counts do not.
 func Drifts(unit string, exact bool) bool {
-	return !exact && !IsTruncated(unit) && !slices.Contains(countUnits[:], unit) && !strings.HasSuffix(unit, "bytes")
+	return !exact && !IsTruncated(unit) && !slices.Contains(countUnits[:], unit) && !strings.HasSuffix(unit, "bytes") && !IsFootprint(unit)
 }
 
 // Drifts reports whether the series depends on the machine's speed.
@@ -54,55 +75,47 @@ func Threshold(unit string, chosen float64) float64 {
 	return chosen
 }
 
-// Large returns the size from which a change, as a difference of logarithms, is far beyond the threshold.
-func Large(threshold float64) float64 { return math.Log(1.4 * (1 + threshold)) }
+// earlierMethod is how far a row moved between unchanged runs of the releases whose rounds were not independent, beyond what its rounds showed.
+const earlierMethod = 0.2
 
-// Suspect reports whether an undecided row looks so much worse that no gate should pass it: its
-// ratio is far beyond the threshold, or its whole interval, from low to high, is beyond it.
-func Suspect(ratio, low, high, threshold float64, higherIsBetter bool) bool {
-	if higherIsBetter {
-		ratio, low = 1/ratio, 1/high
+// MethodAllowance returns how much of a change between separate runs their way of measuring may have made, as a difference of logarithms.
+func MethodAllowance(runs Runs) float64 {
+	for _, run := range runs {
+		if run.Method != harness.Method && slices.ContainsFunc(run.Results, func(r record.Result) bool { return harness.IsControl(r.Name) }) {
+			return math.Log1p(earlierMethod)
+		}
 	}
-	return math.Log(ratio) >= Large(threshold) || math.Log(low) > stats.Limit(threshold)
+	return 0
 }
 
-// IsSpeedControl reports whether a row follows the CPU's speed. The ping-pong
-// control follows the placing of two cores instead, and a device's control follows that device.
-func IsSpeedControl(name, unit string) bool {
+// IsControlOf reports whether a row follows the speed of the CPU, or of a backend's own device. The ping-pong control follows the placing of two cores instead.
+func IsControlOf(backend, name, unit string) bool {
 	work := harness.WorkOf(name)
-	return harness.IsControl(name) && (unit == record.Seconds || unit == harness.Mean) && work != harness.PingPong && work != harness.DeviceChain
+	return harness.IsControl(name) && unit == record.Seconds && work != harness.PingPong && (work != harness.DeviceChain || record.Key(name, "backend") == backend)
 }
 
-// A Drift is how far the controls moved between two sides, in differences of logarithms.
+// A Drift is how far the controls moved between two sides, either way, in differences of logarithms.
 type Drift struct {
-	// Known is set once a control of the machine's speed was observed.
-	Known bool
-	// Rise and Fall are the largest changes in such a control's time. Neither is negative.
-	Rise, Fall float64
-	// meanRise and meanFall are the same for its mean time, which also shows other work on the machine.
-	meanRise, meanFall float64
-	// PingPong is the change of the last ping-pong control observed, and Placement is the largest size of any.
-	PingPong, Placement float64
+	// Machine is the largest change of a control of the CPU's speed.
+	Machine float64
+	devices map[string]float64
 }
 
-// Observe takes in the change of one row, and ignores a row that is not a control's time.
-func (d *Drift) Observe(name, unit string, change float64) {
-	if IsSpeedControl(name, unit) && unit == harness.Mean {
-		d.meanRise, d.meanFall = max(d.meanRise, change), max(d.meanFall, -change)
-	} else if IsSpeedControl(name, unit) {
-		d.Known, d.Rise, d.Fall = true, max(d.Rise, change), max(d.Fall, -change)
-	} else if harness.IsControl(name) && unit == record.Seconds && harness.WorkOf(name) == harness.PingPong {
-		d.PingPong, d.Placement = change, max(d.Placement, math.Abs(change))
+// Observe takes in the size of one row's change, and reports whether the row is a control that counts.
+func (d *Drift) Observe(name, unit string, size float64) bool {
+	switch backend := record.Key(name, "backend"); {
+	case IsControlOf("", name, unit):
+		d.Machine = max(d.Machine, size)
+	case IsControlOf(backend, name, unit):
+		if d.devices == nil {
+			d.devices = map[string]float64{}
+		}
+		d.devices[backend] = max(d.devices[backend], size)
+	default:
+		return false
 	}
+	return true
 }
 
-// Of returns the drift that applies to values in the unit.
-func (d Drift) Of(unit string) Drift {
-	if unit == harness.Mean {
-		d.Rise, d.Fall = max(d.Rise, d.meanRise), max(d.Fall, d.meanFall)
-	}
-	return d
-}
-
-// Size is the largest change in the machine's speed, in either direction.
-func (d Drift) Size() float64 { return max(d.Rise, d.Fall) }
+// Of returns the drift that applies to a backend's rows.
+func (d Drift) Of(backend string) float64 { return max(d.Machine, d.devices[backend]) }

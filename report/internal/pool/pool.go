@@ -43,11 +43,6 @@ func Paired(old, new Runs) bool {
 		slices.Equal(pairs, new.distinct(pair))
 }
 
-// Interleaved reports whether paired runs had a number of rounds that was fixed beforehand.
-func (runs Runs) Interleaved() bool {
-	return !slices.ContainsFunc(runs, func(r *record.Run) bool { return !r.Interleaved })
-}
-
 // CaseOf returns the first description that the runs give of the named row's case, or the zero Case.
 func CaseOf(name string, runs ...*record.Run) record.Case {
 	name = record.CaseOf(name)

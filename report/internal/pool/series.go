@@ -39,6 +39,8 @@ type Series struct {
 	HigherIsBetter, Exact bool
 	// Advisory and GuessedDirection are as in [record.Result].
 	Advisory, GuessedDirection bool
+	// Secondary is set for a unit that adds to its benchmark's time. One that only says the time again is Advisory too.
+	Secondary bool
 	// Worked is set if the benchmark worked in any run.
 	Worked bool
 	Cells  []Cell
@@ -110,6 +112,10 @@ func Align(scope Scope, groups ...Runs) *Table {
 		}
 	}
 	for _, s := range t.Series {
+		if s.Worked {
+			first := slices.IndexFunc(s.Cells, func(c Cell) bool { return c.Run != nil })
+			s.setRole(index[key{s.Subject, record.Seconds}] != nil, s.Cells[first].Run)
+		}
 		if IsCount(s.Unit, s.Advisory) {
 			t.counts[s.Subject] = append(t.counts[s.Subject], s)
 		}

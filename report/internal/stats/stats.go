@@ -6,6 +6,7 @@ package stats
 import (
 	"math"
 	"slices"
+	"sync"
 
 	dist "github.com/aclements/go-moremath/stats"
 	"github.com/montanaflynn/stats"
@@ -47,6 +48,9 @@ func RelativeIQR(samples []float64, median float64) float64 {
 	return math.NaN()
 }
 
+// MADScale turns a median absolute deviation into a normal standard deviation.
+const MADScale = 1.4826
+
 // Spread returns the median absolute deviation, scaled to estimate a normal
 // standard deviation. It is 0 for fewer than two values.
 func Spread(values []float64) float64 {
@@ -54,7 +58,7 @@ func Spread(values []float64) float64 {
 	if err != nil {
 		return 0
 	}
-	return 1.4826 * deviation
+	return MADScale * deviation
 }
 
 // Level returns the median of samples, and its standard error as a fraction of it.
@@ -70,13 +74,38 @@ func Level(samples []float64) (median, relativeError float64) {
 // direction, with probability alpha, when the error was estimated with the
 // given degrees of freedom. Those may be infinite.
 func Critical(alpha, freedom float64) float64 {
-	switch {
-	case freedom <= 0:
+	// Most rows of a file ask for the same few values, each of which takes a search. Rounding down errs on the safe side.
+	const asGoodAsNormal = 1000
+	key := [2]float64{alpha, math.Floor(min(freedom, asGoodAsNormal) + 1e-9)}
+	if key[1] <= 0 {
 		return math.Inf(1)
-	case math.IsInf(freedom, 1):
-		return -dist.StdNormal.InvCDF(alpha / 2)
 	}
-	return -dist.InvCDF(dist.TDist{V: freedom})(alpha / 2)
+	criticals.Lock()
+	defer criticals.Unlock()
+	if _, known := criticals.of[key]; !known {
+		criticals.of[key] = -dist.InvCDF(dist.TDist{V: key[1]})(alpha / 2)
+	}
+	return criticals.of[key]
+}
+
+var criticals = struct {
+	sync.Mutex
+	of map[[2]float64]float64
+}{of: map[[2]float64]float64{}}
+
+// JointFreedom returns the degrees of freedom of two independent errors together, by Welch and Satterthwaite.
+func JointFreedom(a, aFreedom, b, bFreedom float64) float64 {
+	if a *= a; a+b*b == 0 {
+		return aFreedom + bFreedom
+	}
+	b *= b
+	return (a + b) * (a + b) / (a*a/aFreedom + b*b/bFreedom)
+}
+
+// FisherExact returns the chance that a of aRuns, or more, have an event that the bRuns with their b are just as prone to.
+func FisherExact(a, aRuns, b, bRuns int) float64 {
+	d := dist.HypergeometicDist{N: aRuns + bRuns, K: a + b, Draws: aRuns}
+	return 1 - d.CDF(float64(a-1))
 }
 
 // logOfZero is finite, so that 0 against 0 is no change, and so low that its
@@ -91,14 +120,18 @@ func Log(v float64) float64 {
 	return math.Log(v)
 }
 
-// SortedLogs returns the logarithms of samples in ascending order, as the rank-sum test takes them.
-func SortedLogs(samples []float64) []float64 {
-	logs := make([]float64, len(samples))
-	for i, v := range samples {
-		logs[i] = Log(v)
+// Logs returns the Log of each sample.
+func Logs(samples []float64) []float64 { return each(samples, Log) }
+
+// Exps undoes Logs.
+func Exps(logs []float64) []float64 { return each(logs, math.Exp) }
+
+func each(values []float64, f func(float64) float64) []float64 {
+	results := make([]float64, len(values))
+	for i, v := range values {
+		results[i] = f(v)
 	}
-	slices.Sort(logs)
-	return logs
+	return results
 }
 
 // Limit converts a threshold, which is a fraction, to a difference of logarithms. The slack

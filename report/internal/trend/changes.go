@@ -9,7 +9,6 @@ import (
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
-	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -30,15 +29,17 @@ func (t *Track) findChanges(threshold float64) (warnings []string) {
 		}
 		t.Points[i].noteOutcomes(comparison)
 		for _, row := range comparison.Rows {
-			change := Change{i, row.Old.Median, row.New.Median, row.Reason}
-			switch s := series.of(row); {
-			case s == nil:
-			case moved(row):
+			s := series.of(row)
+			if s == nil || len(row.Old.Samples) == 0 || len(row.New.Samples) == 0 {
+				continue
+			}
+			if t.Stepwise {
+				if row.Verdict == verdict.Undecided {
+					redefined[seriesPoint{s, i}] = row.Reason
+				}
+			} else if change := s.follow(i, row); moved(row) {
 				s.Changes = append(s.Changes, change)
-			case row.Verdict != verdict.Undecided || len(row.Old.Samples) == 0 || len(row.New.Samples) == 0:
-			case t.Stepwise:
-				redefined[seriesPoint{s, i}] = row.Reason
-			case change.exceeds(row.Threshold) && (!row.Secondary || row.Suspect):
+			} else if row.Verdict == verdict.Undecided && change.exceeds(row.Threshold) && (!row.Secondary || row.Suspect) {
 				s.Unconfirmed = append(s.Unconfirmed, change)
 			}
 		}
@@ -135,104 +136,68 @@ func (s *Series) noteCreep(overall Change, threshold float64) {
 	}
 }
 
-// A controlStep is the unit and the index of a control's step.
-type controlStep struct {
-	unit  string
-	index int
-}
-
 // findSteps finds changes by change-point detection.
 func (t *Track) findSteps(controls []*Series, redefined map[seriesPoint]string, threshold float64) {
-	machine := map[controlStep][]Change{}
+	// A control's step may be placed one point away from a row's.
+	drift := map[int]float64{}
 	for _, control := range controls {
 		for _, c := range control.steps(threshold).confirmed {
-			at := controlStep{control.Unit, c.Index}
-			machine[at] = append(machine[at], c)
+			for i := c.Index - 1; i <= c.Index+1; i++ {
+				drift[i] = max(drift[i], math.Abs(math.Log(c.Ratio())))
+			}
 		}
 	}
 	for _, s := range t.Series {
 		threshold := pool.Threshold(s.Unit, threshold)
 		found := s.steps(threshold)
-		if c := found.modes; c != nil && s.Unit != harness.Mean {
+		if c := found.modes; c != nil && !s.pooled.Secondary {
 			c.Reason = "the runs land on one of these two levels at random, so a move between them is no step"
 			s.Unconfirmed = append(s.Unconfirmed, *c)
 		}
-		for i, c := range found.confirmed {
-			if t.confirmByCount(s, &c, redefined, threshold) {
-				s.Changes = append(s.Changes, c)
-			} else if c.Reason = cmp.Or(redefined[seriesPoint{s, c.Index}], s.explainedByMachine(c, machine), t.changedMethod(c), t.explainedByNeighbour(s, found.confirmed, i)); c.Reason == "" {
-				s.Changes = append(s.Changes, c)
-			} else {
+		for _, c := range found.confirmed {
+			row := t.decide(s, c, drift[c.Index], threshold)
+			if c.Reason = cmp.Or(redefined[seriesPoint{s, c.Index}], row.Reason); c.Reason != "" {
 				s.Unconfirmed = append(s.Unconfirmed, c)
+				continue
 			}
+			if !s.pooled.Secondary {
+				c.Reason = t.table.Counts(c.Index-1, s.pooled.Subject).Moved(t.table.Counts(c.Index, s.pooled.Subject), s.Worse(c), threshold)
+			}
+			s.Changes = append(s.Changes, c)
 		}
 		if found.overall != nil && found.modes == nil && len(s.Unconfirmed) == 0 {
 			s.noteCreep(*found.overall, threshold)
 		}
-		if c := found.newest; c != nil && t.confirmByCount(s, c, redefined, threshold) {
-			s.Changes = append(s.Changes, *c)
-		} else if c != nil && (s.Unit != harness.Mean || c.exceeds(math.Expm1(pool.Large(threshold)))) {
+		if c := found.newest; c != nil {
 			c.Reason = cmp.Or(redefined[seriesPoint{s, c.Index}], "only the newest run shows it")
 			s.Unconfirmed = append(s.Unconfirmed, *c)
 		}
 	}
 }
 
-// confirmByCount reports whether a count moved with a time at its step, and then gives that as the reason.
-func (t *Track) confirmByCount(s *Series, c *Change, redefined map[seriesPoint]string, threshold float64) bool {
-	if s.Unit == harness.Mean || redefined[seriesPoint{s, c.Index}] != "" {
-		return false
+// decide gives the verdict on a step. The search has shown it to be beyond the series' noise, which holds what differs from
+// run to run. What remains is a step of the machine, or of accelbench's own method, at the same point.
+func (t *Track) decide(s *Series, c Change, drift, threshold float64) verdict.Row {
+	e := verdict.Estimate{Size: stats.Log(math.Abs(c.After)) - stats.Log(math.Abs(c.Before)), Freedom: math.Inf(1)}
+	if before, after := t.Points[c.Index-1].Runs[0], t.Points[c.Index].Runs[0]; s.pooled.Drifts() {
+		if e.Drift = drift; before.Method != after.Method {
+			e.Allowance = pool.MethodAllowance(pool.Runs{before, after})
+		}
 	}
-	direction := -1
-	if s.Worse(*c) {
-		direction = 1
-	}
-	c.Reason = t.table.Counts(c.Index-1, s.subject).Moved(t.table.Counts(c.Index, s.subject), direction, threshold)
-	return c.Reason != ""
-}
-
-// changedMethod returns a reason if accelbench's own way of measuring changed at c, and could have moved a time that far.
-func (t *Track) changedMethod(c Change) string {
-	if pool.MethodChanged(t.Points[c.Index-1].Runs[0], t.Points[c.Index].Runs[0]) && math.Abs(math.Log(c.Ratio())) <= pool.MethodMargin {
-		return "accelbench's way of measuring changed there"
-	}
-	return ""
-}
-
-// explainedByNeighbour returns a reason if only the better level beside steps[i] had a quiet core,
-// and the step is no larger than other work on the core can make it.
-func (t *Track) explainedByNeighbour(s *Series, steps []Change, i int) string {
-	const largest = 2
-	c, from, to := steps[i], 0, len(s.quiet)
-	if i > 0 {
-		from = steps[i-1].Index
-	}
-	if i+1 < len(steps) {
-		to = steps[i+1].Index
-	}
-	better, worse := s.quiet[from:c.Index], s.quiet[c.Index:to]
-	if !s.Worse(c) {
-		better, worse = worse, better
-	}
-	// A run with no yardsticks has no quiet samples either, which changedMethod allows for.
-	sameMethod := !pool.MethodChanged(t.Points[c.Index-1].Runs[0], t.Points[c.Index].Runs[0])
-	if sameMethod && slices.Contains(better, true) && !slices.Contains(worse, true) && max(c.Ratio(), 1/c.Ratio()) <= largest {
-		return "other work shared the core in every run of the slower level"
-	}
-	return ""
+	row := verdict.Row{HigherIsBetter: s.HigherIsBetter, Threshold: threshold}
+	row.Decide(e, 1)
+	return row
 }
 
 // steps searches the points that have samples for change points.
 func (s *Series) steps(threshold float64) steps {
 	var points []int
-	var noise []float64
-	for i, samples := range s.Samples {
-		if len(samples) > 0 {
-			_, relativeError := stats.Level(samples)
-			points, noise = append(points, i), append(noise, relativeError)
+	for i, median := range s.Medians {
+		if !math.IsNaN(median) {
+			points = append(points, i)
 		}
 	}
-	found := detect(pick(s.Medians, points), stats.Median(noise), threshold)
+	found := detect(pick(s.Medians, points), stats.Median(s.errors), threshold)
 	for i := range found.confirmed {
 		found.confirmed[i].Index = points[found.confirmed[i].Index]
 	}
@@ -242,20 +207,4 @@ func (s *Series) steps(threshold float64) steps {
 		}
 	}
 	return found
-}
-
-// explainedByMachine returns a reason if a control stepped beside c, the same way and at least half as far.
-func (s *Series) explainedByMachine(c Change, machine map[controlStep][]Change) string {
-	var beside []Change
-	for i := c.Index - 1; i <= c.Index+1; i++ {
-		if beside = append(beside, machine[controlStep{record.Seconds, i}]...); s.Unit == harness.Mean {
-			beside = append(beside, machine[controlStep{s.Unit, i}]...)
-		}
-	}
-	for _, m := range beside {
-		if s.Worse(c) == (m.Ratio() > 1) && 2*math.Abs(math.Log(m.Ratio())) >= math.Abs(math.Log(c.Ratio())) {
-			return fmt.Sprintf("a control moved by %+.0f%% too, so the machine may have changed", 100*(m.Ratio()-1))
-		}
-	}
-	return ""
 }

@@ -6,6 +6,7 @@ package trend
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -74,20 +75,43 @@ type Point struct {
 type Series struct {
 	Name, Package, Unit string
 	HigherIsBetter      bool
-	subject             pool.Subject
-	// Samples, Medians and Outcomes are indexed as the track's points. Where there are no samples the median is NaN, and where
-	// the benchmark is absent the outcome is empty.
-	Samples  [][]float64
+	pooled              *pool.Series
+	// Medians and Outcomes are indexed as the track's points. Where there are no samples the median is NaN, and where the benchmark is absent
+	// the outcome is empty. Where neighbours were compared, a median is the one before times the ratio that their verdict used.
 	Medians  []float64
 	Outcomes []record.Outcome
-	// quiet marks the points that had enough samples from a quiet core. In a stepwise track only those are kept, at one
-	// clock. In any other that needs every point to have them, since a quiet median is lower than one of all samples.
-	quiet   []bool
+	// intervals holds, by point, the interval of that ratio, in the series' own unit.
+	intervals map[int][2]float64
+	// errors holds the relative error of each median that has samples, as far as its own runs can tell.
+	errors  []float64
 	Changes []Change
 	// Unconfirmed changes are beyond the threshold, but may be noise or not the driver's.
 	Unconfirmed []Change
 	// Creep goes from the first point to the last, when Changes do not account for that.
 	Creep *Change
+}
+
+// Interval returns the 95% interval at a point: that of its comparison with the point before, or else that of its own median.
+func (s *Series) Interval(point int) (low, high float64) {
+	if s.intervals == nil {
+		return stats.Interval(s.pooled.Cells[point].Samples)
+	}
+	if interval, compared := s.intervals[point]; compared {
+		return interval[0], interval[1]
+	}
+	return math.NaN(), math.NaN()
+}
+
+// follow places a point by its comparison with the one before, and returns that change.
+func (s *Series) follow(point int, row verdict.Row) Change {
+	before := s.Medians[point-1]
+	if s.intervals == nil {
+		s.intervals = map[int][2]float64{}
+	}
+	if scale := before / row.Old.Median; scale > 0 && !math.IsInf(scale, 0) {
+		s.Medians[point], s.intervals[point] = scale*row.New.Median, [2]float64{before * row.Low, before * row.High}
+	}
+	return Change{point, before, s.Medians[point], row.Reason}
 }
 
 // A Change is a move of a series.
@@ -169,26 +193,19 @@ func (t *Track) collect() (controls []*Series) {
 		groups[i] = p.Runs
 	}
 	t.table = pool.Align(pool.Scope{Packages: true}, groups...)
-	corrector := pool.NewCorrector(slices.Concat(groups...))
 	for _, pooled := range t.table.Series {
 		if pool.IsCount(pooled.Unit, pooled.Advisory) {
 			continue
 		}
-		s := &Series{Name: pooled.Name, Package: pooled.Package, Unit: pooled.Unit, HigherIsBetter: pooled.HigherIsBetter, subject: pooled.Subject}
-		allQuiet := true
-		for i, cell := range pooled.Cells {
-			samples, quiet := corrector.Steady(t.table, pooled, i)
-			s.Samples, s.quiet, s.Outcomes = append(s.Samples, samples), append(s.quiet, quiet), append(s.Outcomes, cell.Outcome)
-			allQuiet = allQuiet && (quiet || len(samples) == 0)
-		}
-		for i, cell := range pooled.Cells {
-			if !allQuiet && !t.Stepwise {
-				s.Samples[i] = cell.Samples
+		s := &Series{Name: pooled.Name, Package: pooled.Package, Unit: pooled.Unit, HigherIsBetter: pooled.HigherIsBetter, pooled: pooled}
+		for _, cell := range pooled.Cells {
+			median, relativeError := stats.Level(cell.Samples)
+			s.Medians, s.Outcomes = append(s.Medians, median), append(s.Outcomes, cell.Outcome)
+			if len(cell.Samples) > 0 {
+				s.errors = append(s.errors, relativeError)
 			}
-			s.Medians = append(s.Medians, stats.Median(s.Samples[i]))
 		}
-		ownDevice := harness.IsControl(s.Name) && harness.WorkOf(s.Name) == harness.DeviceChain && record.Key(s.Name, "backend") == t.Backend
-		if pool.IsSpeedControl(s.Name, s.Unit) || ownDevice {
+		if pool.IsControlOf(t.Backend, s.Name, s.Unit) {
 			controls = append(controls, s)
 		} else if pooled.Worked && !harness.Owns(s.Name) {
 			t.Series = append(t.Series, s)

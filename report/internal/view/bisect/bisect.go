@@ -103,13 +103,10 @@ func (b bisection) brief() (parts []page.Part) {
 }
 
 func (b bisection) undecidedText() string {
-	rows := view.Filter(view.Map(b.Ends.Rows, func(row verdict.Row) *verdict.Row { return &row }), func(row *verdict.Row) bool {
-		return row.Verdict == verdict.Undecided && !row.Secondary && !row.Suspect
-	})
-	if len(rows) == 0 {
+	if len(b.Ends.Unresolved) == 0 {
 		return ""
 	}
-	return view.Plural(len(rows), "row") + " could not be decided between the first driver and the last, and got no search."
+	return "Between the first driver and the last, a loss is not ruled out for " + view.Plural(len(b.Ends.Unresolved), "benchmark") + "."
 }
 
 // stepsOf returns every step in which the subject of c got worse.

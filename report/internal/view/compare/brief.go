@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ import (
 
 const unconfirmed = "unconfirmed"
 
-// groups gathers what changed, what looks much worse but is unconfirmed, and the faults of both sides.
+// groups gathers what changed, what looks worse but is unconfirmed, and the faults of both sides.
 func (v *View) groups() []group.Group {
 	if v.grouped != nil {
 		return v.grouped
@@ -36,7 +37,7 @@ func (v *View) groups() []group.Group {
 		if v.repeatsTime[row] {
 			continue
 		}
-		if suspect || moved(row) {
+		if suspect && !math.IsNaN(row.Low) || moved(row) {
 			if suspect {
 				item.Remark = view.Join("; ", unconfirmed, item.Remark)
 			}
@@ -102,14 +103,20 @@ func (v *View) knownFaults() []page.Line {
 // The caveats say how far to trust it.
 func (v *View) Brief(sides string, caveats []string) []page.Part {
 	lines := func(wanted func(group.Group) bool) []page.Line { return group.Lines(v.groups(), wanted) }
+	// A pass starts with what it does not vouch for. Any other answer has more pressing things to say.
+	hidingFirst, hidingLast := v.hidingText(), []string(nil)
+	if v.Verdict != verdict.Pass {
+		hidingFirst, hidingLast = nil, view.Map(hidingFirst, couldHide)
+	}
 	return []page.Part{
 		{Lines: page.Lines(sides), Plain: true},
+		{Title: "Where a larger loss could hide", Weight: 2, ScreenOnly: true, Lines: page.Lines(hidingFirst...)},
 		{Title: "What fails the gate", Weight: 5, Lines: lines(func(g group.Group) bool { return g.Fails })},
-		{Title: "What looks much worse, but is not confirmed", Weight: 2, Lines: lines(isUnconfirmed)},
+		{Title: "What looks worse, but is not confirmed", Weight: 2, Lines: lines(isUnconfirmed)},
 		{Title: "New faults that do not fail the gate", Weight: 2, Lines: lines(isNewFault)},
 		{Title: "Changes that do not fail the gate", Weight: 2, Lines: lines(func(g group.Group) bool { return isChange(g) && !g.Fails && !isNewFault(g) })},
 		{Title: "Wrong on both sides", Lines: v.knownFaults()},
-		{Title: "How sure this is", Weight: 2, ScreenOnly: true, Lines: page.Lines(slices.Concat([]string{v.undecidedText()}, caveats)...)},
+		{Title: "How sure this is", Weight: 2, ScreenOnly: true, Lines: page.Lines(slices.Concat([]string{v.undecidedText()}, hidingLast, caveats)...)},
 	}
 }
 
@@ -130,27 +137,59 @@ func (v *View) sidesText() string {
 	return view.Join(" ", "From "+old+" to "+new, view.Parenthesised(view.Join("; ", view.Distinct(caveats)...)))
 }
 
-func (v *View) undecidedText() string {
-	rows := view.Filter(v.rowsWith(verdict.Undecided), func(row *verdict.Row) bool { return !row.New.Outcome.Bad() })
-	checks := view.Filter(v.sortedFindings, func(f *verdict.Finding) bool { return f.Verdict == verdict.Undecided && !f.New.Bad() })
-	var counts, reasons []string
-	if len(rows) > 0 {
-		counts = append(counts, fmt.Sprintf("%d of %s", len(rows), view.Plural(len(v.SortedRows), "row")))
-	}
-	if len(checks) > 0 {
-		counts = append(counts, fmt.Sprintf("%d of %s", len(checks), view.Plural(len(v.Findings), "check")))
-	}
-	if len(counts) == 0 {
+// resolvedText says what the comparison vouches for, or returns "" if it has no benchmarks.
+func (v *View) resolvedText() string {
+	if v.Benchmarks == 0 {
 		return ""
 	}
-	reasons = slices.Concat(view.Map(rows, func(row *verdict.Row) string { return row.Reason }), view.Map(checks, func(f *verdict.Finding) string { return f.Reason }))
-	text := view.Join(" and ", counts...) + " could not be decided"
-	if len(view.Distinct(reasons)) == 1 {
-		text = view.Join(": ", text, reasons[0])
-	} else if noWorse := len(view.Filter(rows, func(row *verdict.Row) bool { return row.NoWorse })); noWorse > 0 {
-		text += fmt.Sprintf("; a slowdown is ruled out for %d of them", noWorse)
+	return fmt.Sprintf("%d of %s shown to be within %s, or better", v.Resolved, view.Plural(v.Benchmarks, "benchmark"), view.ThresholdText(v.Threshold))
+}
+
+// hidingText names the cases in which a loss beyond the threshold is not ruled out, each with the largest that is not.
+func (v *View) hidingText() []string {
+	const shown = 12
+	type hiding struct {
+		name  string
+		worst float64
 	}
-	return text + "."
+	var cases []hiding
+	for _, rows := range pool.GroupBy(v.Unresolved, func(row verdict.Row) string { return view.CaseName(row.Name) }) {
+		// The result is NaN if any row has no interval.
+		worst := slices.Max(view.Map(rows, func(row verdict.Row) float64 {
+			return max(view.TowardsWorse(row.Low, row.HigherIsBetter), view.TowardsWorse(row.High, row.HigherIsBetter))
+		}))
+		cases = append(cases, hiding{view.CaseName(rows[0].Name), worst})
+	}
+	if len(cases) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(cases, func(a, b hiding) int { return cmp.Compare(b.worst, a.worst) })
+	texts := view.Map(cases, func(c hiding) string {
+		if math.IsNaN(c.worst) {
+			return c.name + " (not measured enough)"
+		}
+		return c.name + " (up to " + view.ChangeText(c.worst) + ")"
+	})
+	return []string{view.Plural(len(v.Unresolved), "benchmark") + ": " + view.Join(", ", view.FirstLines(texts, shown)...)}
+}
+
+func couldHide(where string) string { return "A larger loss could hide in " + where + "." }
+
+// undecidedText counts what the headline does not, and gives the reason if all that is undecided has the same.
+func (v *View) undecidedText() string {
+	checks := view.Filter(v.sortedFindings, func(f *verdict.Finding) bool { return f.Verdict == verdict.Undecided && !f.New.Bad() })
+	var texts []string
+	if v.Verdict != verdict.Pass {
+		texts = append(texts, v.resolvedText())
+	}
+	if len(checks) > 0 {
+		texts = append(texts, fmt.Sprintf("%d of %s could not be decided", len(checks), view.Plural(len(v.Findings), "check")))
+	}
+	reasons := slices.Concat(view.Map(v.Unresolved, func(row verdict.Row) string { return row.Reason }), view.Map(checks, func(f *verdict.Finding) string { return f.Reason }))
+	if len(view.Distinct(reasons)) == 1 {
+		texts = append(texts, "what is undecided: "+reasons[0])
+	}
+	return view.Join("; ", texts...)
 }
 
 // nextStep returns the one command that would tell the user most.
@@ -174,7 +213,7 @@ func (v *View) nextStep() page.Step {
 		at := slices.IndexFunc(failures, func(f failure) bool { return f.Name == worst.Name })
 		return page.Step{Purpose: "To run the worst one again", Command: v.reproduce(failures[at])}
 	}
-	if !loadable || v.Method == verdict.Paired || v.undecidedText() == "" {
+	if !loadable || v.Method == verdict.Paired || len(v.Unresolved) == 0 {
 		return page.Step{}
 	}
 	step := page.Step{Purpose: "To decide the rest, measure both drivers side by side", Command: command("ab")}

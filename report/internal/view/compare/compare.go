@@ -24,7 +24,7 @@ type View struct {
 	SortedRows     []*verdict.Row
 	sortedFindings []*verdict.Finding
 	grouped        []group.Group
-	// repeatsTime holds the counts that say nothing beyond their benchmark's time.
+	// repeatsTime holds the counts, rates and the like that say nothing beyond their benchmark's time.
 	repeatsTime map[*verdict.Row]bool
 }
 
@@ -39,8 +39,8 @@ func NewView(c *verdict.Comparison, old, new []*record.Run) *View {
 	for i := range c.Rows {
 		row, main := &c.Rows[i], primary[c.Rows[i].Subject]
 		adds := (row.Fails || moved(row) || row.Suspect) && (row.Verdict != main.Verdict || row.Fails != main.Fails || row.Suspect)
-		if pool.IsCount(row.Unit, row.Advisory) {
-			adds = moved(row) && row.Verdict != main.Verdict
+		if row.Advisory && row.Secondary {
+			adds = moved(row) && (row.Verdict != main.Verdict || pool.IsFootprint(row.Unit))
 			v.repeatsTime[row] = !adds
 		}
 		if !row.Secondary || adds {
@@ -66,7 +66,7 @@ func New(old, new []*record.Run, options verdict.Options) (*page.Document, error
 	v := NewView(c, old, new)
 	doc := &page.Document{Verdict: c.Verdict, Warnings: c.Warnings, JSON: v.encode, CSV: v.CSVTable, JUnit: v.TestCases}
 	doc.Title, doc.Tone = v.Headline()
-	doc.Summary = slices.Concat(v.Worst(), v.counts(), v.caveats())
+	doc.Summary = slices.Concat(v.Worst(), view.Map(v.hidingText(), couldHide), v.counts(), v.caveats())
 	doc.BriefTitle, doc.Brief, doc.Next = v.BriefTitle(), v.Brief(v.sidesText(), v.caveats()), v.nextStep()
 	v.AddTables(doc)
 	v.addPictures(doc)
@@ -86,9 +86,7 @@ func effect(row *verdict.Row) float64 { return math.Abs(math.Log(row.Ratio)) }
 func (v *View) Headline() (string, page.Tone) {
 	switch v.Verdict {
 	case verdict.Pass:
-		undecided := len(v.rowsWith(verdict.Undecided))
-		return fmt.Sprintf("PASS: nothing fails the gate at a threshold of %s; %d of %s undecided",
-			view.ThresholdText(v.Threshold), undecided, view.Plural(len(v.SortedRows), "row")), page.Good
+		return "PASS: " + cmp.Or(v.resolvedText(), "no check got worse"), page.Good
 	case verdict.Inconclusive:
 		if slices.ContainsFunc(v.Rows, func(row verdict.Row) bool { return row.Suspect }) {
 			return "UNDECIDED: " + v.Reason, page.Warn
@@ -154,10 +152,7 @@ func (v *View) caveats() []string {
 	case verdict.Paired:
 		lines = append(lines, "The sides ran in lock-step, so changes in the machine cancel out.")
 	case verdict.ByControls:
-		lines = append(lines, fmt.Sprintf("The sides ran separately; the controls show that the machine moved by up to %.1f%%.", 100*v.Drift))
-		if quiet := view.Filter(v.SortedRows, func(row *verdict.Row) bool { return row.Quiet }); len(quiet) > 0 {
-			lines = append(lines, fmt.Sprintf("%s had samples from a quiet core, and only those count, at one CPU clock.", view.Plural(len(quiet), "row")))
-		}
+		lines = append(lines, fmt.Sprintf("The sides ran separately; beyond their noise, the controls show that the machine moved by %.1f%%.", 100*v.Drift))
 	case verdict.ByRows:
 		lines = append(lines, fmt.Sprintf("The sides ran separately, with no controls; the typical row moved by %.1f%%, which is taken for drift.", 100*v.Drift))
 	case verdict.SamplesOnly:

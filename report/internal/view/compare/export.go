@@ -15,12 +15,12 @@ type JSON struct {
 	Verdict verdict.Gate `json:"verdict"`
 	Reason  string       `json:"reason,omitempty"`
 	Advice  string       `json:"advice,omitempty"`
-	// These three are in percent, as --threshold is.
+	// These two are in percent, as --threshold is.
 	Threshold     float64          `json:"threshold"`
-	Vouched       float64          `json:"vouched_threshold,omitempty"`
 	Drift         view.Nullable    `json:"drift"`
 	Method        verdict.Method   `json:"method"`
 	SameLibraries bool             `json:"same_libraries"`
+	Unresolved    []string         `json:"unresolved"`
 	Groups        []groupJSON      `json:"groups"`
 	Unconfirmed   []groupJSON      `json:"unconfirmed_groups"`
 	Results       []RowJSON        `json:"results"`
@@ -49,7 +49,6 @@ type RowJSON struct {
 	OldSamples int           `json:"old_samples"`
 	NewSamples int           `json:"new_samples"`
 	Suspect    bool          `json:"suspect,omitempty"`
-	Quiet      bool          `json:"quiet,omitempty"`
 	NoWorse    bool          `json:"no_worse,omitempty"`
 }
 
@@ -82,13 +81,14 @@ func (v *View) Data() JSON {
 	inPercent := func(fraction float64) float64 { return float64(float32(100 * fraction)) }
 	return JSON{
 		Verdict: v.Verdict, Reason: v.Reason, Advice: v.Advice, Method: v.Method, SameLibraries: v.SameLibraries, Warnings: v.Warnings,
-		Threshold: inPercent(v.Threshold), Vouched: inPercent(v.Vouched), Drift: view.Nullable(100 * v.Drift),
-		Groups: v.groupsJSON(isChange), Unconfirmed: v.groupsJSON(isUnconfirmed),
+		Threshold: inPercent(v.Threshold), Drift: view.Nullable(100 * v.Drift),
+		Unresolved: append([]string{}, view.Distinct(view.Map(v.Unresolved, func(row verdict.Row) string { return row.Name }))...),
+		Groups:     v.groupsJSON(isChange), Unconfirmed: v.groupsJSON(isUnconfirmed),
 		Results: view.Map(v.Rows, func(row verdict.Row) RowJSON {
 			return RowJSON{
 				view.SubjectJSON(row.Subject), row.Unit, judgementJSON(row.Judgement),
 				view.Nullable(row.Ratio), view.Nullable(row.Low), view.Nullable(row.High),
-				view.Nullable(row.Old.Median), view.Nullable(row.New.Median), len(row.Old.Samples), len(row.New.Samples), row.Suspect, row.Quiet, row.NoWorse,
+				view.Nullable(row.Old.Median), view.Nullable(row.New.Median), len(row.Old.Samples), len(row.New.Samples), row.Suspect, row.NoWorse,
 			}
 		}),
 		Findings: view.Map(v.Findings, func(f verdict.Finding) findingJSON {

@@ -10,6 +10,7 @@ import (
 	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/pool"
+	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/verdict"
 )
@@ -108,7 +109,7 @@ func ratioRow(row *verdict.Row) chart.DotRow {
 func (v *View) distributionChart(rows []*verdict.Row) chart.Chart {
 	d := chart.Dots{Frame: chart.Frame{
 		Title:    "Old and new samples of the rows that changed",
-		Subtitle: "A tick is one sample and the marker is the median. Each row has its own axis.",
+		Subtitle: "A tick is one sample, as the verdict used it, and the marker is their level. Each row has its own axis.",
 		Legend: []chart.Key{
 			{Label: "old", Style: oldSideStyle},
 			{Label: "new, slower", Style: verdictStyles[verdict.Slower]},
@@ -119,7 +120,7 @@ func (v *View) distributionChart(rows []*verdict.Row) chart.Chart {
 	for _, row := range rows {
 		strip := func(label string, m verdict.Measurement, style chart.Style) chart.DotRow {
 			return chart.DotRow{Label: label, Dots: []chart.Dot{{
-				Style: style, Value: m.Median, Low: math.NaN(), High: math.NaN(), Samples: thinned(m.Samples),
+				Style: style, Value: m.Median, Low: math.NaN(), High: math.NaN(), Samples: stats.Quantiles(m.Samples, maxDrawnSamples),
 				Text: view.FormatValue(m.Median, row.Unit) + ", " + view.Plural(len(m.Samples), "sample"),
 			}}}
 		}
@@ -130,19 +131,6 @@ func (v *View) distributionChart(rows []*verdict.Row) chart.Chart {
 		})
 	}
 	return d
-}
-
-// thinned returns evenly spaced quantiles of a sample that is too large to draw.
-func thinned(samples []float64) []float64 {
-	if len(samples) <= maxDrawnSamples {
-		return samples
-	}
-	samples = slices.Sorted(slices.Values(samples))
-	quantiles := make([]float64, maxDrawnSamples)
-	for i := range quantiles {
-		quantiles[i] = samples[i*(len(samples)-1)/(maxDrawnSamples-1)]
-	}
-	return quantiles
 }
 
 func (v *View) ulpChart(f *verdict.Finding) chart.Chart {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/page"
-	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/internal/trend"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
@@ -94,11 +93,14 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 		Y:      view.ValueAxis(s.Unit),
 		Series: chart.Series{Style: line, Smooth: len(t.Points) > maxMarkedPoints},
 	}
+	if !t.Stepwise {
+		c.Subtitle = "Each point as it compared with the one before, with a band for the 95% interval of that change. A vertical line marks a change."
+	}
 	if s.Creep != nil {
 		c.Subtitle += fmt.Sprintf(" With creep, the change since %s is %s.", t.Points[0].Label, view.ChangeText(s.Creep.Ratio()))
 	}
-	for i, samples := range s.Samples {
-		low, high := stats.Interval(samples)
+	for i := range s.Medians {
+		low, high := s.Interval(i)
 		c.Series.Points = append(c.Series.Points, chart.Point{X: float64(i), Y: s.Medians[i], Low: low, High: high})
 		if outcome := s.Outcomes[i]; outcome.Bad() {
 			c.Marks = append(c.Marks, chart.Mark{X: float64(i), Style: chart.Style{Color: chart.Ink, Dash: 2}, Text: string(outcome)})

@@ -103,7 +103,7 @@ func (v resultsView) faultLines() []page.Line {
 
 // figures lists the medians, or for many rows the range of each family's times.
 func (v resultsView) figures() page.Part {
-	rows := view.Filter(v.Rows, func(r *pool.Row) bool { return !harness.IsControl(r.Name) && !pool.IsSecondary(r.Unit, r.Advisory) })
+	rows := view.Filter(v.Rows, func(r *pool.Row) bool { return !harness.IsControl(r.Name) && !pool.IsDetail(r.Unit, r.Advisory) })
 	if len(rows) == 0 {
 		rows = v.Rows
 	}

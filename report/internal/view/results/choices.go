@@ -27,7 +27,7 @@ type choice struct {
 func (v resultsView) choices() []choice {
 	type key struct{ pkg, name, unit string }
 	var choices []choice
-	rows := view.Filter(v.Rows, func(r *pool.Row) bool { return !harness.Owns(r.Name) && !pool.IsSecondary(r.Unit, r.Advisory) })
+	rows := view.Filter(v.Rows, func(r *pool.Row) bool { return !harness.Owns(r.Name) && !pool.IsDetail(r.Unit, r.Advisory) })
 	for _, backend := range pool.GroupBy(rows, func(r *pool.Row) string { return r.Source.Device.Backend }) {
 		shared := slices.DeleteFunc(pool.GroupBy(backend, func(r *pool.Row) key { return key{r.Package, r.Name, r.Unit} }), func(same []*pool.Row) bool {
 			return len(same) < 2 || !slices.ContainsFunc(same, (*pool.Row).Measured)

@@ -29,7 +29,7 @@ func (v resultsView) pictures() []page.Block {
 	}
 	family := func(r *pool.Row) string { return view.FamilyName(r.Name) }
 	// A secondary unit would draw each panel a second time.
-	drawn := view.Filter(v.Rows, func(r *pool.Row) bool { return !pool.IsSecondary(r.Unit, r.Advisory) })
+	drawn := view.Filter(v.Rows, func(r *pool.Row) bool { return !pool.IsDetail(r.Unit, r.Advisory) })
 	if len(drawn) == 0 {
 		drawn = v.Rows
 	}

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func TestControlsDiscountDrift(t *testing.T) {
 		{"nothing moved", 1, 1.02, Pass, "same"},
 		{"the driver moved", 1, 1.1, Fail, "slower"},
 		{"the machine moved", 1.2, 1.2, Inconclusive, "undecided"},
-		{"the row is more sensitive than the control", 1.2, 1.3, Inconclusive, "undecided"},
+		{"the row moved little further than the control", 1.2, 1.24, Inconclusive, "undecided"},
 		{"a faster machine may hide a slower driver", 0.8, 1, Inconclusive, "undecided"},
 		{"far beyond drift", 1.3, 2, Fail, "slower"},
 		{"far faster", 1.3, 0.5, Pass, "faster"},
@@ -32,47 +33,72 @@ func TestControlsDiscountDrift(t *testing.T) {
 	}
 }
 
-func TestSlowerNeedsTheFastestRoundToMove(t *testing.T) {
-	disturbed := steady("A", 1.5)
-	old := runOf(control("arithmetic", 1), steady("A", 1))
-	expect(t, mustCompare(t, old, runOf(control("arithmetic", 1), disturbed), defaults), Fail, "slower")
-	// One undisturbed round is enough, and so is one that was disturbed a little.
-	for _, fastest := range []float64{1, 1.15} {
-		disturbed.Samples[3] = slices.Min(steady("A", fastest).Samples)
-		expect(t, mustCompare(t, old, runOf(control("arithmetic", 1), disturbed), defaults), Inconclusive, "undecided")
+// calmRun has the controls and so many rows, each with 16 samples and 0.5% of noise. Those from the first on are slower by a factor.
+func calmRun(random *rand.Rand, rows, slowed int, factor float64) *record.Run {
+	run := runOf()
+	add := func(name string, level float64) {
+		r := timed(name)
+		for range 16 {
+			r.Samples = append(r.Samples, level*math.Exp(0.005*random.NormFloat64()))
+		}
+		run.Results = append(run.Results, r)
 	}
+	for i := range rows {
+		if i == slowed {
+			factor = 1
+		}
+		add(rowName(i), factor)
+	}
+	add("Harness/control/backend=host/work=memory", 1)
+	return run
 }
 
-func TestVouchedThresholdHidesNoChange(t *testing.T) {
-	old := runOf(control("memory", 1), steady("A", 1), steady("B", 1), steady("C", 1))
-	new := runOf(control("memory", 1.12), steady("A", 1), steady("B", 1), steady("C", 1))
-	c := mustCompare(t, old, new, defaults)
-	if c.Verdict != Inconclusive || c.Vouched != 0.13 {
-		t.Fatalf("got %s, vouching for %v", c.Verdict, c.Vouched)
-	}
-	expect(t, mustCompare(t, old, new, Options{Threshold: c.Vouched}), Pass, "same same same")
-
-	new.Results[3] = steady("C", 1.1)
-	if c = mustCompare(t, old, new, defaults); c.Verdict != Inconclusive || c.Vouched != 0 {
-		t.Errorf("with a row 10%% up: got %s, vouching for %v", c.Verdict, c.Vouched)
-	}
-	for _, row := range c.Rows {
-		if strings.Contains(row.Reason+c.Advice, "threshold of") {
-			t.Errorf("%s advises a threshold: %s %s", row.Name, row.Reason, c.Advice)
+func TestACalmMachineIsJudgedSharply(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	for _, c := range []struct {
+		slowed            int
+		factor, threshold float64
+		want              Gate
+	}{{0, 1, 0.05, Pass}, {0, 1, 0.02, Pass}, {1, 1.08, 0.05, Fail}, {1, 1.03, 0.02, Fail}, {30, 1.03, 0.02, Fail}, {100, 1.08, 0.05, Fail}} {
+		for range 20 {
+			got := mustCompare(t, calmRun(random, 100, 0, 1), calmRun(random, 100, c.slowed, c.factor), Options{Threshold: c.threshold})
+			if got.Verdict != c.want || count(got, Slower) > c.slowed || c.want == Pass && got.Resolved != 100 {
+				t.Fatalf("%+v: got %s, with %d slower and %d resolved", c, got.Verdict, count(got, Slower), got.Resolved)
+			}
 		}
 	}
 }
 
-func TestTwoSidedRowsFollowThePingPongControl(t *testing.T) {
-	side := func(pingPong, rows float64) *record.Run {
-		run := runOf(control("memory", 1), control("pingpong", pingPong), steady("Atomic/duet/x=1", rows), steady("Alloc/aligned/x=1", rows))
-		run.Cases = []record.Case{{Name: "Atomic/duet", Version: 1, TwoSided: true}}
+func TestAnEarlierMethodOnlyExcuses(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 8))
+	for factor, want := range map[float64]Gate{1: Pass, 1.18: Inconclusive, 2: Fail} {
+		old, new := calmRun(random, 20, 0, 1), calmRun(random, 20, 1, factor)
+		old.Method = ""
+		if got := mustCompare(t, old, new, defaults); got.Verdict != want || got.Rows[0].Suspect != (want == Inconclusive) {
+			t.Errorf("×%v: got %s and %+v", factor, got.Verdict, got.Rows[0].Judgement)
+		}
+	}
+}
+
+func TestRowsThatAllMoveWidenEachOther(t *testing.T) {
+	// Each row has a level of its own in each run, which its samples do not show.
+	random := rand.New(rand.NewPCG(9, 9))
+	side := func() *record.Run {
+		run := runOf()
+		for i := range 40 {
+			run.Results = append(run.Results, steady(rowName(i), math.Exp(0.05*random.NormFloat64())))
+		}
 		return run
 	}
-	expect(t, mustCompare(t, side(1, 1), side(1, 3), defaults), Fail, "slower slower")
-	moved := mustCompare(t, side(1, 1), side(1.3, 3), defaults)
-	expect(t, moved, Fail, "undecided slower")
-	expectReason(t, moved.Rows[0].Reason, "ping-pong")
+	alarms := 0
+	for range 100 {
+		if mustCompare(t, side(), side(), defaults).Verdict == Fail {
+			alarms++
+		}
+	}
+	if alarms > 3 {
+		t.Errorf("%d of 100 pairs fail", alarms)
+	}
 }
 
 func TestSpreadBetweenRunsIsDrift(t *testing.T) {
@@ -148,13 +174,12 @@ func TestSimulatedSeparateRuns(t *testing.T) {
 }
 
 func TestSignificanceIsCorrectedForTheNumberOfRows(t *testing.T) {
-	// Four samples a side that do not overlap have p = 2/70: enough for one row, and not for two.
-	old, new := runOf(timed("A", 10, 11, 12, 13)), runOf(timed("A", 20, 21, 22, 23))
+	old, new := runOf(timed("A", 10, 11, 12, 13)), runOf(timed("A", 14, 15, 16, 17))
 	expect(t, mustCompare(t, old, new, defaults), Fail, "slower")
-	old.Results, new.Results = append(old.Results, steady("B", 1)), append(new.Results, steady("B", 1))
-	c := mustCompare(t, old, new, defaults)
-	expect(t, c, Inconclusive, "undecided same")
-	expectReason(t, c.Rows[0].Reason, "at least 5 a side")
+	for i := range 8 {
+		old.Results, new.Results = append(old.Results, steady(rowName(i), 1)), append(new.Results, steady(rowName(i), 1))
+	}
+	expect(t, mustCompare(t, old, new, defaults), Inconclusive, "undecided"+strings.Repeat(" same", 8))
 }
 
 func TestCompareLeavesSamplesAlone(t *testing.T) {

@@ -1,9 +1,6 @@
 // A preload library that makes aligned allocation slower by real work: for
 // EXTRA_ALLOCS calls in every 1,000 it first allocates and frees one more such
 // block. The slowdown is therefore in proportion, whatever the size.
-//
-// Built with STALL, it makes no extra call. Each call then runs a chain of instructions,
-// which are multiplications if EXTRA_ALLOCS is set, and otherwise as many quicker ones.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -13,8 +10,7 @@
 #define EXTRA_ALLOCS 0
 #endif
 
-// Exported, so that probe.c can switch it between batches.
-unsigned extra_allocs;
+static unsigned extra_allocs;
 
 static int (*next_posix_memalign)(void **, size_t, size_t);
 static void *(*next_aligned_alloc)(size_t, size_t);
@@ -27,44 +23,21 @@ __attribute__((constructor)) static void start(void) {
 	extra_allocs = setting ? atoi(setting) : EXTRA_ALLOCS;
 }
 
-#ifdef STALL
-#define CHAIN(name, step) \
-	static size_t name(size_t size, size_t one) { \
-		_Pragma("GCC unroll 64") for (int i = 0; i < 64; i++) { \
-			size step one; \
-			__asm__ volatile("" : "+r"(size), "+r"(one)); \
-		} \
-		return size; \
-	}
-CHAIN(multiply, *=)
-CHAIN(mask, &=)
-
-static size_t delayed(size_t size) {
-	static size_t (*const volatile chains[])(size_t, size_t) = {mask, multiply};
-	static const size_t neutral[] = {-1, 1};
-	return chains[extra_allocs != 0](size, neutral[extra_allocs != 0]);
-}
-#define OWED 0
-#else
-static size_t delayed(size_t size) { return size; }
-#define OWED extra_allocs
-#endif
-
 int posix_memalign(void **out, size_t align, size_t size) {
 	if (!next_posix_memalign)
 		start(); // another library's constructor ran first
-	for (owed += OWED; owed >= 1000; owed -= 1000) {
+	for (owed += extra_allocs; owed >= 1000; owed -= 1000) {
 		void *extra;
 		if (next_posix_memalign(&extra, align, size) == 0)
 			free(extra);
 	}
-	return next_posix_memalign(out, align, delayed(size));
+	return next_posix_memalign(out, align, size);
 }
 
 void *aligned_alloc(size_t align, size_t size) {
 	if (!next_aligned_alloc)
 		start();
-	for (owed += OWED; owed >= 1000; owed -= 1000)
+	for (owed += extra_allocs; owed >= 1000; owed -= 1000)
 		free(next_aligned_alloc(align, size));
-	return next_aligned_alloc(align, delayed(size));
+	return next_aligned_alloc(align, size);
 }
