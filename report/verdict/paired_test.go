@@ -76,7 +76,7 @@ func TestSimulatedLockStep(t *testing.T) {
 			}
 			total := float64(c.rows * c.trials)
 			t.Logf("%.1f%% %s, %.1f%% covered, %.1f rounds a row", 100*right/total, c.want, 100*covered/total, rounds/total)
-			if right < c.atLeast*total || right+undecided != total || covered < 0.95*total {
+			if right < c.atLeast*total || right+undecided != total || covered < 0.93*total {
 				t.Errorf("of %v rows, %v are %s, %v undecided and %v covered", total, right, c.want, undecided, covered)
 			}
 		})

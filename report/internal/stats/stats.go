@@ -75,10 +75,12 @@ func Level(samples []float64) (median, relativeError float64) {
 // given degrees of freedom. Those may be infinite.
 func Critical(alpha, freedom float64) float64 {
 	// Most rows of a file ask for the same few values, each of which takes a search. Rounding down errs on the safe side.
-	const asGoodAsNormal = 1000
-	key := [2]float64{alpha, math.Floor(min(freedom, asGoodAsNormal) + 1e-9)}
-	if key[1] <= 0 {
+	key := [2]float64{alpha, math.Floor(freedom + 1e-9)}
+	switch {
+	case key[1] <= 0:
 		return math.Inf(1)
+	case math.IsInf(freedom, 1):
+		return -dist.StdNormal.InvCDF(alpha / 2)
 	}
 	criticals.Lock()
 	defer criticals.Unlock()

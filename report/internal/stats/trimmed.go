@@ -22,7 +22,11 @@ func TrimmedMean(values []float64, trim float64) Mean {
 	middle := sorted[cut : len(sorted)-cut]
 	m := Mean{Mean: mean(middle), Freedom: float64(len(middle) - 1)}
 	if m.Freedom > 0 {
-		clamp(sorted, middle[0], middle[len(middle)-1])
+		// Coarsely rounded values can be all alike in the middle. Their noise then shows further out.
+		for cut > 0 && sorted[cut] == sorted[len(sorted)-1-cut] {
+			cut--
+		}
+		clamp(sorted, sorted[cut], sorted[len(sorted)-1-cut])
 		m.Error = math.Sqrt(squares(sorted) / m.Freedom / float64(len(middle)))
 		m.Spread = m.Error * math.Sqrt(float64(len(sorted)))
 	}

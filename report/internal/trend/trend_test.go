@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/report/record"
-	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 const (
@@ -204,9 +203,10 @@ func TestRunsWithoutTheKeyAreNamed(t *testing.T) {
 	}
 }
 
+// An earlier release wrote such a note.
 func TestANoteOnNoiseIsNoResultWithoutAVersion(t *testing.T) {
 	runs := []*record.Run{invented("A", "1", 1), invented("A", "2", 1)}
-	runs[0].Findings = []record.Finding{{Name: harness.NoiseFinding, Status: record.Info}}
+	runs[0].Findings = []record.Finding{{Name: "Harness/noise", Status: record.Info}}
 	h, err := Follow(runs, Options{})
 	if err != nil || slices.ContainsFunc(h.Warnings, func(w string) bool { return strings.Contains(w, "left out") }) {
 		t.Errorf("got %+v, %v", h, err)

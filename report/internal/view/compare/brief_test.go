@@ -34,7 +34,7 @@ func TestScreen(t *testing.T) {
 	}{
 		{timedSide("b", 20, 3, 3), []string{"FAIL: 1 slower\n", "- Alloc/a on x: 3 times slower (", "accelbench explain a b --bench Alloc/a/backend=x\n"}, "mean"},
 		{timedSide("b", 20, 1, 3), []string{"FAIL: 1 slower\n", "3 times slower in mean-sec/op"}, "decided"},
-		{timedSide("b", 2, 3, 3), []string{"UNDECIDED: Alloc/a", "3 times slower (unconfirmed", "accelbench ab a b --bench Alloc/a\n"}, "no regression"},
+		{timedSide("b", 2, 3, 3), []string{"UNDECIDED: Alloc/a", "is not measured enough", "accelbench ab a b\n"}, "3 times"},
 		{timedSide("a", 20, 3, 3), []string{"accelbench run --driver a"}, "explain"},
 		{newFault, []string{"PASS", "New faults that do not fail the gate:\n- IPC/c on x: is new, and failed (stale)"}, "accelbench"},
 	} {

@@ -68,13 +68,13 @@ func TestComparisonFormats(t *testing.T) {
 		want   []string
 	}{
 		{"", page.Text, []string{
-			"FAIL: 1 broke, 2 slower\nIPC/open/backend=opencl broke: crashed: SIGSEGV\n",
+			"FAIL: 1 broke, 1 slower\nIPC/open/backend=opencl broke: crashed: SIGSEGV\n",
 			"Rows: 1 broke, 2 slower, 1 undecided, 1 same.", "(software device)",
 			`object "y" differs from offset 8 in 322 of 400 elements, by at most 57 ULP`,
 			`accelbench run --driver '/opt/it'\''s two'` + bench,
 		}},
 		{"p", page.Markdown, []string{"# FAIL", "lock-step", `accelbench ab /opt/one '/opt/it'\''s two' --new-env 'K=a b'` + bench}},
-		{"", page.JUnit, []string{`tests="7" failures="3" errors="0" skipped="3"`}},
+		{"", page.JUnit, []string{`tests="7" failures="2" errors="0" skipped="3"`}},
 		{"", page.CSV, []string{"IPC/open/backend=opencl,sec/op,broke,,,,", "Atomic/order/backend=opencl,,undecided,,,,pass,inconclusive,"}},
 	} {
 		var out strings.Builder
