@@ -23,8 +23,8 @@ type workerPool struct {
 	workers map[*Device]*worker.Worker
 	// served holds the last row that each worker served.
 	served map[*Device]servedRow
-	// cpu is where the workers set up and start each batch. It is drawn afresh with them.
-	cpu int
+	// cpus are where the workers set up and start their batches. They are drawn afresh with the workers.
+	cpus [2]int
 	// excused is the time spent on starting workers and on counting, which is no row's own cost.
 	excused time.Duration
 	// trouble is a fault of the harness itself, which ends the run.
@@ -39,23 +39,26 @@ type servedRow struct {
 }
 
 func newWorkerPool(ctx context.Context, config *Config) *workerPool {
-	return &workerPool{ctx: ctx, config: config, cpu: drawCPU(), workers: map[*Device]*worker.Worker{}, served: map[*Device]servedRow{}}
+	return &workerPool{ctx: ctx, config: config, cpus: drawCPUs(), workers: map[*Device]*worker.Worker{}, served: map[*Device]servedRow{}}
 }
 
-// drawCPU returns any of the CPUs that this process may use, or -1.
-func drawCPU() int {
+// drawCPUs returns any of the CPUs that this process may use, and its neighbour if it may use that too. Both are -1 if that is unknown.
+func drawCPUs() [2]int {
 	var allowed unix.CPUSet
 	if unix.SchedGetaffinity(0, &allowed) != nil {
-		return -1
+		return [2]int{-1, -1}
 	}
-	for cpu, skip := 0, rand.IntN(allowed.Count()); ; cpu++ {
+	var all []int
+	for cpu, count := 0, allowed.Count(); len(all) < count; cpu++ {
 		if allowed.IsSet(cpu) {
-			if skip == 0 {
-				return cpu
-			}
-			skip--
+			all = append(all, cpu)
 		}
 	}
+	cpu := all[rand.IntN(len(all))]
+	if allowed.IsSet(cpu ^ 1) {
+		return [2]int{cpu, cpu ^ 1}
+	}
+	return [2]int{cpu, cpu}
 }
 
 // serve does the work of one row, and again if it failed while accelbench was stopped.
@@ -141,7 +144,7 @@ func (p *workerPool) close() {
 	}
 	closing.Wait()
 	clear(p.workers)
-	p.cpu = drawCPU()
+	p.cpus = drawCPUs()
 }
 
 // recordExit blames a faulty exit on the soak of the case that the worker served last, so that the

@@ -25,6 +25,8 @@ const (
 	// With three batches, one that was interrupted cannot decide the sample. An interruption adds little to a slowBatch, so one of those is enough.
 	minBatches = 3
 	slowBatch  = 20 * time.Millisecond
+	// A sample moves between two CPUs every batchesPerCPU, which doubles its chance of a core that no neighbour shares.
+	batchesPerCPU = 3
 	// A batch is preceded by a quarter as many operations that refill the caches. Cold caches
 	// add little to one that takes longer than coldBatch, or whose operations are so quick that it has manyCalls.
 	coldBatch = 2 * time.Millisecond
@@ -78,7 +80,7 @@ func (s *rowSampler) begin() {
 	for _, m := range s.active {
 		err := new(error)
 		errs[m], s.sizes[m] = err, 1
-		beginning.Go(func() { *err = s.pool.workers[m.Device].BeginOn(s.row.Name, s.pool.cpu) })
+		beginning.Go(func() { *err = s.pool.workers[m.Device].BeginOn(s.row.Name, s.pool.cpus[0]) })
 		if s.row.TwoSided {
 			beginning.Wait()
 		}
@@ -93,7 +95,7 @@ func (s *rowSampler) runBatches() map[*Measurement][]worker.Batch {
 	batches := map[*Measurement][]worker.Batch{}
 	var end time.Time
 	for turns := 0; len(s.active) > 0; {
-		turn := s.takeTurn()
+		turn := s.takeTurn(s.pool.cpus[turns/batchesPerCPU%2])
 		if !s.row.Point.Once && (s.grow(turn) || end.IsZero()) {
 			clear(batches)
 			turns, end = 0, time.Now().Add(sampleTime*time.Duration(len(s.active)))
@@ -110,11 +112,11 @@ func (s *rowSampler) runBatches() map[*Measurement][]worker.Batch {
 }
 
 // takeTurn runs one batch on each driver. Some drivers get slower with every call, so all have the same warm-up.
-func (s *rowSampler) takeTurn() map[*Measurement]worker.Batch {
+func (s *rowSampler) takeTurn(cpu int) map[*Measurement]worker.Batch {
 	turn, least := map[*Measurement]worker.Batch{}, time.Duration(math.MaxInt64)
 	s.each(func(m *Measurement, w *worker.Worker) (err error) {
 		// A two-sided batch starts a kernel, and so must be one call of the loop.
-		plan := worker.BatchPlan{N: s.sizes[m], CPU: s.pool.cpu, Spread: !s.row.TwoSided}
+		plan := worker.BatchPlan{N: s.sizes[m], CPU: cpu, Spread: !s.row.TwoSided}
 		if s.wall > 0 && s.wall < coldBatch && plan.N < manyCalls && !s.row.TwoSided {
 			plan.WarmUp = max(plan.N/4, 1)
 		}

@@ -225,7 +225,7 @@ func (s *soaker) judgeCost() (record.Finding, error) {
 	defer fresh.Close()
 	// The batches are small, so that the new worker stays young.
 	size := min(s.size, s.calls/(10*pairs)+1, maxYoungBatch)
-	plan := worker.BatchPlan{N: size, CPU: s.pool.cpu, WarmUp: size/4 + 1, Spread: true}
+	plan := worker.BatchPlan{N: size, CPU: s.pool.cpus[0], WarmUp: size/4 + 1, Spread: true}
 	s.worker.Allow(s.pool.config.Timeout)
 	var ratios []float64
 	for range pairs {

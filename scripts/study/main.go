@@ -22,7 +22,7 @@ import (
 var studies = []study{
 	{"verdicts FOLDER", "the false alarms, false passes and power of compare, on runs that the folder keeps", 8, verdicts},
 	{"paired [unchanged|slower|pocl...]", "the same for ab", 40, paired},
-	{"harness", "times beside Google Benchmark's, which must agree within 10% or 1 ns", 15, harness},
+	{"harness", "times beside Google Benchmark's, which must agree within 10% or 1 ns", 60, harness},
 	{"peaks [DRIVER...]", "peak rates, which must reach 90% of clpeak's", 3, peaks},
 	{"transfers [DRIVER...]", "copies and launches beside clpeak's, which must agree within 15%", 5, transfers},
 	{"read", "the time and memory of compare beside benchstat's", 3, read},

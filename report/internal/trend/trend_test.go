@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 const (
@@ -26,7 +27,7 @@ func timed(name string, level float64) record.Result {
 // invented returns a run in which row takes level. The device's name follows the version, as real ones may.
 func invented(driver, version string, level float64) *record.Run {
 	return &record.Run{
-		Header: record.Header{Format: 1, Machine: map[string]string{"cpu": "X"}},
+		Header: record.Header{Format: 1, Method: harness.Method, Machine: map[string]string{"cpu": "X"}},
 		Source: driver + "-" + version + ".txt",
 		Devices: []record.Device{
 			{Backend: "host", Type: "cpu", ID: "X", Driver: "libc", Version: "2"},
