@@ -221,7 +221,7 @@ func TestMeanTime(t *testing.T) {
 			old := side(1, level(1)...)
 			if c.paired {
 				lockStep(old, c.new)
-				if pending := States(old, c.new, defaults); len(pending) > 0 != (name == "bursts") {
+				if pending := States(old, c.new, defaults); len(pending) > 0 {
 					t.Errorf("these are still sampled: %v", pending)
 				}
 			}

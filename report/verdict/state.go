@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/accelbench/accelbench/report/internal/pool"
+	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -33,6 +34,11 @@ func lookDivisor(rounds int) float64 {
 	return k * (k + 1)
 }
 
+// plainMargin is half the width of the row's 95% interval, were it the only row and this the only look.
+func (m *match) plainMargin() float64 {
+	return stats.Critical(1-stats.Confidence, m.estimate.Freedom) * m.estimate.Error
+}
+
 // States returns the state of each benchmark that is not settled, given the two runs of a paired comparison so far.
 func States(old, new *record.Run, options Options) map[string]State {
 	c := matchRows(pool.Runs{old}, pool.Runs{new})
@@ -45,7 +51,7 @@ func States(old, new *record.Run, options Options) map[string]State {
 		case m.Suspect:
 			state = LooksWorse
 		case !m.comparable() || m.Exact:
-		case m.Verdict == Undecided && m.worsening() > m.limit():
+		case m.Verdict == Undecided && m.worsening() > max(m.limit(), m.plainMargin()):
 			state = LooksWorse
 		case m.Secondary:
 		case rounds < firstLook && m.Verdict != Slower:

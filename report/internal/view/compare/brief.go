@@ -104,13 +104,16 @@ func (v *View) knownFaults() []page.Line {
 func (v *View) Brief(sides string, caveats []string) []page.Part {
 	lines := func(wanted func(group.Group) bool) []page.Line { return group.Lines(v.groups(), wanted) }
 	// A pass starts with what it does not vouch for. Any other answer has more pressing things to say.
-	hidingFirst, hidingLast := v.hidingText(), []string(nil)
-	if v.Verdict != verdict.Pass {
-		hidingFirst, hidingLast = nil, view.Map(hidingFirst, couldHide)
+	hidingFirst, hidingLast := []string(nil), v.hidingText()
+	if v.Verdict == verdict.Pass {
+		const casesPerLine = 6
+		for cases := range slices.Chunk(v.hidingCases(), casesPerLine) {
+			hidingFirst, hidingLast = append(hidingFirst, view.Join(", ", cases...)), nil
+		}
 	}
 	return []page.Part{
 		{Lines: page.Lines(sides), Plain: true},
-		{Title: "Where a larger loss could hide", Weight: 2, ScreenOnly: true, Lines: page.Lines(hidingFirst...)},
+		{Title: "A larger loss could hide in " + view.Plural(len(v.Unresolved), "benchmark") + " of these cases", Weight: 2, ScreenOnly: true, Lines: page.Lines(hidingFirst...)},
 		{Title: "What fails the gate", Weight: 5, Lines: lines(func(g group.Group) bool { return g.Fails })},
 		{Title: "What looks worse, but is not confirmed", Weight: 2, Lines: lines(isUnconfirmed)},
 		{Title: "New faults that do not fail the gate", Weight: 2, Lines: lines(isNewFault)},
@@ -145,9 +148,8 @@ func (v *View) resolvedText() string {
 	return fmt.Sprintf("%d of %s shown to be within %s, or better", v.Resolved, view.Plural(v.Benchmarks, "benchmark"), view.ThresholdText(v.Threshold))
 }
 
-// hidingText names the cases in which a loss beyond the threshold is not ruled out, each with the largest that is not.
-func (v *View) hidingText() []string {
-	const shown = 12
+// hidingCases names the cases in which a loss beyond the threshold is not ruled out, each with the largest that is not.
+func (v *View) hidingCases() []string {
 	type hiding struct {
 		name  string
 		worst float64
@@ -170,10 +172,16 @@ func (v *View) hidingText() []string {
 		}
 		return c.name + " (up to " + view.ChangeText(c.worst) + ")"
 	})
-	return []string{view.Plural(len(v.Unresolved), "benchmark") + ": " + view.Join(", ", view.FirstLines(texts, shown)...)}
+	return texts
 }
 
-func couldHide(where string) string { return "A larger loss could hide in " + where + "." }
+// hidingText names the worst of those cases in a sentence, or returns nothing.
+func (v *View) hidingText() []string {
+	if len(v.Unresolved) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("A larger loss could hide in %s: %s.", view.Plural(len(v.Unresolved), "benchmark"), view.Join(", ", view.FirstLines(v.hidingCases(), 4)...))}
+}
 
 // undecidedText counts what the headline does not, and gives the reason if all that is undecided has the same.
 func (v *View) undecidedText() string {
@@ -186,8 +194,8 @@ func (v *View) undecidedText() string {
 		texts = append(texts, fmt.Sprintf("%d of %s could not be decided", len(checks), view.Plural(len(v.Findings), "check")))
 	}
 	reasons := slices.Concat(view.Map(v.Unresolved, func(row verdict.Row) string { return row.Reason }), view.Map(checks, func(f *verdict.Finding) string { return f.Reason }))
-	if len(view.Distinct(reasons)) == 1 {
-		texts = append(texts, "what is undecided: "+reasons[0])
+	if len(view.Distinct(reasons)) == 1 && len(texts) > 0 {
+		texts = append(texts, "the rest: "+reasons[0])
 	}
 	return view.Join("; ", texts...)
 }

@@ -66,7 +66,7 @@ func New(old, new []*record.Run, options verdict.Options) (*page.Document, error
 	v := NewView(c, old, new)
 	doc := &page.Document{Verdict: c.Verdict, Warnings: c.Warnings, JSON: v.encode, CSV: v.CSVTable, JUnit: v.TestCases}
 	doc.Title, doc.Tone = v.Headline()
-	doc.Summary = slices.Concat(v.Worst(), view.Map(v.hidingText(), couldHide), v.counts(), v.caveats())
+	doc.Summary = slices.Concat(v.Worst(), v.hidingText(), v.counts(), v.caveats())
 	doc.BriefTitle, doc.Brief, doc.Next = v.BriefTitle(), v.Brief(v.sidesText(), v.caveats()), v.nextStep()
 	v.AddTables(doc)
 	v.addPictures(doc)
