@@ -273,3 +273,18 @@ func TestRowsThatOtherToolsQualify(t *testing.T) {
 	expect(t, c, Pass, "same slower faster")
 	expectReason(t, strings.Join(c.Warnings, "\n"), "Unit score better=higher")
 }
+
+func TestABenchmarksOtherUnitsAreNoEvidenceOfDrift(t *testing.T) {
+	withRates := func(rate float64) *record.Run {
+		run := runOf()
+		for i := range 12 {
+			queries := inUnit("qps", steady(rowName(i), rate))
+			queries.HigherIsBetter = true
+			run.Results = append(run.Results, queries, steady(rowName(i), 100))
+		}
+		return run
+	}
+	if c := mustCompare(t, withRates(1200), withRates(600), defaults); c.Verdict != Fail || count(c, Slower) != 12 {
+		t.Errorf("halved rates beside steady times: %s, with %d slower", c.Verdict, count(c, Slower))
+	}
+}

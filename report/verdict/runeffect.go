@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -12,7 +13,7 @@ import (
 // This file measures what separate runs add to a row's change, beyond the noise of its samples.
 
 const (
-	// fewestRows is the least number of timed rows from which the scatter of all is estimated.
+	// fewestRows is the least number of timed benchmarks from which the scatter of all is estimated.
 	fewestRows = 10
 	// unseenShare is the run effect, as a share of a round's spread, that a row can have while the others have none, as when
 	// another tenant holds the shared cache for a whole run. It is what the tail of the study's unchanged runs shows.
@@ -27,12 +28,7 @@ func (c *matching) addRunEffects(rows []*match) (Method, float64) {
 			method = ByControls
 		}
 	}
-	var others []*match
-	for _, m := range rows {
-		if m.series.Drifts() && !m.Secondary && m.estimate.Freedom > 0 {
-			others = append(others, m)
-		}
-	}
+	others := witnesses(rows)
 	// Without controls, what moved most rows alike is taken for the machine.
 	common := 0.0
 	if method == SamplesOnly && len(others) >= fewestRows {
@@ -73,6 +69,17 @@ func (c *matching) addRunEffects(rows []*match) (Method, float64) {
 		e.Drift, e.Allowance = drift.Of(record.Key(m.Name, "backend")), allowance
 	}
 	return method, drift.Machine
+}
+
+// witnesses returns one row for each benchmark that follows the machine: its time, if it has one. Its other units are no further evidence.
+func witnesses(rows []*match) []*match {
+	chosen := map[Subject]*match{}
+	for _, m := range rows {
+		if m.series.Drifts() && !m.Secondary && m.estimate.Freedom > 0 && (chosen[m.Subject] == nil || m.Unit == record.Seconds) {
+			chosen[m.Subject] = m
+		}
+	}
+	return slices.Collect(maps.Values(chosen))
 }
 
 func medianOf(rows []*match, value func(*match) float64) float64 {
