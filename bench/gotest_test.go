@@ -17,6 +17,7 @@ import (
 	"github.com/accelbench/accelbench/internal/gotest"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/testing/measuretest"
+	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -42,6 +43,33 @@ func TestGoTestOutputIsAResultFile(t *testing.T) {
 	}
 	if got := measuretest.Finding(t, run, "Alloc/alignment/backend=host/memory=mmap"); got.Status != record.Pass {
 		t.Errorf("got %+v, want a pass", got)
+	}
+}
+
+func TestGoTestFailsWithTheDriver(t *testing.T) {
+	if testenv.Sanitized() {
+		t.Skip("a sanitizer brings its own allocator")
+	}
+	const check = "Alloc/alignment/backend=host/memory=posix_memalign"
+	goTest := func(more string) (*record.Run, string) {
+		source := filepath.Join(t.TempDir(), "allocator.c")
+		text := "#include <stdlib.h>\nint posix_memalign(void **out, size_t align, size_t size) { (void)align; return !(*out = malloc(size)); }\n"
+		if err := os.WriteFile(source, []byte(text+more), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		library := testenv.SharedLibrary(t, "allocator.so", source)
+		output, failed := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^$", "-test.bench="+check, "-driver="+library).CombinedOutput()
+		runs, err := record.Read(bytes.NewReader(output), "output")
+		if failed == nil || err != nil {
+			t.Fatalf("want a failure and a result file, got %v and %v:\n%s", failed, err, output)
+		}
+		return runs[0], string(output)
+	}
+	if run, output := goTest(""); measuretest.Finding(t, run, check).Status != record.Fail || len(run.Results) > 0 || run.Partial {
+		t.Errorf("want a whole run with the failed finding alone, got %+v from:\n%s", run.Results, output)
+	}
+	if _, output := goTest("__attribute__((constructor)) static void load(void) { abort(); }\n"); !strings.Contains(output, "host did not load") {
+		t.Errorf("a driver that crashes as it loads gives:\n%s", output)
 	}
 }
 

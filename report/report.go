@@ -119,6 +119,9 @@ type Bisection struct {
 	Next func(old, new int, name string) []string
 }
 
+// BisectionOrder returns the indexes of the drivers' labels, oldest first. It refuses an order that it cannot safely mend.
+func BisectionOrder(labels []string) ([]int, error) { return bisect.Order(labels) }
+
 // Bisect finds the first bad driver of everything that is worse under the last driver than under the first.
 // Its verdict is a failure if it found one, and is undecided if it could not tell.
 func Bisect(b Bisection) (*Report, error) { return newReport(bisectview.New(bisect.Drivers(b))) }

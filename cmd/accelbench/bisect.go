@@ -25,7 +25,8 @@ func init() { definitions["bisect"] = defineBisect }
 
 func defineBisect(cmd *cobra.Command) action {
 	cmd.Long = `Finds the first bad version of everything that is worse under the last driver than under the first.
-Give the drivers oldest first. Each step compares two of them as "ab" does, on what is still open,
+Give the drivers oldest first; a glob, which lists 10 before 2, is put in order, and any other
+disorder is refused. Each step compares two of them as "ab" does, on what is still open,
 and each answer is confirmed on its two neighbours. A driver that does not load is skipped.
 The result files of every step are kept in the -o folder, or else in a new folder in results/.
 
@@ -46,6 +47,9 @@ could not tell.`
 			return errors.New("bisect needs two drivers or more, oldest first, as in: accelbench bisect /opt/v1 /opt/v2 /opt/v3")
 		}
 		if err := errors.Join(m.prepare(std, nil), b.gate.prepare(), b.parseDrivers()); err != nil {
+			return err
+		}
+		if err := b.putInOrder(std); err != nil {
 			return err
 		}
 		b.std, b.folder = std, sync.OnceValues(func() (string, error) { return resultFolder(b.gate.dir, "bisect") })
@@ -94,6 +98,20 @@ func (b *bisection) parseDrivers() error {
 	return nil
 }
 
+// putInOrder keeps the search from taking a version in the middle for the last, under which nothing may be worse.
+func (b *bisection) putInOrder(std streams) error {
+	order, err := report.BisectionOrder(b.labels)
+	if err != nil || slices.IsSorted(order) {
+		return err
+	}
+	operands, labels, drivers := slices.Clone(b.operands), slices.Clone(b.labels), slices.Clone(b.drivers)
+	for place, i := range order {
+		b.operands[place], b.labels[place], b.drivers[place] = operands[i], labels[i], drivers[i]
+	}
+	std.warn("the versions were put in order: " + strings.Join(b.labels, " "))
+	return nil
+}
+
 func (b *bisection) loads(i int) (bool, error) {
 	config := b.Config
 	config.Drivers = b.drivers
@@ -110,7 +128,10 @@ func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, 
 	if names != nil && m.Program == nil {
 		patterns := make([]string, len(names))
 		for i, name := range names {
-			patterns[i] = pattern.Exactly(name)
+			if patterns[i] = pattern.Exactly(name); harness.IsLoad(name) {
+				// Any comparison shows a lost device, and the controls are the cheapest.
+				patterns[i], m.Only = harness.Controls, ""
+			}
 		}
 		m.Pattern, m.SkipSoak = strings.Join(patterns, "|"), !slices.ContainsFunc(names, harness.IsSoak)
 	}

@@ -27,7 +27,8 @@ Examples:
   srun accelbench run -o /shared/before
   accelbench run -o before.txt -- ./my-job --steps 100
 
-Exit status: 0 when done; 1 when a benchmark was wrong, failed, crashed or timed out; 2 for bad usage.`
+Exit status: 0 when done; 1 when a benchmark or check was wrong, failed, crashed or timed out;
+2 for bad usage.`
 	drivers := cmd.Flags().StringArray("driver", nil, "measure `[LABEL=]DRIVER` in place of the system's (repeatable)")
 	m := defineMeasurement(cmd)
 	program := defineProgram(m)
@@ -58,7 +59,7 @@ Exit status: 0 when done; 1 when a benchmark was wrong, failed, crashed or timed
 				if faults+failed > 0 {
 					fmt.Fprintf(std.err, "%s: benchmarks with a fault: %d; failed findings: %d\n", run.Label, faults, failed)
 				}
-				if err == nil && faults > 0 {
+				if err == nil && faults+failed > 0 {
 					err = exitFailed
 				}
 			}

@@ -5,8 +5,12 @@ package gotest
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,8 +37,15 @@ func Start(job *measure.Job, to io.Writer) (*Suite, error) {
 	return &Suite{job, job.Sides[0].Out}, err
 }
 
-// Close marks the output as a whole run.
-func (g *Suite) Close() error { return g.out.File.Close() }
+// Close marks the output as a whole run. It also reports each driver that did not load, which has no row that could fail.
+func (g *Suite) Close() error {
+	errs := []error{g.out.File.Close()}
+	faults := g.job.Sides[0].LoadFaults
+	for _, backend := range slices.Sorted(maps.Keys(faults)) {
+		errs = append(errs, fmt.Errorf("%s did not load: %s", backend, faults[backend].Describe()))
+	}
+	return errors.Join(errs...)
+}
 
 // Family returns the rows of one family, each by its name without the family's prefix.
 func (g *Suite) Family(family string) iter.Seq2[string, Row] {
@@ -64,12 +75,15 @@ type Timer interface {
 func (r Row) Timed() bool { return r.row.Timed() }
 
 // Measure does n operations on a fresh worker, and returns metrics per operation. A check
-// returns none. Its finding, like any fault, is written to the output.
+// returns none. Its finding, like any fault, is written to the output, and is a fault if it failed.
 func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 	timer.StopTimer()
 	defer r.out.File.Flush()
 	m := r.row.Measurements[0]
-	metrics, err := r.measure(m, n, timer)
+	finding, metrics, err := r.measure(m, n, timer)
+	if err == nil && finding.Status == record.Fail {
+		return nil, &worker.Fault{Outcome: record.Wrong, Reason: finding.Value, Log: finding.Detail}
+	}
 	if err == nil {
 		// The testing package prints the values, but cannot say that a unit has no noise.
 		for _, m := range metrics {
@@ -84,19 +98,21 @@ func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 		return nil, fault
 	}
 	r.out.Fault(r.row.Name, m.Point, fault)
-	if measure.IsFinding(m.Point, fault) {
-		return nil, nil
-	}
 	return nil, fault
 }
 
-func (r Row) measure(m *measure.Measurement, n int, timer Timer) ([]bench.Metric, error) {
+func (r Row) measure(m *measure.Measurement, n int, timer Timer) (record.Finding, []bench.Metric, error) {
 	if m.Point.Unsupported != nil {
-		return nil, m.Point.Unsupported
+		return record.Finding{}, nil, m.Point.Unsupported
 	}
 	if !r.Timed() {
 		return r.job.Check(context.Background(), r.row)
 	}
+	metrics, err := r.sample(m, n, timer)
+	return record.Finding{}, metrics, err
+}
+
+func (r Row) sample(m *measure.Measurement, n int, timer Timer) ([]bench.Metric, error) {
 	processes := 1
 	if m.Point.Once {
 		processes, n = n, 1

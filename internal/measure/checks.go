@@ -48,22 +48,23 @@ func (s *session) runChecks() error {
 	return s.pool.err()
 }
 
-// Check runs one row that is not timed, and writes its finding. It returns the first driver's exact metrics, or its fault.
-func (j *Job) Check(ctx context.Context, r *Row) ([]bench.Metric, error) {
+// Check runs one row that is not timed on the first driver. It writes and returns the finding of a check, or else returns the exact metrics.
+func (j *Job) Check(ctx context.Context, r *Row) (record.Finding, []bench.Metric, error) {
 	m := r.Measurements[0]
 	if r.aspect != "" {
-		return nil, m.writeSoakFinding(r.aspect, newWorkerPool(ctx, &j.Config), maxSoakTime)
+		err := m.writeSoakFinding(r.aspect, newWorkerPool(ctx, &j.Config), maxSoakTime)
+		return m.soak.findings[r.aspect], nil, err
 	}
 	w, err := m.Device.Start(ctx, j.Config.Timeout)
 	if err != nil {
-		return nil, err
+		return record.Finding{}, nil, err
 	}
 	defer w.Close()
 	a := m.ask(w, r.Name)
 	if a.err == nil && m.Point.Check != nil {
 		m.Side.Out.Finding(a.finding)
 	}
-	return a.metrics, a.err
+	return a.finding, a.metrics, a.err
 }
 
 // check writes a row's answer on each driver, and asks for those that are not in hand.

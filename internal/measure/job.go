@@ -215,11 +215,9 @@ func (j *Job) openDrivers(ctx context.Context) error {
 		drivers = []Driver{System}
 	}
 	if j.Config.Paired && wanted == nil {
-		// The system serves every backend, but only what both drivers serve can be compared.
-		old, new := drivers[0].Backends(), drivers[1].Backends()
-		wanted = slices.DeleteFunc(slices.Clone(old), func(name string) bool { return !slices.Contains(new, name) })
-		if len(wanted) == 0 {
-			return fmt.Errorf("nothing to compare: %s serves %s, and %s serves %s", drivers[0].Label, strings.Join(old, ", "), drivers[1].Label, strings.Join(new, ", "))
+		var err error
+		if wanted, err = j.Config.comparedBackends(drivers[0], drivers[1]); err != nil {
+			return err
 		}
 	}
 	for _, d := range DistinctLabels(drivers) {

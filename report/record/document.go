@@ -42,6 +42,8 @@ type document struct {
 	google googleNotes
 	// sampleFiles holds the files that nvbench's states name, by the state's name.
 	sampleFiles map[string]sampleFile
+	// gpus holds the model of each of nvbench's devices, by its index.
+	gpus map[string]string
 	// owners lists, for each name, the benchmarks of the file that have it.
 	owners map[string][]benchmarkID
 }
@@ -111,7 +113,7 @@ func (in *input) readDocuments(r *bufio.Reader, start int) []*Run {
 		run := doc.finish("", in.reader)
 		markAdvisory(run.Results)
 		doc.useSampleFiles(run.Results)
-		if runs = append(runs, run); cutShort {
+		if runs = append(runs, doc.splitByGPU(run)...); cutShort {
 			break
 		}
 	}

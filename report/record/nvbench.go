@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,15 +55,45 @@ func (doc *document) nvbenchMeta(section json.RawMessage) {
 }
 
 func (doc *document) nvbenchDevices(section json.RawMessage) {
-	var devices []struct{ Name string }
+	var devices []struct {
+		ID   int
+		Name string
+	}
 	if json.Unmarshal(section, &devices) != nil {
 		return // not nvbench's; the entries will tell
 	}
-	var names []string
+	doc.gpus = map[string]string{}
 	for _, d := range devices {
-		names = append(names, d.Name)
+		doc.gpus[strconv.Itoa(d.ID)] = d.Name
 	}
-	doc.run.describeMachine("gpu", strings.Join(names, ", "))
+}
+
+// splitByGPU returns a run for each model of GPU that has results. An index says only where
+// a GPU sat that day, and the file also lists those that were not used.
+func (doc *document) splitByGPU(run *Run) (runs []*Run) {
+	results := map[string][]Result{}
+	var models []string
+	for _, r := range run.Results {
+		index, _, _ := strings.Cut(Key(r.Name, "Device"), "#")
+		model := doc.gpus[index]
+		if results[model] = append(results[model], r); len(results[model]) == 1 && model != "" {
+			models = append(models, model)
+		}
+	}
+	if len(models) < 2 {
+		run.describeMachine("gpu", strings.Join(models, ""))
+		return []*Run{run}
+	}
+	if results[""] != nil {
+		models = append(models, "")
+	}
+	for _, model := range models {
+		part := *run
+		part.Results, part.Machine = results[model], maps.Clone(run.Machine)
+		part.describeMachine("gpu", model)
+		runs, run.Warnings = append(runs, &part), nil // The first part tells them.
+	}
+	return runs
 }
 
 // nvbenchEntry gives each state one sample: its mean is what one process measured.

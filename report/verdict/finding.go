@@ -43,6 +43,11 @@ func answer(a *pool.Answer) Answer {
 	return side
 }
 
+// isUnconfirmedFault reports whether the check fails on the new side only, while the old side cannot say whether it would have.
+func (f *Finding) isUnconfirmedFault() bool {
+	return f.Verdict == Undecided && f.New.Bad() && !f.Old.Bad()
+}
+
 func (a *Answer) supported() bool {
 	return a.Run != nil && (a.Status != record.NotChecked || a.Inconclusive)
 }
@@ -64,6 +69,8 @@ func (c *matching) judgeAnswers(f *Finding, old, new *pool.Answer) (Verdict, str
 		return Undecided, endedEarly
 	case !new.Answered() && old.Bad():
 		return Undecided, "it failed, and is no longer checked"
+	case !old.Answered() && new.Bad() && (old.Run != nil || pool.Paired(c.old, c.new)):
+		return Broke, new.Detail // The old side was asked too, and refused.
 	case !old.Answered():
 		return New, new.Detail
 	case !new.Answered():

@@ -43,7 +43,8 @@ func TestFindings(t *testing.T) {
 		"absent now":         {pass, absent, Fail, "missing"},
 		"checked now":        {unsupported, pass, Pass, "new"},
 		"inconclusive now":   {pass, inconclusive, Pass, "undecided"},
-		"inconclusive then":  {inconclusive, fail, Pass, "undecided"},
+		"inconclusive then":  {inconclusive, fail, Inconclusive, "undecided"},
+		"wrong, not refused": {unsupported, fail, Fail, "broke"},
 		"failure is unasked": {fail, absent, Pass, "undecided"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -23,7 +23,7 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 	}
 	result.demoteSizes(options)
 	var suspects []*Row
-	var newFaults []string
+	var newFaults, unconfirmedFaults []string
 	fails, decided, undecided := false, 0, 0
 	count := func(j Judgement) {
 		if fails = fails || j.Fails; j.Verdict == Undecided {
@@ -51,7 +51,10 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 	}
 	for i := range result.Findings {
 		f := &result.Findings[i]
-		f.gate(f.Name, false, math.NaN(), options)
+		f.gate(f.Name, f.isUnconfirmedFault(), math.NaN(), options)
+		if f.isUnconfirmedFault() && f.Waiver == "" {
+			unconfirmedFaults = append(unconfirmedFaults, f.Name)
+		}
 		if count(f.Judgement); f.Verdict == New && f.New.Bad() {
 			newFaults = append(newFaults, fmt.Sprintf("%s is new, and does not pass (%s): %s", f.Name, f.New.Status, cmp.Or(f.Reason, f.New.Value)))
 		}
@@ -67,6 +70,8 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 	case len(suspects) > 0:
 		worst := slices.MaxFunc(suspects, func(a, b *Row) int { return cmp.Compare(a.worsening(), b.worsening()) })
 		result.Reason = worst.doubt() + andMore(len(suspects)-1)
+	case len(unconfirmedFaults) > 0:
+		result.Reason = unconfirmedFaults[0] + " fails, and the old side has no answer to compare" + andMore(len(unconfirmedFaults)-1)
 	case pool.Runs(new).Partial():
 		result.Reason = "the new side is partial"
 	case pool.Runs(old).Partial():

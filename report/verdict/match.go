@@ -106,9 +106,10 @@ func measurement(c pool.Cell) Measurement {
 // comparison lists the rows as they stand, with the findings and the settings that differ.
 func (c *matching) comparison() (*Comparison, error) {
 	result := &Comparison{Rows: make([]Row, 0, len(c.rows)), SameLibraries: pool.SameLibraries(c.old, c.new)}
-	common := false
+	// The sides of one ab were asked the same, so what the new one lacks is an answer too.
+	common, askedAlike := false, pool.LockStep(c.old, c.new)
 	for _, m := range c.rows {
-		common = common || m.Old.Run != nil && m.New.Run != nil || m.Verdict == Broke
+		common = common || m.Old.Run != nil && (m.New.Run != nil || askedAlike) || m.Verdict == Broke
 		if attempted(m.Old) || attempted(m.New) {
 			result.Rows = append(result.Rows, m.Row)
 		} else {
@@ -120,8 +121,8 @@ func (c *matching) comparison() (*Comparison, error) {
 			result.Controls = append(result.Controls, m.Row)
 		}
 	}
-	for _, f := range c.matchFindings() {
-		common = common || f.Old.Run != nil && f.New.Run != nil
+	for _, f := range append(c.lostDevices(), c.matchFindings()...) {
+		common = common || f.Old.Run != nil && (f.New.Run != nil || askedAlike)
 		if f.Old.supported() || f.New.supported() {
 			result.Findings = append(result.Findings, *f)
 		} else {
@@ -137,6 +138,9 @@ func (c *matching) comparison() (*Comparison, error) {
 	}
 	for _, d := range pool.Differences(c.old, c.new) {
 		result.Differences = append(result.Differences, Difference(d))
+	}
+	for _, d := range pool.DeviceChanges(c.old, c.new) {
+		result.DeviceChanges = append(result.DeviceChanges, Difference(d))
 	}
 	return result, nil
 }

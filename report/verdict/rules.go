@@ -15,6 +15,7 @@ import (
 
 	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/record/pattern"
 )
 
@@ -162,6 +163,9 @@ func (r Rules) Unmatched(runs []*record.Run) []string {
 		}
 		for i := range run.Findings {
 			try(run.Findings[i].Name)
+		}
+		for _, d := range run.Devices {
+			try(harness.LoadRow(d.Backend))
 		}
 	}
 	var warnings []string

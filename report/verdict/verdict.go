@@ -86,7 +86,7 @@ type Comparison struct {
 	// Unresolved holds a row of each benchmark for which a loss beyond the threshold is neither shown nor ruled out.
 	Unresolved []Row
 	// Rows and Findings are in the order of the files. They leave out the
-	// Harness family, and what neither side supports.
+	// Harness family, except to say that a driver or its device was lost, and what neither side supports.
 	Rows     []Row
 	Findings []Finding
 	// Unsupported counts the rows and findings that neither side supports.
@@ -95,6 +95,8 @@ type Comparison struct {
 	Controls []Row
 	// Differences list what else differs, which may be the real cause of a change.
 	Differences []Difference
+	// DeviceChanges list the processors and devices that are of another kind on the new side.
+	DeviceChanges []Difference
 	// SameLibraries is set when both sides loaded the very same driver libraries.
 	SameLibraries bool
 	Warnings      []string

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -69,6 +70,9 @@ func failure(a verdict.Answer, item string) *record.FailedItem {
 
 func lookUp(c *verdict.Comparison, s Subject) observation {
 	o := observation{Subject: s, ratio: math.NaN()}
+	if harness.IsLoad(s.Name) {
+		o.state = notWorse // A comparison names only the devices that were lost.
+	}
 	for _, row := range c.Rows {
 		if row.Name != s.Name || s.Unit != "" && row.Unit != s.Unit {
 			continue

@@ -18,9 +18,14 @@ type rowEffect struct {
 	effect stats.Mean
 	// controlled is set when nodes that kept their driver have the row too.
 	controlled bool
+	// controlChange is their median change.
+	controlChange float64
 	// counts holds those of each upgraded node, before and after.
 	counts [][2]pool.Counts
 }
+
+// largeControlMove is a change of the control nodes that a fleet's daily noise does not explain.
+const largeControlMove = 0.25
 
 func estimateRow(rows []Row, row int, pairs []pair) rowEffect {
 	r := rows[row]
@@ -57,7 +62,7 @@ func estimateRow(rows []Row, row int, pairs []pair) rowEffect {
 	if t.measured() {
 		t.Old.Outcome, t.New.Outcome = record.OK, record.OK
 		t.effect, t.controlled = stats.TrimmedEffect(upgraded, controls, stats.Median(stderrs)), len(controls) > 0
-		t.Ratio = math.Exp(t.effect.Mean)
+		t.Ratio, t.controlChange = math.Exp(t.effect.Mean), stats.Median(controls)
 	}
 	return t
 }
@@ -94,7 +99,7 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, outcomes *outcomes, option
 	upgraded := slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return !p.upgraded })
 	for row := range rows {
 		t := estimateRow(rows, row, pairs)
-		if !harness.Owns(t.Name) {
+		if !harness.Owns(t.Name) || harness.IsLoad(t.Name) {
 			worksSomewhere[t.Subject] = worksSomewhere[t.Subject] || t.measured()
 			effects = append(effects, t)
 		} else if t.measured() {
@@ -121,7 +126,8 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, outcomes *outcomes, option
 		t.Secondary, t.Advisory = group.row.Secondary, group.row.Advisory
 		switch {
 		case group.row.Verdict != untested:
-			t.Verdict, t.Reason = group.row.Verdict, tally.explain(group, group.row.Reason)
+			t.Verdict, t.Reason = group.row.Verdict, outcomes.explain(t.Name, tally, group.row.Reason)
+			t.Suspect = group.row.Suspect
 			t.Old.Outcome, t.New.Outcome = group.row.Old.Outcome, group.row.New.Outcome
 		case !t.measured():
 			t.Verdict, t.Reason = verdict.Undecided, "no node has a usable value on both sides with this hardware"
@@ -130,7 +136,13 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, outcomes *outcomes, option
 			uncontrolled = uncontrolled || !t.controlled && !t.Exact
 		}
 		r.Rows = append(r.Rows, t.Row)
+		if t.controlled && !t.Secondary && math.Abs(t.controlChange) > math.Log1p(max(largeControlMove, t.Threshold)) {
+			r.ControlMoves = append(r.ControlMoves, ControlMove{Row{t.Name, t.Package, t.Unit, t.Device, t.HigherIsBetter}, math.Exp(t.controlChange)})
+		}
 	}
+	slices.SortStableFunc(r.ControlMoves, func(a, b ControlMove) int {
+		return cmp.Compare(math.Abs(math.Log(b.Ratio)), math.Abs(math.Log(a.Ratio)))
+	})
 	if uncontrolled && hasControls {
 		r.Method, r.Drift = verdict.ByControls, math.Expm1(drift.Machine)
 	} else if uncontrolled {

@@ -122,8 +122,6 @@ func (m *member) summarise(index map[Row]int) {
 	}
 }
 
-func cpuOf(run *record.Run) string { return run.Machine["cpu"] }
-
 // nameOf falls back on the file's name, which is all that an anonymized run has.
 func nameOf(run *record.Run) string {
 	if run.Node != "" {

@@ -8,15 +8,18 @@ import (
 
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
-// outcomes records what became of each benchmark and finding on the upgraded nodes, apart from the measured values.
+// outcomes records what became of each benchmark and finding, apart from the measured values.
+// It looks at the upgraded nodes, and at those that lost a device, whose driver may have left no version to compare.
 type outcomes struct {
 	rows, checks map[rowKey]tally
 	checkOrder   []rowKey
-	changes      map[verdict.Difference][]Node
-	unsupported  int
+	// changes are those of any setting, and hardware those of a device on any node.
+	changes, hardware  map[verdict.Difference][]Node
+	nodes, unsupported int
 	// common is set when any node has a benchmark or finding on both sides.
 	common bool
 }
@@ -34,11 +37,11 @@ func keyOf(run *record.Run, name, pkg, unit string) rowKey {
 // untested is the verdict that verdict.Match gives to a row whose values remain to be tested.
 const untested verdict.Verdict = ""
 
-// newFault stands for the verdict New on nodes where the benchmark or check is bad, so that those are named apart.
+// newFault stands for the verdicts New and Undecided on nodes where only the new side is bad, so that those are named apart.
 const newFault verdict.Verdict = "new fault"
 
-func groupOf(v verdict.Verdict, bad bool) verdict.Verdict {
-	if v == verdict.New && bad {
+func groupOf(v verdict.Verdict, wasBad, bad bool) verdict.Verdict {
+	if (v == verdict.New || v == verdict.Undecided) && bad && !wasBad {
 		return newFault
 	}
 	return v
@@ -55,9 +58,15 @@ type nodeGroup struct {
 }
 
 func observe(pairs []pair) *outcomes {
-	c := &outcomes{rows: map[rowKey]tally{}, checks: map[rowKey]tally{}, changes: map[verdict.Difference][]Node{}}
+	c := &outcomes{
+		rows: map[rowKey]tally{}, checks: map[rowKey]tally{}, nodes: len(pairs),
+		changes: map[verdict.Difference][]Node{}, hardware: map[verdict.Difference][]Node{},
+	}
 	for _, p := range pairs {
-		if !p.upgraded {
+		for _, change := range pool.DeviceChanges(p.old.Runs, p.new.Runs) {
+			c.hardware[verdict.Difference(change)] = append(c.hardware[verdict.Difference(change)], p.old.Node)
+		}
+		if !p.upgraded && len(pool.Losses(p.old.Runs, p.new.Runs)) == 0 {
 			continue
 		}
 		comparison, err := verdict.Match(p.old.Runs, p.new.Runs)
@@ -68,18 +77,12 @@ func observe(pairs []pair) *outcomes {
 		c.common, c.unsupported = true, max(c.unsupported, comparison.Unsupported)
 		for _, row := range comparison.Rows {
 			key := keyOf(cmp.Or(row.Old.Run, row.New.Run), row.Name, row.Package, row.Unit)
-			if first := count(c.rows, key, p.new, groupOf(row.Verdict, row.New.Outcome.Bad())); first != nil {
+			if first := count(c.rows, key, p.new, groupOf(row.Verdict, row.Old.Outcome.Bad(), row.New.Outcome.Bad())); first != nil {
 				first.row = row
 			}
 		}
 		for _, finding := range comparison.Findings {
-			key := keyOf(cmp.Or(finding.Old.Run, finding.New.Run), finding.Name, "", "")
-			if c.checks[key] == nil {
-				c.checkOrder = append(c.checkOrder, key)
-			}
-			if first := count(c.checks, key, p.new, groupOf(finding.Verdict, finding.New.Bad())); first != nil {
-				first.finding = finding
-			}
+			c.countFinding(p, finding)
 		}
 		for _, difference := range comparison.Differences {
 			c.changes[difference] = append(c.changes[difference], p.new.Node)
@@ -88,12 +91,31 @@ func observe(pairs []pair) *outcomes {
 	return c
 }
 
+func (c *outcomes) countFinding(p pair, f verdict.Finding) {
+	key := keyOf(cmp.Or(f.Old.Run, f.New.Run), f.Name, "", "")
+	if c.checks[key] == nil {
+		c.checkOrder = append(c.checkOrder, key)
+	}
+	if first := count(c.checks, key, p.new, groupOf(f.Verdict, f.Old.Bad(), f.New.Bad())); first != nil {
+		first.finding = f
+	}
+}
+
 // countAllMissing counts as missing what worked on a node whose two sides have nothing in common.
 func (c *outcomes) countAllMissing(p pair) {
 	if p.new.Partial() {
 		return
 	}
-	for _, s := range pool.Align(pool.Scope{Packages: true}, p.old.Runs).Series {
+	table := pool.Align(pool.Scope{Packages: true}, p.old.Runs)
+	for _, check := range table.Checks {
+		if a := &check.Answers[0]; a.Answered() && !harness.Owns(check.Name) {
+			c.countFinding(p, verdict.Finding{
+				Subject: verdict.Subject{Name: check.Name}, Judgement: verdict.Judgement{Verdict: verdict.Missing},
+				Old: verdict.Answer{Finding: a.Finding, Run: a.Run},
+			})
+		}
+	}
+	for _, s := range table.Series {
 		if !s.Worked || s.Secondary {
 			continue
 		}
@@ -132,10 +154,13 @@ func (t tally) deciding() *nodeGroup {
 }
 
 // explain says on which nodes a group's reason holds, and names the first three.
-func (t tally) explain(group *nodeGroup, reason string) string {
-	where, total := "on every node", 0
+func (c *outcomes) explain(name string, t tally, reason string) string {
+	where, group, total := "on every node", t.deciding(), 0
 	for _, g := range t {
 		total += len(g.nodes)
+	}
+	if harness.IsLoad(name) {
+		total = c.nodes // A node whose device works has no such row.
 	}
 	if size := len(group.nodes); size < total {
 		var names []string
@@ -158,16 +183,16 @@ func (c *outcomes) findings() []verdict.Finding {
 		finding := group.finding
 		finding.Subject = key.Subject
 		if finding.Verdict != verdict.Same {
-			finding.Reason = p.explain(group, finding.Reason)
+			finding.Reason = c.explain(key.Name, p, finding.Reason)
 		}
 		findings = append(findings, finding)
 	}
 	return findings
 }
 
-func (c *outcomes) settingChanges() []SettingChange {
+func widestFirst(changes map[verdict.Difference][]Node) []SettingChange {
 	var all []SettingChange
-	for difference, nodes := range c.changes {
+	for difference, nodes := range changes {
 		if difference.What != "date" {
 			all = append(all, SettingChange{difference, nodes})
 		}

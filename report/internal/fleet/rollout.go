@@ -34,6 +34,10 @@ type Rollout struct {
 	Suspects []Suspect
 	// SettingChanges are what else changed on the upgraded nodes, the most widespread first.
 	SettingChanges []SettingChange
+	// HardwareChanges are the processors and devices that were replaced. A node's times on those are not compared.
+	HardwareChanges []SettingChange
+	// ControlMoves are the rows on which the nodes that kept their driver moved by much, the largest move first.
+	ControlMoves []ControlMove
 }
 
 // A Suspect is a node that stands out on a row on either side, or in its change.
@@ -59,6 +63,12 @@ type SettingChange struct {
 	Nodes []Node
 }
 
+// A ControlMove is the change of a row on the control nodes, which is taken off that of the upgraded ones.
+type ControlMove struct {
+	Row
+	Ratio float64
+}
+
 // A pair is one node on both sides.
 type pair struct {
 	old, new *member
@@ -78,6 +88,8 @@ func (p pair) change(row int) (change, stderr float64) {
 // Compare judges a driver's effect on a fleet. The node is the sample, and
 // nodes that kept their driver show how far the fleet moved by itself.
 func Compare(old, new []*record.Run, options verdict.Options) (*Rollout, error) {
+	all := pool.RespellEach(slices.Concat(old, new))
+	old, new = all[:len(old)], all[len(old):]
 	rows, sides := gather(old, new)
 	r := &Rollout{Comparison: &verdict.Comparison{Threshold: options.Threshold, Method: verdict.Paired}}
 	pairs := r.pairUp(sides[0], sides[1])
@@ -88,14 +100,15 @@ func Compare(old, new []*record.Run, options verdict.Options) (*Rollout, error) 
 	if !outcomes.common {
 		return nil, verdict.ErrNothingInCommon
 	}
-	r.Findings, r.SettingChanges, r.Unsupported = outcomes.findings(), outcomes.settingChanges(), outcomes.unsupported
+	r.Findings, r.Unsupported = outcomes.findings(), outcomes.unsupported
+	r.SettingChanges, r.HardwareChanges = widestFirst(outcomes.changes), widestFirst(outcomes.hardware)
 	r.judgeRows(rows, pairs, outcomes, options)
 
 	sameDriver := outlierTest{rows, options, !r.NoUpgrade}
 	r.Old, r.New = outlierTest{rows: rows, options: options}.survey(sides[0]), sameDriver.survey(sides[1])
 	nodes := make([]Node, len(pairs))
 	for i, p := range pairs {
-		nodes[i] = p.new.Node
+		nodes[i] = p.old.Node
 	}
 	r.Changes = sameDriver.run(nodes, func(row, node int) reading {
 		p := pairs[node]
@@ -120,15 +133,21 @@ func Compare(old, new []*record.Run, options verdict.Options) (*Rollout, error) 
 
 func (r *Rollout) pairUp(old, new []*member) []pair {
 	var pairs []pair
+	paired := map[*member]bool{}
 	for _, m := range old {
-		if at, found := find(new, m.Node); found {
-			pairs = append(pairs, pair{old: m, new: new[at], upgraded: pool.DriverChanged(m.Runs, new[at].Runs)})
+		at, found := find(new, m.Node)
+		if !found {
+			// The ranks of a machine that has lost its GPUs have no bus any more.
+			at, found = find(new, Node{Name: m.Name})
+		}
+		if found {
+			pairs, paired[new[at]] = append(pairs, pair{old: m, new: new[at], upgraded: pool.DriverChanged(m.Runs, new[at].Runs)}), true
 		} else {
 			r.Missing = append(r.Missing, m.Node)
 		}
 	}
 	for _, m := range new {
-		if _, found := find(old, m.Node); !found {
+		if !paired[m] {
 			r.Added = append(r.Added, m.Node)
 		}
 	}

@@ -129,6 +129,8 @@ func DeviceKind(d *record.Device) string {
 func Hardware(run *record.Run, d *record.Device) string {
 	cpu := run.Machine["cpu"]
 	switch {
+	case d == nil && GPUOf(run) != "":
+		return strings.TrimSuffix(GPUOf(run)+" with "+cpu, " with ")
 	case d == nil:
 		return cpu
 	case d.Backend == "host":
@@ -165,6 +167,8 @@ type Scope struct {
 	driverOf func(run *record.Run, name string) string
 	// devices holds the backends whose kinds of device are kept apart.
 	devices map[string]bool
+	// gpus keeps apart the models of GPU that another tool's runs name.
+	gpus bool
 }
 
 // ScopeOf returns the scope for comparing two sides. Where each side has one driver or
@@ -183,7 +187,7 @@ func ScopeOf(old, new Runs) Scope {
 				kinds[d.Backend] = deviceID(&d)
 			}
 		}
-		s.Packages = s.Packages && named
+		s.Packages, s.gpus = s.Packages && named, s.gpus || len(side.distinct(GPUOf)) > 1
 	}
 	return s
 }
@@ -203,6 +207,8 @@ func (s Scope) Subject(run *record.Run, name, pkg string) Subject {
 		subject.Device = Hardware(run, d)
 	} else if d != nil && s.devices[d.Backend] {
 		subject.Device = deviceID(d)
+	} else if s.gpus {
+		subject.Device = GPUOf(run)
 	}
 	return subject
 }

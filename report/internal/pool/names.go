@@ -14,6 +14,15 @@ func Respell(groups ...Runs) []Runs {
 	return unifySettings(restoreSuffixes(groups))
 }
 
+// RespellEach is Respell for runs that each stand alone.
+func RespellEach(runs Runs) Runs {
+	groups := make([]Runs, len(runs))
+	for i := range runs {
+		groups[i] = runs[i : i+1]
+	}
+	return slices.Concat(Respell(groups...)...)
+}
+
 // restoreSuffixes gives back the "-N" that the reader dropped from all of a run's names, where another run
 // has the name with it. Either that run has several values of GOMAXPROCS, or N was part of the name, as in "SHA-256".
 func restoreSuffixes(groups []Runs) []Runs {
@@ -52,21 +61,23 @@ func restoreSuffixes(groups []Runs) []Runs {
 var setting = regexp.MustCompile(`/(?:repeats|iterations|min_time|min_warmup_time):[\d.]+|/Device=\d+`)
 
 // unifySettings gives the first group's name to benchmarks whose names differ only in settings. Where a group
-// has several such benchmarks, as with two GPUs, they are paired in order, and only if all groups have equally many.
+// has several such benchmarks, as with two GPUs of one model, they are paired in order, and only if all groups have equally many.
 func unifySettings(groups []Runs) []Runs {
 	if !slices.ContainsFunc(slices.Concat(groups...), func(run *record.Run) bool {
 		return run.Format == 0 && slices.ContainsFunc(run.Results, func(r record.Result) bool { return hasSetting(r.Name) })
 	}) {
 		return groups
 	}
+	// A GPU is known by its model, whatever its index.
+	type bareName struct{ gpu, name string }
 	// spellings holds each group's names under the name without settings.
-	spellings := make([]map[string][]string, len(groups))
-	first, ambiguous := map[string][]string{}, map[string]bool{}
+	spellings := make([]map[bareName][]string, len(groups))
+	first, ambiguous := map[bareName][]string{}, map[bareName]bool{}
 	for g, runs := range groups {
-		spellings[g] = map[string][]string{}
+		spellings[g] = map[bareName][]string{}
 		for _, run := range runs {
 			for _, r := range run.Results {
-				if bare := withoutSettings(r.Name); !slices.Contains(spellings[g][bare], r.Name) {
+				if bare := (bareName{GPUOf(run), withoutSettings(r.Name)}); !slices.Contains(spellings[g][bare], r.Name) {
 					spellings[g][bare] = append(spellings[g][bare], r.Name)
 				}
 			}
@@ -82,7 +93,7 @@ func unifySettings(groups []Runs) []Runs {
 	}
 	return mapRuns(groups, func(g int, run *record.Run) *record.Run {
 		return renamed(run, func(name string) string {
-			if bare := withoutSettings(name); !ambiguous[bare] {
+			if bare := (bareName{GPUOf(run), withoutSettings(name)}); !ambiguous[bare] {
 				return first[bare][slices.Index(spellings[g][bare], name)]
 			}
 			return name

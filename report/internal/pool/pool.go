@@ -43,6 +43,9 @@ func Paired(old, new Runs) bool {
 		slices.Equal(pairs, new.distinct(pair))
 }
 
+// LockStep reports whether the sides are those of ab, which asks the same of both drivers.
+func LockStep(old, new Runs) bool { return Paired(old, new) && !old[0].Interleaved }
+
 // CaseOf returns the first description that the runs give of the named row's case, or the zero Case.
 func CaseOf(name string, runs ...*record.Run) record.Case {
 	name = record.CaseOf(name)

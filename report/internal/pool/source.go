@@ -56,7 +56,7 @@ func traitsOf(run *record.Run, device record.Device, variables []string) traits 
 	driver := driverTraits(device)
 	traits := slices.Concat(driver[:2], traits{{"type", device.Type}, {"device", device.ID}})
 	if run.Format == 0 {
-		traits = append(traits, trait{"cpu", run.Machine["cpu"]}, trait{"gomaxprocs", run.Machine["gomaxprocs"]})
+		traits = append(traits, trait{"cpu", run.Machine["cpu"]}, trait{"gpu", GPUOf(run)}, trait{"gomaxprocs", run.Machine["gomaxprocs"]})
 		for _, key := range slices.Sorted(maps.Keys(run.Config)) {
 			if !slices.Contains([]string{"date", "node", "pkg", "driver", "cpu"}, key) {
 				traits = append(traits, trait{key + ":", run.Config[key]})

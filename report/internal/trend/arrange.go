@@ -60,10 +60,10 @@ func (s backendRun) track(options Options) trackKey {
 	if options.By != "label" {
 		key.driver, _ = pool.DriverOf(s.Run, &s.device)
 	}
-	if options.Merge || options.By == "node" || options.By == "cpu" {
+	if options.Merge || options.By == "node" || options.By == "cpu" || options.By == "gpu" {
 		return key
 	}
-	key.device = pool.DeviceKind(&s.device)
+	key.device = cmp.Or(pool.DeviceKind(&s.device), pool.GPUOf(s.Run))
 	key.machine = s.Machine["cpu"]
 	if s.device.Backend == "host" {
 		key.machine = cmp.Or(key.machine, s.device.ID)

@@ -2,19 +2,11 @@ package trend
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/record"
-)
-
-var (
-	// firstNumber matches the first word that has a digit.
-	firstNumber = regexp.MustCompile(`[[:alpha:]]*[0-9][[:alnum:]]*`)
-	hexWord     = regexp.MustCompile(`^g?[0-9a-f]{6,}$`)
 )
 
 // orderPoints sorts the points of a key. Versions keep their natural order whatever their dates. Hashes and
@@ -22,19 +14,17 @@ var (
 func orderPoints(points []Point) {
 	type entry struct {
 		Point
-		number string
-		date   time.Time
+		date time.Time
 	}
 	entries := make([]entry, len(points))
 	hashes, dated := false, true
 	for i, p := range points {
-		entries[i] = entry{p, firstNumber.FindString(p.Label), slices.MinFunc(p.Runs, byDate).Date}
-		hashes = hashes || hexWord.MatchString(entries[i].number) && strings.ContainsAny(entries[i].number, "abcdef")
+		entries[i] = entry{p, slices.MinFunc(p.Runs, byDate).Date}
+		hashes = hashes || pool.IsHash(p.Label)
 		dated = dated && !entries[i].date.IsZero()
 	}
 	natural := func(a, b entry) int { return pool.NaturalOrder(a.Label, b.Label) }
-	// Among hashes, a long number is a hash that happens to have no letter.
-	isVersion := func(e entry) bool { return e.number != "" && !(hashes && hexWord.MatchString(e.number)) }
+	isVersion := func(e entry) bool { return pool.IsVersion(e.Label, hashes) }
 	if !hashes {
 		slices.SortStableFunc(entries, natural)
 	}

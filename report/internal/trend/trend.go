@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/accelbench/accelbench/report/internal/pool"
@@ -138,7 +137,7 @@ func Follow(runs []*record.Run, options Options) (*History, error) {
 	if len(runs) == 0 {
 		return nil, errors.New("there are no runs")
 	}
-	runs = respelled(runs)
+	runs = pool.RespellEach(runs)
 	if options.By == "" {
 		options.By = defaultOrder(runs, options.Merge)
 	}
@@ -165,15 +164,6 @@ func Follow(runs []*record.Run, options Options) (*History, error) {
 		}
 	}
 	return h, nil
-}
-
-// respelled gives each benchmark one name through all the runs.
-func respelled(runs []*record.Run) []*record.Run {
-	groups := make([]pool.Runs, len(runs))
-	for i := range runs {
-		groups[i] = runs[i : i+1]
-	}
-	return slices.Concat(pool.Respell(groups...)...)
 }
 
 func describeKey(by string) string {

@@ -51,7 +51,7 @@ func WorkOf(control string) Work { return Work(record.Key(control, "work")) }
 // Keys returns the end of the control's name.
 func (w Work) Keys() string { return "work=" + string(w) }
 
-// LoadRow names the row that records a driver's failure to load.
+// LoadRow names the row that records a driver's failure to load. A comparison gives that name to a device that was lost.
 func LoadRow(backend string) string { return loadPrefix + backend }
 
 // IsLoad reports whether name is a LoadRow.

@@ -11,6 +11,7 @@ import (
 	"github.com/accelbench/accelbench/report/internal/bisect"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/view"
+	"github.com/accelbench/accelbench/report/internal/view/compare"
 	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/verdict"
 )
@@ -18,6 +19,8 @@ import (
 type bisection struct {
 	*bisect.Result
 	bisect.Drivers
+	// ends describes the comparison of the first driver with the last.
+	ends *compare.View
 }
 
 // New bisects the drivers and reports what it found.
@@ -26,12 +29,12 @@ func New(drivers bisect.Drivers) (*page.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := bisection{result, drivers}
+	b := bisection{result, drivers, compare.NewView(result.Ends, nil, nil)}
 	doc := &page.Document{Warnings: b.Ends.Warnings, CSV: b.table, Brief: b.brief(), Next: b.nextStep()}
 	doc.Verdict, doc.Tone, doc.Title = b.headline()
 	doc.Add("Changes", b.table())
 	doc.JSON = func(e *json.Encoder) error {
-		return e.Encode(reportJSON{doc.Verdict, b.changesJSON(b.Changes), b.changesJSON(b.Unconfirmed), b.labels(b.Skipped), b.Comparisons})
+		return e.Encode(reportJSON{doc.Verdict, b.changesJSON(b.Changes), b.changesJSON(b.Unconfirmed), b.waived(), b.labels(b.Skipped), b.Comparisons})
 	}
 	return doc, nil
 }
@@ -54,6 +57,9 @@ func (b bisection) headline() (verdict.Gate, page.Tone, string) {
 		return verdict.Inconclusive, page.Warn, fmt.Sprintf("UNDECIDED: from %s to %s, %s", first, last, b.Ends.Reason)
 	case b.First > 0 || b.Last < len(b.Labels)-1:
 		return verdict.Inconclusive, page.Warn, fmt.Sprintf("UNDECIDED: nothing is worse under %s than under %s, but the drivers beyond them did not load", last, first)
+	}
+	if waived := len(b.waived()); waived > 0 {
+		return verdict.Pass, page.Good, fmt.Sprintf("Nothing is worse under %s than under %s, apart from %s", last, first, view.Plural(waived, "waived change"))
 	}
 	return verdict.Pass, page.Good, fmt.Sprintf("Nothing is worse under %s than under %s", last, first)
 }
@@ -97,6 +103,9 @@ func (b bisection) brief() (parts []page.Part) {
 		count += " Skipped, since they did not load: " + view.Join(", ", b.labels(b.Skipped)...) + "."
 	}
 	return append(parts,
+		page.Part{Title: "Waived, and so not searched for", Weight: 2, Lines: b.ends.Lines(func(g group.Group) bool { return g.Waived })},
+		page.Part{Title: "More than the driver changed", Lines: page.Lines(view.Map(b.Ends.DeviceChanges, compare.DeviceChangeText)...)},
+		page.Part{Title: "Other changes, which do not fail the gate", Lines: b.ends.Lines(func(g group.Group) bool { return g.Verdict == verdict.Changed && !g.Fails && !g.Waived })},
 		page.Part{Title: "Lost in several steps", Lines: page.Lines(view.Distinct(several)...)},
 		page.Part{Title: "Looked worse under " + b.Labels[b.Last] + ", but was not confirmed", Lines: page.Lines(unconfirmed...)},
 		page.Part{Title: "How sure this is", Lines: page.Lines(count, b.undecidedText(), b.Ends.Advice)})
@@ -167,7 +176,7 @@ func (b bisection) nextStep() page.Step {
 
 func (b bisection) table() *page.Table {
 	t := page.NewTable("name", "unit", "verdict", "last_good", "first_bad", "ratio", "note")
-	for _, c := range slices.Concat(b.changesJSON(b.Changes), b.changesJSON(b.Unconfirmed)) {
+	for _, c := range slices.Concat(b.changesJSON(b.Changes), b.changesJSON(b.Unconfirmed), b.waived()) {
 		ratio := ""
 		if c.Ratio != 0 {
 			ratio = strconv.FormatFloat(c.Ratio, 'g', 4, 64)
@@ -181,6 +190,7 @@ type reportJSON struct {
 	Verdict     verdict.Gate `json:"verdict"`
 	Changes     []changeJSON `json:"changes"`
 	Unconfirmed []changeJSON `json:"unconfirmed"`
+	Waived      []changeJSON `json:"waived"`
 	Skipped     []string     `json:"skipped"`
 	Comparisons int          `json:"comparisons"`
 }
@@ -206,9 +216,34 @@ func (b bisection) changesJSON(changes []bisect.Change) []changeJSON {
 		if c.Row == nil && c.Finding == nil {
 			j.Verdict = verdict.Undecided
 		}
-		if math.IsNaN(c.Ratio) || math.IsInf(c.Ratio, 0) {
-			j.Ratio = 0
-		}
+		j.Ratio = finiteOrZero(c.Ratio)
 		return j
 	})
+}
+
+// waived lists what is worse under the last driver than under the first, but is excused by a rule.
+func (b bisection) waived() []changeJSON {
+	all := []changeJSON{}
+	add := func(name, unit string, j verdict.Judgement, ratio float64) {
+		if j.Waiver != "" {
+			all = append(all, changeJSON{
+				Name: name, Unit: unit, Verdict: j.Verdict, LastGood: b.Labels[b.First], FirstBad: b.Labels[b.Last],
+				Between: b.Labels[b.First+1 : b.Last], Ratio: finiteOrZero(ratio), Reason: "waived: " + j.Waiver,
+			})
+		}
+	}
+	for _, row := range b.ends.SortedRows {
+		add(row.Name, row.Unit, row.Judgement, row.Ratio)
+	}
+	for _, f := range b.Ends.Findings {
+		add(f.Name, "", f.Judgement, 0)
+	}
+	return all
+}
+
+func finiteOrZero(ratio float64) float64 {
+	if math.IsNaN(ratio) || math.IsInf(ratio, 0) {
+		return 0
+	}
+	return ratio
 }

@@ -58,6 +58,11 @@ func (v *View) groups() []group.Group {
 	return v.grouped
 }
 
+// Lines returns a sentence for each group of changes that is wanted.
+func (v *View) Lines(wanted func(group.Group) bool) []page.Line {
+	return group.Lines(v.groups(), wanted)
+}
+
 func moved(row *verdict.Row) bool {
 	return row.Verdict == verdict.Slower || row.Verdict == verdict.Faster
 }
@@ -100,9 +105,8 @@ func (v *View) knownFaults() []page.Line {
 }
 
 // Brief returns the summary of the comparison: the changes, worst first, and then what could not be decided.
-// The caveats say how far to trust it.
-func (v *View) Brief(sides string, caveats []string) []page.Part {
-	lines := func(wanted func(group.Group) bool) []page.Line { return group.Lines(v.groups(), wanted) }
+// The upsets are changes beside the driver's that are too large to be overlooked. The caveats say how far to trust it.
+func (v *View) Brief(sides string, upsets, caveats []string) []page.Part {
 	// A pass starts with what it does not vouch for. Any other answer has more pressing things to say.
 	hidingFirst, hidingLast := []string(nil), v.hidingText()
 	if v.Verdict == verdict.Pass {
@@ -113,11 +117,12 @@ func (v *View) Brief(sides string, caveats []string) []page.Part {
 	}
 	return []page.Part{
 		{Lines: page.Lines(sides), Plain: true},
+		{Title: "More than the driver changed", Weight: 2, Lines: page.Lines(upsets...)},
 		{Title: "A larger loss could hide in " + view.Plural(len(v.Unresolved), "benchmark") + " of these cases", Weight: 2, ScreenOnly: true, Lines: page.Lines(hidingFirst...)},
-		{Title: "What fails the gate", Weight: 5, Lines: lines(func(g group.Group) bool { return g.Fails })},
-		{Title: "What looks worse, but is not confirmed", Weight: 2, Lines: lines(isUnconfirmed)},
-		{Title: "New faults that do not fail the gate", Weight: 2, Lines: lines(isNewFault)},
-		{Title: "Changes that do not fail the gate", Weight: 2, Lines: lines(func(g group.Group) bool { return isChange(g) && !g.Fails && !isNewFault(g) })},
+		{Title: "What fails the gate", Weight: 5, Lines: v.Lines(func(g group.Group) bool { return g.Fails })},
+		{Title: "What looks worse, but is not confirmed", Weight: 2, Lines: v.Lines(isUnconfirmed)},
+		{Title: "New faults that do not fail the gate", Weight: 2, Lines: v.Lines(isNewFault)},
+		{Title: "Changes that do not fail the gate", Weight: 2, Lines: v.Lines(func(g group.Group) bool { return isChange(g) && !g.Fails && !isNewFault(g) })},
 		{Title: "Wrong on both sides", Lines: v.knownFaults()},
 		{Title: "How sure this is", Weight: 2, ScreenOnly: true, Lines: page.Lines(slices.Concat([]string{v.undecidedText()}, hidingLast, caveats)...)},
 	}
@@ -138,6 +143,11 @@ func (v *View) sidesText() string {
 		old, new = a, b
 	}
 	return view.Join(" ", "From "+old+" to "+new, view.Parenthesised(view.Join("; ", view.Distinct(caveats)...)))
+}
+
+// DeviceChangeText describes a change of processor or device.
+func DeviceChangeText(d verdict.Difference) string {
+	return fmt.Sprintf("The %s was %s, and is %s", d.What, d.Old, d.New)
 }
 
 // resolvedText says what the comparison vouches for, or returns "" if it has no benchmarks.
@@ -191,7 +201,8 @@ func (v *View) undecidedText() string {
 		texts = append(texts, v.resolvedText())
 	}
 	if len(checks) > 0 {
-		texts = append(texts, fmt.Sprintf("%d of %s could not be decided", len(checks), view.Plural(len(v.Findings), "check")))
+		cases := view.Distinct(view.Map(checks, func(f *verdict.Finding) string { return view.CaseName(f.Name) }))
+		texts = append(texts, fmt.Sprintf("%d of %s could not be decided (%s)", len(checks), view.Plural(len(v.Findings), "check"), view.Join(", ", view.FirstLines(cases, 4)...)))
 	}
 	reasons := slices.Concat(view.Map(v.Unresolved, func(row verdict.Row) string { return row.Reason }), view.Map(checks, func(f *verdict.Finding) string { return f.Reason }))
 	if len(view.Distinct(reasons)) == 1 && len(texts) > 0 {

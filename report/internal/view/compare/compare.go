@@ -67,7 +67,7 @@ func New(old, new []*record.Run, options verdict.Options) (*page.Document, error
 	doc := &page.Document{Verdict: c.Verdict, Warnings: c.Warnings, JSON: v.encode, CSV: v.CSVTable, JUnit: v.TestCases}
 	doc.Title, doc.Tone = v.Headline()
 	doc.Summary = slices.Concat(v.Worst(), v.hidingText(), v.counts(), v.caveats())
-	doc.BriefTitle, doc.Brief, doc.Next = v.BriefTitle(), v.Brief(v.sidesText(), v.caveats()), v.nextStep()
+	doc.BriefTitle, doc.Brief, doc.Next = v.BriefTitle(), v.Brief(v.sidesText(), view.Map(c.DeviceChanges, DeviceChangeText), v.caveats()), v.nextStep()
 	v.AddTables(doc)
 	v.addPictures(doc)
 	doc.Add("Reproduce", v.reproduction()...)
@@ -165,6 +165,9 @@ func (v *View) caveats() []string {
 	}
 	if v.Verdict == verdict.Fail && pool.Runs(slices.Concat(v.old, v.new)).Partial() {
 		lines = append(lines, "A side is partial, so more may be wrong than is shown.")
+	}
+	if old, new := v.old[0], v.new[0]; pool.LockStep(v.old, v.new) && pool.IsSystem(old) != pool.IsSystem(new) {
+		lines = append(lines, "Of the system's backends, only those that the other driver serves were compared.")
 	}
 	if v.SameLibraries {
 		lines = append(lines, "Both sides loaded the same libraries.")

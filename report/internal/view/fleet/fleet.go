@@ -77,7 +77,7 @@ func Rollout(old, new []*record.Run, options verdict.Options) (*page.Document, e
 	doc.Add("What changed on the upgraded nodes", changedSettingsTable(rollout))
 	doc.Add("Devices", page.List(view.FirstLines(v.Devices(), maxNamedNodes)))
 	doc.BriefTitle = v.BriefTitle()
-	doc.Brief = append(v.Brief("", rolloutSummary(rollout, v.RowCounts())), doc.Outline(aboutNodes)...)
+	doc.Brief = append(v.Brief("", upsets(rollout), rolloutSummary(rollout, v.RowCounts())), doc.Outline(aboutNodes)...)
 	doc.AddDetail("Old against new", scatterPictures(rollout, whole)...)
 	doc.AddDetail("Heat maps", slices.Concat(
 		nodeMaps("changes", "Each node's change against that of its like", rollout.New.Rows, &rollout.Changes),
@@ -119,6 +119,19 @@ func addFleetDetail(doc *page.Document, s *fleet.Survey, suspects []fleet.Suspec
 		}
 	}
 	doc.AddDetail("Environment", page.Paragraph(driverCounts(s)), hardware)
+}
+
+// upsets describes the changes, other than the driver's, that put the comparison in doubt.
+func upsets(r *fleet.Rollout) (lines []string) {
+	if len(r.ControlMoves) > 0 {
+		most := r.ControlMoves[0]
+		lines = append(lines, fmt.Sprintf("The control nodes moved too, on %s, and most on %s (%s). Their change is not counted as the driver's; check that they kept theirs",
+			view.Plural(len(r.ControlMoves), "row"), rowLabel(most.Row), view.ChangeText(most.Ratio)))
+	}
+	for _, c := range r.HardwareChanges {
+		lines = append(lines, fmt.Sprintf("%s, on %s; those times are not compared", compare.DeviceChangeText(c.Difference), someNodes(c.Nodes, maxRowsPerNode+1)))
+	}
+	return lines
 }
 
 func rolloutSummary(r *fleet.Rollout, rowCounts string) []string {

@@ -37,6 +37,8 @@ type Change struct {
 	What string
 	// Fails is set if the change fails the gate. WasBad and Bad are set for a fault on the old and the new side.
 	Fails, WasBad, Bad bool
+	// Waived is set if a rule keeps the change from failing the gate.
+	Waived bool
 	// Minor is set for a change that is only evidence, such as a count's. It comes after all others.
 	Minor bool
 	// Remark qualifies the change, as in "unconfirmed".
@@ -239,8 +241,8 @@ func OfFinding(f *verdict.Finding) Item {
 
 // ChangeOf returns the change that a judgement stands for, without its What.
 func ChangeOf(j verdict.Judgement) Change {
-	c := Change{Verdict: j.Verdict, Fails: j.Fails}
-	if j.Waiver != "" {
+	c := Change{Verdict: j.Verdict, Fails: j.Fails, Waived: j.Waiver != ""}
+	if c.Waived {
 		c.Remark = "waived: " + j.Waiver
 	}
 	return c

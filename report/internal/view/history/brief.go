@@ -14,7 +14,7 @@ import (
 // brief has a part for each point at which something changed. Each track's newest point comes first.
 func (v historyView) brief() []page.Part {
 	var parts []page.Part
-	var quiet, single []string
+	var quiet, single, orders []string
 	namesakes := map[string]int{}
 	for _, t := range v.tracks {
 		namesakes[t.name()]++
@@ -25,12 +25,12 @@ func (v historyView) brief() []page.Part {
 			name = view.Join(" on ", name, view.Join(", ", t.Backend, t.Device, t.Machine))
 		}
 		if len(t.Points) < 2 {
-			single = append(single, view.Join(" ", name, t.Points[0].Label))
+			single = append(single, view.Join(" ", name, t.version(0)))
 			continue
 		}
 		for _, i := range slices.Backward(view.Distinct(view.Map(t.notes, func(n note) int { return n.index }))) {
 			p := t.Points[i]
-			about := view.Join(" ", name, p.Label) + ", after " + t.Points[i-1].Label
+			about := view.Join(" ", name, t.version(i)) + ", after " + t.version(i-1)
 			if caveat := t.caveat(); caveat != "" {
 				about += " (" + caveat + ")"
 			}
@@ -43,7 +43,14 @@ func (v historyView) brief() []page.Part {
 			parts = append(parts, page.Part{Title: about, Lines: group.Lines(group.Find(t.items(i)), nil)})
 		}
 		if len(t.notes) == 0 {
-			quiet = append(quiet, view.Join(" ", name, "from", t.Points[0].Label, "to", t.Points[len(t.Points)-1].Label))
+			quiet = append(quiet, view.Join(" ", name, "from", t.version(0), "to", t.version(len(t.Points)-1)))
+		} else if !t.Stepwise && len(t.Points) > 2 {
+			// The versions at which nothing changed have no part, and must not seem to be left out.
+			var versions []string
+			for i := range t.Points {
+				versions = append(versions, t.version(i))
+			}
+			orders = append(orders, view.Join(": ", name, view.Join(" → ", versions...)))
 		}
 	}
 	var rest []string
@@ -54,6 +61,7 @@ func (v historyView) brief() []page.Part {
 		rest = append(rest, "There is nothing to compare with "+view.Join("; ", view.FirstLines(single, 6)...)+".")
 	}
 	rest = append(rest, v.keptApart())
+	parts = append(parts, page.Part{Title: "Compared in this order", Lines: page.Lines(orders...), ScreenOnly: true})
 	return append([]page.Part{{Lines: page.Lines(rest...), Plain: true, ScreenOnly: true}}, parts...)
 }
 

@@ -161,10 +161,23 @@ func (v historyView) introduction() []string {
 }
 
 func (v historyView) keptApart() string {
-	if !v.Merge && slices.ContainsFunc(v.Tracks, func(t *trend.Track) bool { return t.Machine != v.Tracks[0].Machine }) {
-		return "Machines and devices are kept apart; --merge joins them."
+	devices := map[string]string{} // The first of each backend.
+	for _, t := range v.Tracks {
+		devices[t.Backend] = cmp.Or(devices[t.Backend], t.Device)
+		if t.Machine != v.Tracks[0].Machine || t.Device != devices[t.Backend] {
+			return "Machines and devices are kept apart; --merge joins them."
+		}
 	}
 	return ""
+}
+
+// version returns the label of a point for use after the driver's name, which another tool's "driver:" line repeats.
+func (t trackView) version(index int) string {
+	label := t.Points[index].Label
+	if rest, repeats := strings.CutPrefix(label, t.Driver); repeats && t.Driver != "" && !t.Stepwise {
+		return strings.TrimLeft(rest, " _-")
+	}
+	return label
 }
 
 func (t trackView) labels() []string {
@@ -204,7 +217,7 @@ func (t trackView) addNotes(doc *page.Document) {
 		if t.Stepwise && len(notes) == 0 {
 			continue
 		}
-		heading := fmt.Sprintf("%s, after %s: %s.", view.Join(" ", t.Driver, p.Label), t.Points[i].Label, cmp.Or(countNotes(notes), "no change found"))
+		heading := fmt.Sprintf("%s, after %s: %s.", view.Join(" ", t.Driver, t.version(i+1)), t.version(i), cmp.Or(countNotes(notes), "no change found"))
 		if t.Stepwise {
 			heading = fmt.Sprintf("At %s (point %d): %s.", p.Label, i+1, countNotes(notes))
 		} else if p.Undecided > 0 {
