@@ -29,9 +29,10 @@ func (d *builder) finish(suffix string, rd *reader) *Run {
 	run := d.run
 	run.Results = d.results(d.facts, rd.directions, suffix)
 	if run.Format > 0 {
-		// In accelbench's own files every unit is a rate or a cost.
+		// Every unit of accelbench's own cases is a rate or a cost. A user's program chooses its own.
 		for i := range run.Results {
-			run.Results[i].GuessedDirection = false
+			r := &run.Results[i]
+			r.GuessedDirection = r.GuessedDirection && len(run.Command) > 0 && (Key(r.Name, "metric") != "" || Key(r.Name, "bench") != "")
 		}
 		run.detachEvidence()
 	}

@@ -7,34 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 )
 
-// Google Benchmark and nvbench both write one JSON object with an array of this name.
-var benchmarksKey = regexp.MustCompile(`"benchmarks"\s*:\s*\[`)
-
-// documentStart returns where such an object starts in the first bytes of an
-// input, after whatever a driver printed first, or -1.
-func documentStart(head []byte) int {
-	offset := 0
-	for line := range bytes.Lines(head) {
-		if bytes.HasPrefix(line, []byte(resultPrefix)) || bytes.HasPrefix(line, []byte(marker)) {
-			break
-		}
-		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("{")) {
-			if benchmarksKey.Match(head[offset:]) {
-				return offset
-			}
-			break
-		}
-		offset += len(line)
-	}
-	return -1
-}
-
-// A document is one such object. It is read an entry at a time, so that
+// A document is one JSON object with results. It is read an entry at a time, so that
 // warnings have a line and a crash loses only the entry that it cut.
 type document struct {
 	*input
@@ -71,11 +48,13 @@ type jsonText struct {
 	*json.Decoder
 	text    []byte
 	counted int
+	// numbers holds the input's number for each line from the present one on.
+	numbers []int
 	line    *int
 }
 
-// readDocuments reads the objects that follow one another from byte start on.
-func (in *input) readDocuments(r *bufio.Reader, start int) []*Run {
+// readDocuments reads an input that has JSON in it.
+func (in *input) readDocuments(r *bufio.Reader) []*Run {
 	text, err := io.ReadAll(io.LimitReader(r, maxDocument+1))
 	if len(text) > maxDocument {
 		err = fmt.Errorf("the JSON is larger than the limit of %d MiB", maxDocument>>20)
@@ -83,10 +62,22 @@ func (in *input) readDocuments(r *bufio.Reader, start int) []*Run {
 	if err != nil {
 		in.endInput(err)
 	}
-	in.line = 1 + bytes.Count(text[:start], []byte("\n"))
-	text = text[start:]
+	in.untangle(text)
+	var runs []*Run
+	for _, s := range in.ordered {
+		runs = append(runs, s.finish()...)
+		if len(s.json.text) > 0 {
+			runs = append(runs, s.documents()...)
+		}
+	}
+	return runs
+}
+
+// documents reads the objects that follow one another in a stream's JSON.
+func (s *stream) documents() []*Run {
+	in, text := s.input, s.json.text
 	blankNonFinite(text)
-	j := &jsonText{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: &in.line}
+	j := &jsonText{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, numbers: s.json.numbers, line: &in.line}
 	var runs []*Run
 	for in.err == nil {
 		if next := j.advance(); len(next) == 0 {
@@ -95,7 +86,7 @@ func (in *input) readDocuments(r *bufio.Reader, start int) []*Run {
 			in.warn(nil, in.line, "skipped the text that follows the JSON: "+excerpt(string(next[:min(len(next), maxPrefix)])))
 			break
 		}
-		doc := &document{input: in, builder: in.newBuilder(Header{}, unitMetadata{}), owners: map[string][]benchmarkID{}}
+		doc := &document{input: in, builder: s.addBuilder(Header{}, unitMetadata{}), owners: map[string][]benchmarkID{}}
 		doc.google = googleNotes{map[string]bool{}, map[string]googleTimes{}}
 		doc.sampleFiles = map[string]sampleFile{}
 		err := doc.read(j)
@@ -122,8 +113,8 @@ func (in *input) readDocuments(r *bufio.Reader, start int) []*Run {
 func (j *jsonText) advance() []byte {
 	rest := bytes.TrimLeft(j.text[j.InputOffset():], ",: \t\r\n")
 	end := max(len(j.text)-len(rest), j.counted)
-	*j.line += bytes.Count(j.text[j.counted:end], []byte("\n"))
-	j.counted = end
+	j.numbers = j.numbers[bytes.Count(j.text[j.counted:end], []byte("\n")):]
+	*j.line, j.counted = j.numbers[0], end
 	return rest
 }
 
@@ -161,6 +152,8 @@ func (doc *document) readSection(j *jsonText, key json.Token) error {
 		doc.nvbenchMeta(section)
 	case "devices":
 		doc.nvbenchDevices(section)
+	case "nvbandwidth":
+		return doc.nvbandwidth(section)
 	}
 	return nil
 }

@@ -119,7 +119,7 @@ var ownClock = regexp.MustCompile(`/(manual|real)_time(/|#|$)`)
 // markAdvisory marks the CPU time of such benchmarks, which is mostly that of a thread that waits.
 func markAdvisory(results []Result) {
 	for i, r := range results {
-		results[i].Advisory = r.Unit == "cpu-"+Seconds && ownClock.MatchString(r.Name)
+		results[i].Advisory = r.Advisory || r.Unit == "cpu-"+Seconds && ownClock.MatchString(r.Name)
 	}
 }
 

@@ -21,7 +21,7 @@ var (
 // maxPrefix bounds how much of a line the patterns above look at.
 const maxPrefix = 256
 
-// readLines reads Go benchmark text, however it was wrapped on its way into the file.
+// readLines reads results in text, however it was wrapped on its way into the file.
 func (in *input) readLines(r *bufio.Reader) []*Run {
 	plain := in.stream("")
 	var long []byte
@@ -68,18 +68,19 @@ func (in *input) route(s *stream, line []byte) {
 		}
 		line, in.unterminated = line[end+1:], last
 	}
-	// Concatenated files keep their byte order marks.
-	line = bytes.TrimPrefix(withoutColour(line), []byte("\uFEFF"))
-	if len(line) == 0 {
-		return
-	}
-	line, rank := cutRank(withoutStamp(line))
+	line, rank := unwrap(line)
 	if rank != "" {
 		s = in.stream(rank)
 	}
 	if len(line) > 0 && !s.event(line) {
 		s.text(line)
 	}
+}
+
+// unwrap removes a line's colour codes, its time and its rank's label.
+func unwrap(line []byte) (rest []byte, rank string) {
+	// Concatenated files keep their byte order marks.
+	return cutRank(withoutStamp(bytes.TrimPrefix(withoutColour(line), []byte("\uFEFF"))))
 }
 
 func withoutStamp(line []byte) []byte {

@@ -1,6 +1,9 @@
 package record
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // CaseOf returns the "Family/case" part of a name: all that precedes its first key=value.
 func CaseOf(name string) string {
@@ -33,4 +36,16 @@ func (r *Run) Device(name string) *Device {
 		}
 	}
 	return nil
+}
+
+// SizeName writes a size exactly, in the largest unit that divides it.
+func SizeName(bytes uint64) string {
+	const kiB, miB = 1 << 10, 1 << 20
+	switch {
+	case bytes == 0 || bytes%kiB != 0:
+		return fmt.Sprintf("%dB", bytes)
+	case bytes%miB != 0:
+		return fmt.Sprintf("%dKiB", bytes/kiB)
+	}
+	return fmt.Sprintf("%dMiB", bytes/miB)
 }

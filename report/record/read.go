@@ -22,6 +22,8 @@ const (
 	maxNamesakes = 1000
 	maxMetrics   = 256
 	maxWarnings  = 100
+	// maxLogLine holds a row of a matrix of thousands of devices.
+	maxLogLine = 64 << 10
 	// maxSampleBytes covers all of an input's sample files, since its states can all name the same one.
 	maxSampleBytes = 256 << 20
 )
@@ -66,11 +68,15 @@ type input struct {
 	// unterminated is set while reading a last line that has no newline.
 	unterminated bool
 	truncated    bool
-	err          error
+	// endedEarly is set if a run ended before its first result.
+	endedEarly bool
+	err        error
 
 	streams  map[string]*stream
 	ordered  []*stream
 	runCount int
+	// logs are those of the streams in which a tool's test has begun.
+	logs []*toolLog
 	// sampleBytes is how much has been read of nvbench's sample files.
 	sampleBytes int64
 
@@ -90,16 +96,23 @@ type warning struct {
 }
 
 func (rd *reader) read(r io.Reader, source, path string) ([]*Run, error) {
-	in := &input{reader: rd, source: source, path: path, streams: map[string]*stream{}, measured: map[*unit]bool{}}
-	rd.buffer.Reset(r)
-	text, err := decode(rd.buffer)
+	return rd.newInput(source, path).read(r)
+}
+
+func (rd *reader) newInput(source, path string) *input {
+	return &input{reader: rd, source: source, path: path, streams: map[string]*stream{}, measured: map[*unit]bool{}}
+}
+
+func (in *input) read(r io.Reader) ([]*Run, error) {
+	in.buffer.Reset(r)
+	text, err := decode(in.buffer)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+		return nil, fmt.Errorf("%s: %w", in.source, err)
 	}
 	var runs []*Run
 	head, _ := text.Peek(text.Size()) // an error comes back when the reading gets there
-	if start := documentStart(head); start >= 0 {
-		runs = in.readDocuments(text, start)
+	if holdsDocument(head) {
+		runs = in.readDocuments(text)
 	} else {
 		runs = in.readLines(text)
 	}
@@ -156,6 +169,7 @@ func (in *input) conclude(runs []*Run) ([]*Run, error) {
 	for _, run := range runs {
 		run.Partial = run.Partial || in.truncated && run.Format == 0
 		if isEmpty(run) && run.Partial {
+			in.endedEarly = true
 			in.warn(nil, 0, "the run"+run.describeOrigin()+" ended before its first result")
 		}
 	}
@@ -163,7 +177,7 @@ func (in *input) conclude(runs []*Run) ([]*Run, error) {
 		if len(in.warnings) > 0 {
 			return nil, fmt.Errorf("%s: %w (%s)", in.source, errNoResults, in.warnings[0].text)
 		}
-		return nil, fmt.Errorf("%s: %w in the format of accelbench, go test, Google Benchmark's JSON or nvbench's", in.source, errNoResults)
+		return nil, fmt.Errorf("%s: %w in the format of accelbench, go test, Google Benchmark's JSON, nvbench's, OSU, nccl-tests, nvbandwidth, ucx_perftest or BabelStream", in.source, errNoResults)
 	}
 	if in.unlisted > 0 {
 		in.warnings = append(in.warnings, warning{nil, fmt.Sprintf("%s: %d more warnings are not listed", in.source, in.unlisted)})

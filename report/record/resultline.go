@@ -190,6 +190,8 @@ func (s *stream) holdsResult(line []byte) bool {
 // a guess, since the prefix may be what tells two machines apart.
 func (s *stream) strayLine(line []byte) {
 	switch text := bytes.TrimLeft(line, " \t"); {
+	case bytes.HasPrefix(text, []byte(`"`)) && documentKey.Match(text):
+		s.warn(s.line, "skipped JSON that follows other results, or too much text; give it a file of its own")
 	case !s.holdsResult(text):
 	case bytes.HasPrefix(text, []byte(resultPrefix)):
 		s.resultLine(text)

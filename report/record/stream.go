@@ -33,6 +33,9 @@ type stream struct {
 	testLog testLog
 	// events holds, by package, what "go test -json" has printed of an unfinished line.
 	events map[string][]byte
+	// log is nil until a line comes that is not Go's or accelbench's.
+	log  *toolLog
+	json jsonLines
 }
 
 // text reads a line whose prefixes and colour codes have been removed.
@@ -53,7 +56,7 @@ func (s *stream) text(line []byte) {
 		s.resultLine(line)
 		return
 	}
-	if len(line) == 0 || s.rejoin(line) || s.testingLine(line) {
+	if len(line) == 0 || s.rejoin(line) || s.open == nil && s.logLine(line) || s.testingLine(line) {
 		return
 	}
 	if key, value, ok := parseConfig(line); ok && !s.holdsResult(line) {
@@ -154,6 +157,7 @@ func (s *stream) finish() []*Run {
 		s.damaged("the last " + s.folded.kind + " record is cut short")
 	}
 	s.abandonRun()
+	s.finishLog()
 	suffixes := map[*builder]string{}
 	for _, group := range s.suffixGroups {
 		suffix := sharedSuffix(group)

@@ -83,7 +83,7 @@ func (t *table) results(facts unitMetadata, directions unitDirections, suffix st
 			meaning := facts.meaning(m.unit, directions)
 			row := Result{
 				Name: name, Package: b.pkg, Unit: m.unit, Outcome: OK,
-				HigherIsBetter: meaning.higherIsBetter, GuessedDirection: meaning.guessed, Exact: meaning.exact,
+				HigherIsBetter: meaning.higherIsBetter, GuessedDirection: meaning.guessed, Exact: meaning.exact, Advisory: meaning.advisory,
 			}
 			if o := b.outcome; o != nil {
 				row.Outcome, row.Reason, row.Log, row.Tally = o.Outcome, o.Reason, o.Log, o.Tally

@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -29,10 +30,12 @@ var byteScales = map[string]scale{
 // newUnit normalises the first time or size named before the slash, as in "p99-us/op" or "GB/s".
 func newUnit(written string) *unit {
 	u := &unit{written: written}
-	numerator, _, _ := strings.Cut(written, "/")
+	numerator, denominator, _ := strings.Cut(written, "/")
+	// The "ns" of "ns/day" is a simulation's progress, and no time that anything took.
+	isProgress := slices.Contains([]string{"day", "hour", "hr", "h"}, denominator)
 	words := strings.Split(numerator, "-")
 	for i, word := range words {
-		if s, ok := timeScales[word]; ok {
+		if s, ok := timeScales[word]; ok && !isProgress {
 			u.scale, words[i] = s, "sec"
 			break
 		}
@@ -47,6 +50,9 @@ func newUnit(written string) *unit {
 	}
 	return u
 }
+
+// NormalUnit returns the unit that values in the written one are read in.
+func NormalUnit(written string) string { return newUnit(written).name }
 
 // valid reports whether v can be a measurement. Other times than Seconds may be differences, and so negative.
 func (u *unit) valid(v float64) bool {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/report/record"
 )
 
 const (
@@ -24,15 +25,7 @@ const (
 const LaneMessage = 1148544
 
 // SizeName writes a size exactly, in the largest unit that divides it.
-func SizeName(bytes uint64) string {
-	switch {
-	case bytes == 0 || bytes%KiB != 0:
-		return fmt.Sprintf("%dB", bytes)
-	case bytes%MiB != 0:
-		return fmt.Sprintf("%dKiB", bytes/KiB)
-	}
-	return fmt.Sprintf("%dMiB", bytes/MiB)
-}
+func SizeName(bytes uint64) string { return record.SizeName(bytes) }
 
 // RoundUp returns the next multiple of unit, which need not be a power of two.
 func RoundUp(size, unit uint64) (uint64, error) {
