@@ -16,7 +16,7 @@ func Join(separator string, parts ...string) string {
 }
 
 // Filter returns the items that are wanted, in a new slice.
-func Filter[T comparable](items []T, wanted func(T) bool) []T {
+func Filter[T any](items []T, wanted func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
 }
 

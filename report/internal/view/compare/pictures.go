@@ -44,6 +44,7 @@ func (v *View) addPictures(doc *page.Document) {
 	ratios := view.First(all, maxRatios)
 	slices.SortStableFunc(ratios, func(a, b *verdict.Row) int { return cmp.Compare(worsening(b), worsening(a)) })
 	doc.AddDetail("Ratios", rowPictures("ratios", ratios, len(all), ratiosPerPicture, v.ratioChart)...)
+	v.AddGrids(doc)
 	doc.AddDetail("Distributions of the changed rows", rowPictures("distributions",
 		view.First(changed, maxDistributions), len(changed), distributionsPerPicture, v.distributionChart)...)
 

@@ -53,6 +53,7 @@ func Survey(runs []*record.Run, options verdict.Options) *page.Document {
 	doc.Add("Nodes not fully judged", nodeLists(maxNamedNodes,
 		nodeList{"Unfinished", s.Unfinished}, nodeList{"Too few like nodes, or no timings", s.Unjudged}))
 	doc.AddDetail("Heat map", nodeMaps("nodes", "Each node against the median of its like", s.Rows, &s.Standings)...)
+	addGrids(doc, s)
 	addFleetDetail(doc, s, suspects)
 	return doc
 }
@@ -79,6 +80,7 @@ func Rollout(old, new []*record.Run, options verdict.Options) (*page.Document, e
 	doc.BriefTitle = v.BriefTitle()
 	doc.Brief = append(v.Brief("", rolloutSummary(rollout, v.RowCounts())), doc.Outline(aboutNodes)...)
 	doc.AddDetail("Old against new", scatterPictures(rollout, whole)...)
+	whole.AddGrids(doc)
 	doc.AddDetail("Heat maps", slices.Concat(
 		nodeMaps("changes", "Each node's change against that of its like", rollout.New.Rows, &rollout.Changes),
 		nodeMaps("nodes", "The new side: each node against the median of its like", rollout.New.Rows, &rollout.New.Standings))...)

@@ -18,6 +18,7 @@ import (
 const (
 	maxTimelines    = 100
 	maxHistoryMaps  = 24
+	maxGridTracks   = 4
 	maxMarkedPoints = 60
 )
 
@@ -37,6 +38,9 @@ func (v historyView) addPictures(doc *page.Document) {
 	for _, t := range v.tracks {
 		if len(t.Points) < 2 || len(t.Series) == 0 {
 			continue
+		}
+		if len(maps) < maxGridTracks {
+			t.addGrids(doc)
 		}
 		maps = append(maps, page.Picture{Name: view.Join(" ", "heat map", t.name()), Draw: func() chart.Chart { return t.heatMap(v.By) }})
 		for _, s := range t.Series {

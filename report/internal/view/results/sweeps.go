@@ -2,8 +2,6 @@ package results
 
 import (
 	"cmp"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,29 +18,6 @@ const (
 	maxSweepLines    = 16
 )
 
-var quantityPattern = regexp.MustCompile(`^(\d+(?:\.\d+)?(?:e\+?\d\d?)?|2\^\d\d?)(?:([kKMGT])(i?))?(B?)$`)
-
-// parseQuantity reads "1000", "1e6", "2^20", "64B" or "4KiB". It returns NaN for what is no number.
-func parseQuantity(text string) (v float64, bytes bool) {
-	match := quantityPattern.FindStringSubmatch(text)
-	if match == nil {
-		return math.NaN(), false
-	}
-	digits, isPower := strings.CutPrefix(match[1], "2^")
-	v, _ = strconv.ParseFloat(digits, 64)
-	if isPower {
-		v = math.Exp2(v)
-	}
-	if prefix := strings.ToUpper(match[2]); prefix != "" {
-		base := 1000.0
-		if match[3] != "" {
-			base = 1024
-		}
-		v *= math.Pow(base, float64(strings.Index("KMGT", prefix)+1))
-	}
-	return v, match[4] != ""
-}
-
 func parameterValue(row *pool.Row, key string) string {
 	for _, p := range view.Parameters(row.Name) {
 		if p.Key == key {
@@ -53,7 +28,7 @@ func parameterValue(row *pool.Row, key string) string {
 }
 
 func position(row *pool.Row, key string) float64 {
-	v, _ := parseQuantity(parameterValue(row, key))
+	v, _ := view.ParseQuantity(parameterValue(row, key))
 	return v
 }
 
@@ -219,7 +194,7 @@ func (v resultsView) sweepChart(title string, sweeps []sweep, rows []*pool.Row, 
 // exactText formats x without rounding it, as in "4 KiB" or "4097 B".
 func exactText(x float64, unit string) string {
 	text := view.FormatValue(x, unit)
-	if read, _ := parseQuantity(strings.ReplaceAll(text, " ", "")); read != x {
+	if read, _ := view.ParseQuantity(strings.ReplaceAll(text, " ", "")); read != x {
 		return view.Join(" ", strconv.FormatFloat(x, 'g', 9, 64), unit)
 	}
 	return text
@@ -228,7 +203,7 @@ func exactText(x float64, unit string) string {
 // axis returns a logarithmic axis. If the values include 0, or are few and close together, it spaces them evenly instead.
 func (s sweep) axis() (axis chart.Axis, place func(float64) float64) {
 	xs, unit := s.positions(), ""
-	if _, bytes := parseQuantity(parameterValue(s.rows[0], s.key)); bytes {
+	if _, bytes := view.ParseQuantity(parameterValue(s.rows[0], s.key)); bytes {
 		unit = "B"
 	}
 	axis = view.ValueAxis(unit)
