@@ -40,7 +40,7 @@ func (p *programFlags) take(std streams, operands []string, drivers int) ([]stri
 		}
 		return operands, nil
 	}
-	for _, flag := range []string{"bench", "only", "full", "managed", "target", "matrix", "kernel", "repeats", "keep-objects", "device"} {
+	for _, flag := range []string{"only", "full", "managed", "target", "matrix", "kernel", "repeats", "keep-objects", "device"} {
 		if p.cmd.Flags().Changed(flag) {
 			return nil, fmt.Errorf("--%s is for accelbench's own benchmarks, and has no effect on %s", flag, operands[dash])
 		}

@@ -4,13 +4,14 @@ package program
 
 import (
 	"fmt"
-	"math"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
+
+	"github.com/accelbench/accelbench/report/record"
 )
 
-// A Metric takes a number from a program's output.
+// A Metric takes numbers from a program's output.
 type Metric struct {
 	// Name is also the number's unit.
 	Name string
@@ -19,6 +20,8 @@ type Metric struct {
 	// Text is what the user typed.
 	Text    string
 	pattern *regexp.Regexp
+	// number is the group that has the number, or 0 for the whole match. The other groups are keys.
+	number int
 }
 
 var metricName = regexp.MustCompile(`^([\pL%][\pL\d_.%/+-]*)(?::(higher|lower))?$`)
@@ -34,25 +37,71 @@ func ParseMetric(text string) (Metric, error) {
 		return Metric{}, err
 	}
 	pattern := regexp.MustCompile("(?m)" + expression)
-	if pattern.NumSubexp() > 1 {
-		return Metric{}, fmt.Errorf("%q has several groups; put only the number in parentheses, and write the others as (?:...)", expression)
+	groups := pattern.SubexpNames()[1:]
+	number := slices.Index(groups, "")
+	if number >= 0 && slices.Contains(groups[number+1:], "") {
+		return Metric{}, fmt.Errorf("%q has several groups with no name; put only the number in plain parentheses, name those that tell rows apart, as in (?P<size>...), and write the others as (?:...)", expression)
 	}
-	return Metric{parts[1], parts[2], text, pattern}, nil
+	if number < 0 {
+		if number = slices.Index(groups, "value"); number < 0 {
+			number = len(groups) - 1
+		}
+	}
+	return Metric{parts[1], parts[2], text, pattern, number + 1}, nil
 }
 
-// Find returns the number of the first match in standard output, or else in standard error.
-func (m Metric) Find(r *Result) (float64, error) {
+// keyed reports whether the metric has a row for each match.
+func (m Metric) keyed() bool { return m.pattern.NumSubexp() > 1 }
+
+// A Match is one number of a metric.
+type Match struct {
+	// Keys holds "/name=text" for each named group.
+	Keys  string
+	Value float64
+}
+
+// maxMatches stops a pattern that matches every step of a long job from making a row of each.
+const maxMatches = 10_000
+
+// Find returns the matches in standard output, or else those in standard error.
+func (m Metric) Find(r *Result) ([]Match, error) {
 	for _, output := range []*Output{r.Stdout, r.Stderr} {
-		match := m.pattern.FindSubmatch(output.Text())
-		if match == nil {
-			continue
+		text := string(record.PlainText(output.Text()))
+		if found := m.pattern.FindAllStringSubmatchIndex(text, maxMatches+1); found != nil {
+			return m.read(text, found)
 		}
-		text := strings.TrimSpace(string(match[len(match)-1]))
-		value, err := strconv.ParseFloat(text, 64)
-		if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-			return 0, fmt.Errorf("--metric %s matched %.40q, which is not a plain number", m.Name, text)
-		}
-		return value, nil
 	}
-	return 0, fmt.Errorf("--metric %s matches nothing in the program's output", m.Name)
+	return nil, fmt.Errorf("--metric %s matches nothing in the program's output", m.Name)
+}
+
+func (m Metric) read(text string, found [][]int) ([]Match, error) {
+	const remedy = `tell them apart with a named group, as in '(?P<size>\d+) +([\d.]+)', or start the pattern with (?s:.*) to take the last`
+	switch {
+	case len(found) > maxMatches:
+		return nil, fmt.Errorf("--metric %s has more than %d matches; narrow the pattern, or start it with (?s:.*) to take the last", m.Name, maxMatches)
+	case len(found) > 1 && !m.keyed():
+		return nil, fmt.Errorf("--metric %s has %d matches (%s)", m.Name, len(found), remedy)
+	}
+	matches, counts := make([]Match, len(found)), map[string]int{}
+	for i, at := range found {
+		for group, name := range m.pattern.SubexpNames() {
+			if start := at[2*group]; name != "" && group != m.number && start >= 0 {
+				matches[i].Keys += "/" + name + "=" + namePart(strings.Join(strings.Fields(text[start:at[2*group+1]]), "_"))
+			}
+		}
+		counts[matches[i].Keys]++
+		start, end := max(at[2*m.number], 0), max(at[2*m.number+1], 0)
+		// A pattern that spells out a comma next to its number reads a list of fields.
+		inList := strings.Contains(m.pattern.String(), ",") && (start > at[0] && text[start-1] == ',' || end < at[1] && text[end] == ',')
+		var err error
+		if matches[i].Value, err = wholeNumber(text, start, end, inList); err != nil {
+			return nil, fmt.Errorf("--metric %s matched %w", m.Name, err)
+		}
+	}
+	for _, match := range matches {
+		if count := counts[match.Keys]; count > 1 {
+			return nil, fmt.Errorf("--metric %s has %d matches for %.80q (%s)", m.Name, count, strings.TrimPrefix(match.Keys, "/"), remedy)
+		}
+	}
+	return matches, nil
 }

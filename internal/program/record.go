@@ -3,7 +3,6 @@
 package program
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -12,9 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/montanaflynn/stats"
-
-	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
@@ -39,6 +35,8 @@ type side struct {
 	libraries []string
 	// driverLibrary is the library of the requested driver that the warm-up loaded, or "".
 	driverLibrary string
+	// expected holds the names of the warm-up's rows that --bench selects.
+	expected map[string]bool
 
 	// tally counts the runs, the warm-up too, and those that had a fault. fault is the first of those.
 	tally record.Tally
@@ -116,20 +114,7 @@ func (s *side) record(r *Result, files []digest) {
 		s.recordFault(s.fault)
 		return
 	}
-	s.driver.Out.Sample(s.name, 1, []bench.Metric{
-		{Unit: record.Seconds, Value: r.Wall.Seconds()},
-		{Unit: "cpu-" + record.Seconds, Value: r.CPU.Seconds()},
-		{Unit: "peak-bytes", Value: float64(r.PeakBytes)},
-	})
-	for _, m := range s.Metrics {
-		if value, err := m.Find(r); err != nil {
-			// The message may quote the program's output.
-			s.end(s.metricName(m), record.Failed, "the program's output has no such number", err.Error())
-		} else {
-			s.driver.Out.Sample(s.metricName(m), 1, []bench.Metric{{Unit: m.Name, Value: value}})
-		}
-	}
-	s.recordPrinted(r)
+	s.recordRows(r)
 
 	names := s.outputNames()
 	s.recordOutput(names[0], r.Stdout.Digest(), strconv.FormatInt(r.Stdout.Size, 10)+" bytes")
@@ -140,10 +125,6 @@ func (s *side) record(r *Result, files []digest) {
 			s.recordOutput(names[1+i], file.sum, strconv.FormatInt(file.size, 10)+" bytes")
 		}
 	}
-}
-
-func (s *side) metricName(m Metric) string {
-	return s.name + "/metric=" + strings.ReplaceAll(m.Name, "/", "_per_")
 }
 
 // outputNames returns the names of the findings for standard output and for each file.
@@ -167,14 +148,7 @@ func (s *side) recordFault(r *Result) {
 			s.driver.Out.Finding(record.Finding{Name: name, Status: record.NotChecked, Inconclusive: true, Detail: r.Reason})
 		}
 	}
-	names := []string{s.name}
-	for _, m := range s.Metrics {
-		names = append(names, s.metricName(m))
-	}
-	for _, other := range s.sides {
-		names = append(names, slices.Sorted(maps.Keys(s.printed(other.warmUp)))...)
-	}
-	for _, name := range names {
+	for _, name := range s.rowNames() {
 		s.driver.Out.File.Faults(name, r.Outcome, r.Reason, s.tally)
 	}
 }
@@ -197,48 +171,6 @@ func (s *side) private(text string) string {
 		return ""
 	}
 	return text
-}
-
-// printed returns the benchmark results in the program's output, by the name of their row.
-func (s *side) printed(r *Result) map[string][]record.Result {
-	// Most programs print no results, which is an error to the reader alone.
-	runs, _ := record.Read(bytes.NewReader(r.Stdout.Text()), "output")
-	rows := map[string][]record.Result{}
-	for _, run := range runs {
-		severalPackages := slices.ContainsFunc(run.Results, func(r record.Result) bool { return r.Package != run.Results[0].Package })
-		for _, result := range run.Results {
-			name := s.name
-			if severalPackages {
-				name += "/package=" + namePart(result.Package)
-			}
-			if name += "/bench=" + result.Name; !result.Advisory {
-				rows[name] = append(rows[name], result)
-			}
-		}
-	}
-	return rows
-}
-
-// recordPrinted gives each printed benchmark one sample, since repetitions within one process are not independent.
-func (s *side) recordPrinted(r *Result) {
-	rows := s.printed(r)
-	for _, name := range slices.Sorted(maps.Keys(rows)) {
-		var metrics []bench.Metric
-		for _, result := range rows[name] {
-			if result.Outcome != record.OK {
-				s.end(name, result.Outcome, s.private(result.Reason), "")
-				continue
-			}
-			if result.HigherIsBetter {
-				s.driver.Out.File.Direction(result.Unit, true)
-			}
-			if !slices.ContainsFunc(metrics, func(m bench.Metric) bool { return m.Unit == result.Unit }) {
-				median, _ := stats.Median(result.Samples)
-				metrics = append(metrics, bench.Metric{Unit: result.Unit, Value: median, Exact: result.Exact})
-			}
-		}
-		s.driver.Out.Sample(name, 1, metrics)
-	}
 }
 
 // recordOutput keeps an output's finding up to date. It counts as varying until a second run has repeated it.

@@ -51,7 +51,7 @@ func (p *Program) WarmUp(ctx context.Context, job *measure.Job) (name string, to
 	if backend.Name() == measure.HostBackend && p.config.Backends == nil && !slices.ContainsFunc(p.config.Drivers, func(d measure.Driver) bool { return d.Path != "" }) {
 		p.config.Warning(p.Argv[0] + " loaded no GPU driver that has a device here, so its rows go under the host backend")
 	}
-	return name, took, p.checkMetrics()
+	return name, took, p.checkRows()
 }
 
 // environ steers the program to every backend of the driver, and gives it kernel caches of its own.
@@ -119,22 +119,4 @@ func (s *side) confirmDriver(b driver.Backend) error {
 		instead = strings.Join(loaded, " and ") + " in its place"
 	}
 	return fmt.Errorf("%s did not load the driver %s. It loaded %s", s.Argv[0], s.driver.Label, instead)
-}
-
-// checkMetrics returns an error for a metric that no driver's output has, which is a mistake in its pattern.
-func (p *Program) checkMetrics() error {
-	for _, m := range p.Metrics {
-		var missed error
-		found := false
-		for _, s := range p.sides {
-			if s.warmUp.Outcome == record.OK {
-				_, err := m.Find(s.warmUp)
-				found, missed = found || err == nil, fmt.Errorf("%w, which ended:\n%s", err, s.warmUp.Log())
-			}
-		}
-		if !found && missed != nil {
-			return missed
-		}
-	}
-	return nil
 }

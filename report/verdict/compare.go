@@ -19,12 +19,13 @@ func Compare(old, new []*record.Run, options Options) (*Comparison, error) {
 	}
 	c := matchRows(old, new)
 	method, drift := c.test(options)
+	guesses := c.doubtGuesses()
 	result, err := c.comparison()
 	if err != nil {
 		return nil, err
 	}
 	result.Threshold, result.Method, result.Drift = options.Threshold, method, math.Expm1(drift)
-	result.Warnings = append(result.Warnings, c.warnings(result)...)
+	result.Warnings = slices.Concat(result.Warnings, guesses, c.warnings(result))
 	result.Conclude(c.old, c.new, options)
 	return result, nil
 }
@@ -77,12 +78,6 @@ func (c *matching) warnings(result *Comparison) []string {
 	var warnings []string
 	if result.Method == SamplesOnly && slices.ContainsFunc(c.rows, func(m *match) bool { return m.comparable() && m.series.Drifts() }) {
 		warnings = append(warnings, fmt.Sprintf("drift is unknown: with no controls and under %d timed rows, a change in the machine looks like a change in the code", fewestRows))
-	}
-	for _, m := range c.rows {
-		const guess = `it is not known whether more %s is better; if the verdicts are the wrong way round, add a line "Unit %[1]s better=higher" or "better=lower"`
-		if m.series.GuessedDirection && (m.Verdict == Slower || m.Verdict == Faster || m.Suspect) && !slices.Contains(warnings, fmt.Sprintf(guess, m.Unit)) {
-			warnings = append(warnings, fmt.Sprintf(guess, m.Unit))
-		}
 	}
 	if old, new := c.old[0].Counter, c.new[0].Counter; old != new && old != "" && new != "" {
 		warnings = append(warnings, fmt.Sprintf("counts are not compared, since the old side's are by %s and the new side's by %s", old, new))

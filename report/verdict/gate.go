@@ -137,7 +137,7 @@ func (result *Comparison) resolve() (anyTime bool) {
 // doubt says what a suspect row looks like.
 func (r *Row) doubt() string {
 	switch factor := math.Exp(r.worsening()); {
-	case math.IsNaN(factor):
+	case math.IsNaN(factor), factor < 1:
 		return r.Name + ": " + r.Reason
 	case math.IsNaN(r.Low):
 		return r.Name + " looks worse, but is " + notMeasuredEnough

@@ -270,6 +270,6 @@ func TestRowsThatOtherToolsQualify(t *testing.T) {
 		return runOf(steady("A", 1), cpu, score)
 	}
 	c := mustCompare(t, side(1), side(3), defaults)
-	expect(t, c, Pass, "same slower faster")
+	expect(t, c, Inconclusive, "same slower undecided")
 	expectReason(t, strings.Join(c.Warnings, "\n"), "Unit score better=higher")
 }

@@ -1,0 +1,224 @@
+//go:build linux && cgo
+
+package program
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/montanaflynn/stats"
+
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/pattern"
+)
+
+// This file turns one run of the program into rows: its costs, its metrics and the results that it printed.
+
+// A reading is what one run of the program gives.
+type reading struct {
+	rows []row
+	// findings say whether each tool's test reached its end.
+	findings []record.Finding
+	warnings []string
+	// err says where printed results could not be read.
+	err error
+}
+
+// A row is one benchmark of a reading, with a result of one sample in each of its units.
+type row struct {
+	name string
+	// printed is the name that the program gave it, if any.
+	printed string
+	results []record.Result
+}
+
+func oneSample(unit string, value float64) record.Result {
+	return record.Result{Unit: unit, Outcome: record.OK, Samples: []float64{value}, GuessedDirection: true}
+}
+
+func (s *side) metricName(m Metric) string {
+	return s.name + "/metric=" + strings.ReplaceAll(m.Name, "/", "_per_")
+}
+
+// read returns all of a run's rows, whether --bench selects them or not.
+func (s *side) read(r *Result) reading {
+	got := reading{rows: []row{{name: s.name, results: []record.Result{
+		oneSample(record.Seconds, r.Wall.Seconds()), oneSample("cpu-"+record.Seconds, r.CPU.Seconds()), oneSample("peak-bytes", float64(r.PeakBytes)),
+	}}}}
+	// Whether a unit is advisory is declared for the whole file, so these cannot be.
+	decisive := []string{record.Seconds, "cpu-" + record.Seconds, "B/s", "items/s"}
+	for _, m := range s.Metrics {
+		decisive = append(decisive, record.NormalUnit(m.Name))
+		matches, err := m.Find(r)
+		if err != nil {
+			failed := record.Result{Outcome: record.Failed, Reason: "the program's output has no such number", Log: err.Error()}
+			got.rows = append(got.rows, row{s.metricName(m), m.Name, []record.Result{failed}})
+		}
+		for _, match := range matches {
+			got.rows = append(got.rows, row{s.metricName(m) + match.Keys, m.Name + match.Keys, []record.Result{oneSample(m.Name, match.Value)}})
+		}
+	}
+	var runs []*record.Run
+	runs, got.warnings, got.err = record.ReadOutput(r.Stdout.Text(), r.Stderr.Text())
+	for _, printed := range s.printedRows(runs) {
+		printed.results = slices.DeleteFunc(printed.results, func(r record.Result) bool { return r.Advisory && slices.Contains(decisive, r.Unit) })
+		got.rows = append(got.rows, printed)
+	}
+	for _, run := range runs {
+		for _, f := range run.Findings {
+			// A nested run of accelbench has findings of its own, with objects and evidence that do not belong here.
+			if run.Format == 0 {
+				f.Name, f.Detail = s.name+"/bench="+f.Name, s.private(f.Detail)
+				got.findings = append(got.findings, f)
+			}
+		}
+	}
+	return got
+}
+
+// printedRows gives each rank, and each setting under which a benchmark was printed again, rows of its own.
+// Pooling them would hide the one that slowed down.
+func (s *side) printedRows(runs []*record.Run) (rows []row) {
+	seen := map[string]int{}
+	for _, run := range runs {
+		severalPackages := slices.ContainsFunc(run.Results, func(r record.Result) bool { return r.Package != run.Results[0].Package })
+		for i, result := range run.Results {
+			if i > 0 && result.Name == run.Results[i-1].Name && result.Package == run.Results[i-1].Package {
+				last := &rows[len(rows)-1]
+				last.results = append(last.results, result)
+				continue
+			}
+			prefix, printed := s.name, result.Name
+			if severalPackages {
+				prefix += "/package=" + namePart(result.Package)
+			}
+			if cmp.Or(run.Rank, "0") != "0" {
+				printed += "/rank=" + run.Rank
+			}
+			if seen[prefix+printed]++; seen[prefix+printed] > 1 {
+				printed += "/run=" + strconv.Itoa(seen[prefix+printed])
+			}
+			rows = append(rows, row{prefix + "/bench=" + printed, printed, []record.Result{result}})
+		}
+	}
+	return rows
+}
+
+// selected returns the rows that --bench matches, by their whole name or by the one that the program gave them.
+func (p *Program) selected(rows []row) []row {
+	chosen, _ := pattern.Compile(p.config.Pattern) // checkRows has refused a bad one.
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !chosen.Match(r.name) && (r.printed == "" || !chosen.Match(r.printed)) })
+}
+
+// checkRows refuses what would make the measurement mean nothing: a metric that no driver's output has,
+// results that can be read under no driver, or a --bench that leaves no row. It notes which rows each side has.
+func (p *Program) checkRows() error {
+	if _, err := pattern.Compile(p.config.Pattern); err != nil {
+		return err
+	}
+	var worked []*side
+	var all []row
+	var unreadable []error
+	for _, s := range p.sides {
+		if s.warmUp.Outcome != record.OK {
+			continue
+		}
+		got := s.read(s.warmUp)
+		const shown = 5
+		for _, warning := range got.warnings[:min(len(got.warnings), shown)] {
+			p.config.Warning(s.driver.Label + ": " + warning)
+		}
+		if more := len(got.warnings) - shown; more > 0 {
+			p.config.Warning(fmt.Sprintf("%s: %d more warnings about the program's output", s.driver.Label, more))
+		}
+		if got.err != nil {
+			unreadable = append(unreadable, got.err)
+		}
+		s.expected = map[string]bool{}
+		for _, r := range p.selected(got.rows) {
+			s.expected[r.name] = true
+		}
+		worked, all = append(worked, s), append(all, got.rows...)
+	}
+	if len(worked) == 0 {
+		return nil
+	}
+	if len(unreadable) == len(worked) {
+		return fmt.Errorf("cannot read the results that %s prints: %w", p.Argv[0], unreadable[0])
+	}
+	for _, m := range p.Metrics {
+		var err error
+		if !slices.ContainsFunc(worked, func(s *side) bool { _, err = m.Find(s.warmUp); return err == nil }) {
+			return fmt.Errorf("%w. The output ended:\n%s", err, worked[len(worked)-1].warmUp.Log())
+		}
+	}
+	if len(p.selected(all)) == 0 {
+		last := all[len(all)-1]
+		return fmt.Errorf("--bench %q matches none of the rows of %s, such as %s", p.config.Pattern, p.Argv[0], cmp.Or(last.printed, last.name))
+	}
+	return nil
+}
+
+// rowNames returns the rows that the program has under any driver, with its own first.
+func (s *side) rowNames() []string {
+	names := map[string]bool{s.name: true}
+	for _, m := range s.Metrics {
+		if !m.keyed() && s.config.Pattern == "" {
+			names[s.metricName(m)] = true
+		}
+	}
+	for _, other := range s.sides {
+		maps.Copy(names, other.expected)
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// recordRows gives each row one sample, since repetitions within one process are not independent.
+func (s *side) recordRows(r *Result) {
+	got, absent := s.read(r), maps.Clone(s.expected)
+	for _, row := range s.selected(got.rows) {
+		delete(absent, row.name)
+		var metrics []bench.Metric
+		for _, result := range row.results {
+			if result.Outcome != record.OK {
+				s.recordEnd(row.name, result)
+				continue
+			}
+			if !result.GuessedDirection && result.Unit != record.Seconds {
+				s.driver.Out.File.Direction(result.Unit, result.HigherIsBetter)
+			}
+			if result.Advisory {
+				s.driver.Out.File.Advisory(result.Unit)
+			}
+			median, _ := stats.Median(result.Samples)
+			metrics = append(metrics, bench.Metric{Unit: result.Unit, Value: median, Exact: result.Exact})
+		}
+		s.driver.Out.Sample(row.name, 1, metrics)
+	}
+	// A row with a gap would put the rounds of the two sides out of step.
+	for _, name := range slices.Sorted(maps.Keys(absent)) {
+		s.end(name, record.Failed, "the program printed it in some runs only", "")
+	}
+	if got.err != nil {
+		s.end(s.name+"/output=results", record.Failed, "the printed results cannot be read", got.err.Error())
+	}
+	for _, f := range got.findings {
+		if state := f.Name + " " + string(f.Status); !s.ended[state] {
+			s.ended[state] = true
+			s.driver.Out.Finding(f)
+		}
+	}
+}
+
+// recordEnd takes care of a reason that the program itself gave, which is as private as its log.
+func (s *side) recordEnd(name string, r record.Result) {
+	if r.Log == "" {
+		r.Reason = s.private(r.Reason)
+	}
+	s.end(name, r.Outcome, r.Reason, r.Log)
+}
