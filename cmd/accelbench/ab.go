@@ -9,13 +9,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/record"
-	"github.com/accelbench/accelbench/report/wrap"
 )
 
 func init() { definitions["ab"] = defineAB }
@@ -68,12 +66,10 @@ Examples:
 				return err
 			}
 			fmt.Fprintln(std.err, "saved", runs[0].Source, "and", runs[1].Source)
-			again := slices.Concat([]string{"accelbench", "ab"}, operands, givenFlags(cmd, "output", "force", "resume"), []string{"--resume", filepath.Dir(runs[0].Source)})
-			if m.program != nil {
-				again = slices.Concat(again, []string{"--"}, m.program.Argv)
+			g.ifUndecided = m.howToResume(operands[0], operands[1], filepath.Dir(runs[0].Source))
+			if m.Anonymize { // The page names the files.
+				runs[0].Source, runs[1].Source = filepath.Base(runs[0].Source), filepath.Base(runs[1].Source)
 			}
-			// The command holds the user's own words, and so stays out of the saved report.
-			g.ifUndecided = "To add rounds:\n  " + wrap.ShellLine(again)
 			return g.judge(std, report.Compare, runs[:1], runs[1:])
 		})
 	}

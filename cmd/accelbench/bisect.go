@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report"
@@ -85,6 +84,13 @@ func (b *bisection) parseDrivers() error {
 		}
 		b.drivers, b.labels, uses[d.Label] = append(b.drivers, d), append(b.labels, d.Label), uses[d.Label]+1
 	}
+	if b.Anonymize {
+		b.drivers = measure.AnonymousLabels(b.drivers)
+		for i, d := range b.drivers {
+			b.labels[i] = d.Label
+		}
+		return nil
+	}
 	// Versions of one library have the same file name, and only their paths tell them apart.
 	for i, label := range b.labels {
 		if uses[label] > 1 {
@@ -135,17 +141,15 @@ func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, 
 
 // next returns the explain command for a benchmark. For a program, it is the search for a benchmark that shows the same.
 func (b *bisection) next(old, new int, name string) []string {
-	if b.Program != nil {
-		return []string{"accelbench", "ab", b.operands[old], b.operands[new]}
+	if b.Anonymize {
+		return nil // The page holds the command, and the command holds paths.
 	}
-	words := []string{"accelbench", "explain", b.operands[old], b.operands[new], "--bench", pattern.Exactly(name)}
-	b.cmd.Flags().Visit(func(f *pflag.Flag) {
-		if slices.Contains([]string{"device", "full", "managed", "matrix"}, f.Name) {
-			words = append(words, "--"+f.Name+"="+f.Value.String())
-		}
+	setup := b.typed(b.operands[old], b.operands[new]).Keeping(func(flag string) bool {
+		return slices.Contains([]string{"device", "target", "full", "managed", "matrix", "kernel", "repeats"}, flag)
 	})
-	for _, path := range b.Plan.Kernels {
-		words = append(words, "--kernel="+path)
+	if b.Program != nil {
+		setup.Program = nil
+		return setup.Pair("ab")
 	}
-	return words
+	return setup.Pair("explain", "--bench", pattern.Exactly(name))
 }

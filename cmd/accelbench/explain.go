@@ -44,7 +44,7 @@ Examples:
   accelbench explain system /opt/new-driver --bench Kernel/fft -o ticket
 
 Exit status: 0 when it ran, whatever it found; 2 for bad usage.`
-	x := &inquiry{cmd: cmd}
+	x := &inquiry{}
 	oldEnv := cmd.Flags().StringArray("old-env", nil, "set `KEY=VALUE` for the old side (repeatable)")
 	newEnv := cmd.Flags().StringArray("new-env", nil, "set `KEY=VALUE` for the new side (repeatable)")
 	x.m, x.output = defineMeasurement(cmd), defineOutput(cmd, tableFormats)
@@ -52,26 +52,27 @@ Exit status: 0 when it ran, whatever it found; 2 for bad usage.`
 	cmd.Flags().Lookup("budget").Usage = "compare the times for at most about this `DURATION`"
 	// It always anonymizes, and never overwrites.
 	cmd.Flags().MarkHidden("anonymize")
+	cmd.Flags().MarkHidden("keep-values")
 	cmd.Flags().MarkHidden("force")
 	return func(std streams, operands []string) error {
 		if len(operands) != 2 || x.m.Pattern == "" {
 			return errors.New("explain needs two drivers and --bench, as in: accelbench explain system /opt/new-driver --bench Alloc/crowded")
 		}
+		x.m.Anonymize = true
 		if err := x.m.prepare(std, operands); err != nil {
 			return err
 		}
 		if err := errors.Join(x.m.Pair(*oldEnv, *newEnv), x.prepare()); err != nil {
 			return err
 		}
-		x.m.Anonymize, x.m.noRoundLog, x.m.SkipSoak = true, true, !strings.Contains(x.m.Pattern, "soak")
+		x.m.noRoundLog, x.m.SkipSoak = true, !strings.Contains(x.m.Pattern, "soak")
 		return interruptible(std, func(ctx context.Context) error { return x.run(ctx, std, operands) })
 	}
 }
 
 // An inquiry is one use of the explain command.
 type inquiry struct {
-	cmd *cobra.Command
-	m   *measurement
+	m *measurement
 	*output
 	reproducers int
 }
@@ -133,7 +134,7 @@ func (x *inquiry) measure(ctx context.Context, std streams, operands []string) (
 		return found, err
 	}
 	if x.dir == "" {
-		q.Next = slices.Concat([]string{"accelbench", "explain"}, operands, givenFlags(x.cmd, "format", "all"), []string{"-o", "ticket"})
+		q.Next = x.m.typed(operands[0], operands[1], "format", "all").Pair("explain", "-o", "ticket")
 	}
 	return report.Explain(q)
 }
@@ -155,7 +156,7 @@ func (x *inquiry) reproduce(ctx context.Context, job *measure.Job, name string) 
 	x.reproducers++
 	r := &evidence.Reproducer{Dir: dir, Missing: result.NotBuilt, Calls: result.Calls}
 	for side, run := range result.Runs {
-		r.Runs[side] = evidence.Run{Ended: run.Ended, Output: run.Output, Seconds: run.NsPerOp / 1e9}
+		r.Runs[side] = evidence.Run{Ended: run.Ended, Output: job.Sides[side].Out.Text(run.Output), Seconds: run.NsPerOp / 1e9}
 	}
 	return r, nil
 }

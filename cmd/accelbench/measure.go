@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/bench/kernel"
@@ -71,6 +69,7 @@ func defineMeasurement(cmd *cobra.Command) *measurement {
 	flags.Var((*decimal)(&m.Plan.Repeats), "repeats", "repeat each reproducibility workload `N` times")
 	flags.BoolVar(&m.Plan.KeepObjects, "keep-objects", false, "store the workloads' outputs, so that compare can give distances in ULP")
 	flags.BoolVar(&m.Anonymize, "anonymize", false, "leave node, user and folder names out of the results")
+	flags.BoolVar(&m.KeepValues, "keep-values", false, "store all arguments and variables, and a failing program's output, though they may hold secrets")
 	flags.BoolVar(&m.force, "force", false, "overwrite existing result files")
 	return m
 }
@@ -113,6 +112,8 @@ func (m *measurement) prepare(std streams, drivers []string) (err error) {
 		return errors.New("--budget must be above zero, such as --budget 30s")
 	case m.cmd.Flags().Changed("timeout") && m.Timeout <= 0:
 		return errors.New("--timeout must be above zero, such as --timeout 30s")
+	case m.Anonymize && m.KeepValues:
+		return errors.New("--keep-values cannot go with --anonymize, nor with explain, whose ticket is always anonymous")
 	case m.cmd.Flags().Changed("repeats") && m.Plan.Repeats < 2:
 		return errors.New("--repeats must be at least 2: a single run has nothing to be compared with")
 	}
@@ -140,22 +141,6 @@ func (m *measurement) prepare(std streams, drivers []string) (err error) {
 		m.Drivers = append(m.Drivers, d)
 	}
 	return nil
-}
-
-// givenFlags returns the flags that the user typed, less those named.
-func givenFlags(cmd *cobra.Command, except ...string) (words []string) {
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		values := []string{f.Value.String()}
-		if list, ok := f.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		for _, value := range values {
-			if !slices.Contains(except, f.Name) {
-				words = append(words, "--"+f.Name+"="+value)
-			}
-		}
-	})
-	return words
 }
 
 // plan waits until no other rank is measuring on this node, and then plans the job.

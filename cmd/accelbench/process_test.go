@@ -46,7 +46,7 @@ func newSession(t *testing.T, line string) *session {
 	s := &session{Cmd: exec.CommandContext(t.Context(), "sh", "-c", "exec "+line), t: t, scratch: t.TempDir()}
 	s.Dir, s.Stdout = t.TempDir(), &s.out
 	// The race detector otherwise sleeps for a second before each exit.
-	s.Env = append(os.Environ(), "TMPDIR="+s.scratch, "GORACE=atexit_sleep_ms=0")
+	s.Env = append(os.Environ(), "TMPDIR="+s.scratch, "ACCELBENCH_KEY=for tests", "GORACE=atexit_sleep_ms=0")
 	s.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return s
 }

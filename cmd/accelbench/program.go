@@ -13,6 +13,7 @@ import (
 // programHelp is part of the help of the commands that compare drivers on a user's program.
 const programHelp = `After "--" comes a program of your own, to measure in place of accelbench's benchmarks: its wall
 time, CPU time and peak memory, any benchmark results that it prints, and whether its output changed.
+Of its arguments, result files keep the names of flags and numbers, unless you give --keep-values.
 
 `
 

@@ -100,7 +100,7 @@ func (e *examiner) gap(err error) string {
 	case errors.Is(err, trace.ErrForbidden):
 		return fmt.Sprintf("Functions and system calls are unknown, because %v.", err)
 	}
-	return fmt.Sprintf("Under %s it did not finish while being examined: %s.", e.Side.Label, e.Side.Out.Clean(worker.FaultOf(err).Describe()))
+	return fmt.Sprintf("Under %s it did not finish while being examined: %s.", e.Side.Label, e.Side.Out.Text(worker.FaultOf(err).Describe()))
 }
 
 func (e *examiner) close() {

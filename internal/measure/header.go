@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,19 +15,23 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/machine"
 	"github.com/accelbench/accelbench/internal/explain/trace"
+	"github.com/accelbench/accelbench/internal/private"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/harness"
 )
 
-var secret = regexp.MustCompile(`TOKEN|SECRET|PASS(WORD|WD|PHRASE|CODE|KEY|_?\d*$)|CREDENTIAL|_KEY|APIKEY|AUTH`)
-
-// IsSecret reports whether a variable's name suggests a credential. Compilers
-// have passes and caches have bypasses, so not every "pass" is a password.
-func IsSecret(key string) bool {
-	return secret.MatchString(strings.ReplaceAll(strings.ToUpper(key), "BYPASS", ""))
+// AnonymousLabels takes private names out of the drivers' labels, and numbers those that are then alike.
+func AnonymousLabels(drivers []Driver) []Driver {
+	drivers = slices.Clone(drivers)
+	for i, d := range drivers {
+		drivers[i].Label = private.AnonymousLabel(d.Label, ThisLaunch().Node)
+	}
+	return DistinctLabels(drivers)
 }
 
-func (j *Job) headers() (headers []record.Header) {
+// headers returns each side's header as it is stored, and the filter for the rest of the files.
+func (j *Job) headers() (*private.Filter, []record.Header) {
+	var headers []record.Header
 	launch := ThisLaunch()
 	shared := record.Header{
 		Method:  harness.Method,
@@ -51,17 +54,12 @@ func (j *Job) headers() (headers []record.Header) {
 		h := shared
 		h.Label, h.Driver = side.Label, cmp.Or(side.Path, system)
 		h.Flags, h.Env = j.Config.flags(), recordedEnv(os.Environ(), side.Env)
-		for _, entry := range side.Env {
-			if key, _, _ := strings.Cut(entry, "="); IsSecret(key) {
-				j.Config.Warning(side.Label + ": " + key + " looks like a secret, so the result file and the command that reproduces a row leave it out")
-			}
-		}
 		if j.Config.Program != nil {
-			j.Config.Program.Describe(&h, j.Config.Anonymize)
+			j.Config.Program.Describe(&h)
 		}
 		headers = append(headers, h)
 	}
-	return headers
+	return private.New(private.Options{Anonymize: j.Config.Anonymize, KeepValues: j.Config.KeepValues, Steers: affectsDrivers}, headers)
 }
 
 // recordedEnv returns the inherited variables that affect drivers, and those that the user set. The whole
@@ -70,15 +68,15 @@ func recordedEnv(inherited, set []string) map[string]string {
 	env := map[string]string{}
 	for i, entry := range slices.Concat(inherited, set) {
 		key, value, _ := strings.Cut(entry, "=")
-		if (i >= len(inherited) || AffectsDrivers(key)) && !IsSecret(key) {
+		if i >= len(inherited) || affectsDrivers(key) && !private.IsSecret(key) {
 			env[key] = value
 		}
 	}
 	return env
 }
 
-// AffectsDrivers reports whether the dynamic loader, or the drivers of any backend, read a variable.
-func AffectsDrivers(key string) bool {
+// affectsDrivers reports whether the dynamic loader, or the drivers of any backend, read a variable.
+func affectsDrivers(key string) bool {
 	prefixes := []string{"LD_PRELOAD=", "LD_LIBRARY_PATH=", "GLIBC_TUNABLES="}
 	for _, b := range backends.All() {
 		if reader, ok := b.(driver.EnvReader); ok {

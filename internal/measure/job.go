@@ -62,8 +62,9 @@ type Config struct {
 	Timeout time.Duration
 
 	// Paired marks the two drivers' files as one comparison. Pair sets it.
-	Paired    bool
-	Anonymize bool
+	Paired bool
+	// Anonymize and KeepValues are as in [private.Options].
+	Anonymize, KeepValues bool
 	// Version is the version of accelbench to record.
 	Version string
 
@@ -84,7 +85,7 @@ const (
 // A Program is the user's own. To the schedule it is one row, whatever rows and findings it writes below that name.
 type Program interface {
 	// Describe adds the program to a file's header.
-	Describe(h *record.Header, anonymize bool)
+	Describe(h *record.Header)
 	// WarmUp runs it once under each driver, before the files are opened. It returns the name of its row, and the time taken.
 	WarmUp(context.Context, *Job) (name string, took time.Duration, err error)
 	// Begin writes what the warm-up showed.
@@ -213,6 +214,9 @@ func (j *Job) openDrivers(ctx context.Context) error {
 	drivers := j.Config.Drivers
 	if len(drivers) == 0 {
 		drivers = []Driver{System}
+	}
+	if j.Config.Anonymize {
+		drivers = AnonymousLabels(drivers)
 	}
 	if j.Config.Paired && wanted == nil {
 		// The system serves every backend, but only what both drivers serve can be compared.

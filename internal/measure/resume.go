@@ -18,9 +18,10 @@ func (j *Job) Resume(old, new *record.Saved) error {
 		return fmt.Errorf("%s and %s are not the two sides of one ab", old.Run.Source, new.Run.Source)
 	}
 	j.saved = []*record.Saved{old, new}
-	for i, header := range j.headers() {
+	_, headers := j.headers()
+	for i, header := range headers {
 		saved := j.saved[i].Run
-		if what := j.Sides[i].differsFrom(saved, header, j.Config.Anonymize); what != "" {
+		if what := j.Sides[i].differsFrom(saved, header); what != "" {
 			return fmt.Errorf("%s was measured with %s; repeat the command that made it, or leave --resume out", saved.Source, what)
 		}
 	}
@@ -69,8 +70,7 @@ func mentions(run *record.Run, name string) bool {
 }
 
 // differsFrom names what a saved run had that the side now lacks, or returns "".
-func (side *Side) differsFrom(saved *record.Run, now record.Header, anonymize bool) string {
-	now, _ = cleanHeader(now, anonymize)
+func (side *Side) differsFrom(saved *record.Run, now record.Header) string {
 	switch {
 	case saved.Method != harness.Method || saved.Tool != now.Tool:
 		return "another release of accelbench"

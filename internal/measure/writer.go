@@ -3,35 +3,29 @@
 package measure
 
 import (
-	"cmp"
 	"io"
-	"os"
-	"os/user"
-	"path/filepath"
-	"regexp"
+	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/private"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/harness"
 )
 
-// A ResultWriter writes one result file. All free text passes through its methods, so
-// that --anonymize applies to all of it.
+// A ResultWriter writes one result file. All free text passes through its methods, and so through the Filter.
 type ResultWriter struct {
 	File *record.Writer
-	// Clean takes out of text what the file must not hold.
-	Clean func(string) string
+	*private.Filter
 }
 
 // OpenFiles gives each side its result file, which start begins. A resumed file only goes on.
 func (j *Job) OpenFiles(start func(io.Writer, record.Header) *record.Writer, files []io.Writer) error {
-	for i, header := range j.headers() {
-		out := &ResultWriter{}
-		header, out.Clean = cleanHeader(header, j.Config.Anonymize)
+	filter, headers := j.headers()
+	for i, header := range headers {
+		out := &ResultWriter{Filter: filter}
 		if j.Sides[i].Out = out; j.saved != nil {
 			out.File = record.ResumeWriter(files[i])
 			continue
@@ -42,45 +36,29 @@ func (j *Job) OpenFiles(start func(io.Writer, record.Header) *record.Writer, fil
 	return j.eachFile((*record.Writer).Flush)
 }
 
-// cleanHeader returns the header as it is stored, and the function that does the same to other text.
-func cleanHeader(header record.Header, anonymize bool) (record.Header, func(string) string) {
-	w := &ResultWriter{Clean: func(text string) string { return text }}
-	if anonymize {
-		w.Clean = anonymizer(header)
-		header.Node, header.Rank = "", ""
-	}
-	header.Driver, header.Env = w.Clean(header.Driver), w.cleanValues(header.Env)
-	for i, flag := range header.Flags {
-		header.Flags[i] = w.Clean(flag)
-	}
-	return header, w.Clean
-}
-
-func (w *ResultWriter) cleanValues(values map[string]string) map[string]string {
-	cleaned := map[string]string{}
-	for key, value := range values {
-		cleaned[key] = w.Clean(value)
-	}
-	return cleaned
-}
-
 func (w *ResultWriter) device(d record.Device) {
-	d.Details, d.Libraries = w.cleanValues(d.Details), slices.Clone(d.Libraries)
+	d.Details, d.Libraries = maps.Clone(d.Details), slices.Clone(d.Libraries)
+	for key, value := range d.Details {
+		d.Details[key] = w.Fact(value)
+	}
 	for i, library := range d.Libraries {
-		d.Libraries[i].Path = w.Clean(library.Path)
+		d.Libraries[i].Path = w.Path(library.Path)
 	}
 	w.File.Device(d)
 }
 
 // Finding records a check's answer.
 func (w *ResultWriter) Finding(f record.Finding) {
-	f.Value, f.Detail = w.Clean(f.Value), w.Clean(f.Detail)
+	f.Value, f.Detail, f.Failed = w.Text(f.Value), w.Text(f.Detail), slices.Clone(f.Failed)
+	for i, item := range f.Failed {
+		f.Failed[i].Reason = w.Text(item.Reason)
+	}
 	w.File.Finding(f)
 }
 
 // Outcome records how a benchmark ended.
 func (w *ResultWriter) Outcome(name string, fault *worker.Fault) {
-	w.File.Outcome(name, fault.Outcome, w.Clean(fault.Reason), w.Clean(fault.Log))
+	w.File.Outcome(name, fault.Outcome, w.Text(fault.Reason), w.Text(fault.Log))
 }
 
 // IsFinding reports whether a fault is the answer of a check rather than a failure to get an answer.
@@ -117,45 +95,4 @@ func (w *ResultWriter) Sample(name string, ops int, metrics []bench.Metric, more
 		}
 	}
 	w.File.Sample(name, ops, values...)
-}
-
-var (
-	// folders matches a path up to its last name. It does not match a benchmark's name, which starts with neither a slash nor a dot.
-	folders = regexp.MustCompile(`(^|[\s=:;,"'(\[])(?:~|\.\.?)?/(?:[^\s/:;,"'()\[\]]*/)*(\S)`)
-	// serial matches the UUID by which NVIDIA's variables name one card.
-	serial = regexp.MustCompile(`(GPU|MIG)-[0-9a-f-]{8,}`)
-)
-
-// anonymizer returns a function that takes node, user and folder names out of text.
-// A file keeps its own name, which says which library it is.
-func anonymizer(header record.Header) func(string) string {
-	// Known folders are replaced first, because the pattern cannot match names that contain spaces.
-	home, _ := os.UserHomeDir()
-	working, _ := os.Getwd()
-	known := []string{home, working, os.TempDir(), filepath.Dir(header.Driver)}
-	slices.SortFunc(known, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, dir := range known {
-		if len(dir) > 1 && filepath.IsAbs(dir) {
-			pairs = append(pairs, dir, "/folder")
-		}
-	}
-	knownFolders := strings.NewReplacer(pairs...)
-
-	host, _ := os.Hostname()
-	shortHost, _, _ := strings.Cut(host, ".")
-	names := []string{host, header.Node, shortHost, os.Getenv("USER")}
-	if account, err := user.Current(); err == nil {
-		names = append(names, account.Username)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
-	for i, name := range names {
-		names[i] = regexp.QuoteMeta(name)
-	}
-	identity := regexp.MustCompile(`\b(` + cmp.Or(strings.Join(names, "|"), "localhost") + `)\b`)
-
-	return func(text string) string {
-		text = folders.ReplaceAllString(knownFolders.Replace(text), "$1$2")
-		return identity.ReplaceAllString(serial.ReplaceAllString(text, "$1-anonymous"), "anonymous")
-	}
 }

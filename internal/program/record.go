@@ -132,10 +132,10 @@ func (s *side) record(r *Result, files []digest) {
 	s.recordPrinted(r)
 
 	names := s.outputNames()
-	s.recordOutput(names[0], r.Stdout.Digest(), strconv.FormatInt(r.Stdout.Size, 10)+" bytes")
+	s.recordOutput(names[0], s.driver.Out.Digest(r.Stdout.Digest(), r.Stdout.Text()), strconv.FormatInt(r.Stdout.Size, 10)+" bytes")
 	for i, file := range files {
 		if file.err != nil {
-			s.driver.Out.Finding(record.Finding{Name: names[1+i], Status: record.Fail, Value: "not written", Detail: s.private(file.err.Error())})
+			s.driver.Out.Finding(record.Finding{Name: names[1+i], Status: record.Fail, Value: "not written", Detail: s.driver.Out.Printed(file.err.Error())})
 		} else {
 			s.recordOutput(names[1+i], file.sum, strconv.FormatInt(file.size, 10)+" bytes")
 		}
@@ -179,24 +179,16 @@ func (s *side) recordFault(r *Result) {
 	}
 }
 
-// end records a row's outcome once. The log is shown to the user even where it is not stored.
+// end records a row's outcome once. The reason must be fit to store. The log is shown to the user even where it is not stored.
 func (s *side) end(name string, outcome record.Outcome, reason, log string) {
 	if s.ended[name] {
 		return
 	}
 	s.ended[name] = true
-	s.driver.Out.Outcome(name, &worker.Fault{Outcome: outcome, Reason: reason, Log: s.private(log)})
+	s.driver.Out.File.Outcome(name, outcome, reason, s.driver.Out.Printed(log))
 	if outcome.Bad() {
 		s.config.Warning(fmt.Sprintf("%s: %s: %s: %s", s.driver.Label, name, outcome, (&worker.Fault{Reason: reason, Log: log}).Describe()))
 	}
-}
-
-// private drops text that came from the program or its arguments from an anonymized file, since it may repeat a secret.
-func (s *side) private(text string) string {
-	if s.config.Anonymize {
-		return ""
-	}
-	return text
 }
 
 // printed returns the benchmark results in the program's output, by the name of their row.
@@ -209,9 +201,9 @@ func (s *side) printed(r *Result) map[string][]record.Result {
 		for _, result := range run.Results {
 			name := s.name
 			if severalPackages {
-				name += "/package=" + namePart(result.Package)
+				name += "/package=" + namePart(s.driver.Out.PrintedName(result.Package))
 			}
-			if name += "/bench=" + result.Name; !result.Advisory {
+			if name += "/bench=" + s.driver.Out.PrintedName(result.Name); !result.Advisory {
 				rows[name] = append(rows[name], result)
 			}
 		}
@@ -226,7 +218,7 @@ func (s *side) recordPrinted(r *Result) {
 		var metrics []bench.Metric
 		for _, result := range rows[name] {
 			if result.Outcome != record.OK {
-				s.end(name, result.Outcome, s.private(result.Reason), "")
+				s.end(name, result.Outcome, s.driver.Out.Printed(result.Reason), "")
 				continue
 			}
 			if result.HigherIsBetter {
@@ -260,33 +252,17 @@ func (s *side) recordOutput(name, digest, size string) {
 	case h.runs > 2:
 		return
 	}
-	s.driver.Out.Finding(finding)
+	// These are accelbench's own words, which a word of the program's arguments must not change.
+	s.driver.Out.File.Finding(finding)
 }
 
-// Describe adds the program to a header. Arguments and variables may hold secrets, so an anonymized
-// file has neither, apart from the variables that steer drivers. Any other file hides those named like a secret.
-func (p *Program) Describe(h *record.Header, anonymize bool) {
-	argv := slices.Clone(p.Argv)
-	if anonymize {
-		h.Command = []string{filepath.Base(argv[0])}
-		maps.DeleteFunc(h.Env, func(key, _ string) bool { return !measure.AffectsDrivers(key) })
-		return
-	}
+// Describe adds the program to a header, which is filtered afterwards.
+func (p *Program) Describe(h *record.Header) {
+	h.Command = p.Argv
 	for _, m := range p.Metrics {
 		h.Flags = append(h.Flags, "--metric="+m.Text)
 	}
 	for _, path := range p.Files {
 		h.Flags = append(h.Flags, "--check-file="+path)
 	}
-	const hidden = "(hidden)"
-	for i, arg := range p.Argv {
-		switch name, _, hasValue := strings.Cut(arg, "="); {
-		case !measure.IsSecret(strings.ReplaceAll(name, "-", "_")):
-		case hasValue:
-			argv[i] = name + "=" + hidden
-		case strings.HasPrefix(arg, "-") && i+1 < len(argv):
-			argv[i+1] = hidden
-		}
-	}
-	h.Command = argv
 }

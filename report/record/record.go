@@ -45,7 +45,7 @@ type Header struct {
 	Rank string `json:"rank,omitempty"`
 	// Flags are those of the command's flags that reproducing a row needs, such as "--full".
 	Flags []string `json:"flags,omitempty"`
-	// Command is the user's program with its arguments, in a run that measured one. An anonymized run leaves the arguments out.
+	// Command is the user's program with its arguments, in a run that measured one. Here, in Flags and in Env, a value may be [Hidden].
 	Command []string `json:"command,omitempty"`
 	// Pair is shared by runs that were made in lock-step. In those runs,
 	// sample i of a row on one side was taken beside sample i on the other.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/accelbench/accelbench/report/wrap"
 )
@@ -125,22 +124,11 @@ func (doc *Document) briefBlocks() []Block {
 		}
 		blocks = append(blocks, Paragraph(p.rest(shown)))
 	}
-	if len(doc.Next.Command) > 0 {
-		blocks = append(blocks, Paragraph(doc.Next.Purpose+":"), Code(ShellLine(doc.Next.Command)))
+	if line := wrap.ShellLine(doc.Next.Command); line != "" {
+		blocks = append(blocks, Paragraph(doc.Next.Purpose+":"), Code(line))
 	}
 	if len(blocks) > 0 && len(doc.Summary) > 0 {
 		blocks = append(blocks, Paragraph("In detail:"))
 	}
 	return slices.DeleteFunc(blocks, Block.Empty)
 }
-
-// ShellLine quotes words for a POSIX shell, since they come from files that others wrote.
-func ShellLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = quote(word)
-	}
-	return strings.Join(quoted, " ")
-}
-
-func quote(word string) string { return wrap.Quote(OneLine(word)) }

@@ -107,26 +107,11 @@ func (s *screen) part(p Part, shown int) []string {
 	return lines
 }
 
-// command breaks the next step's command with backslashes, so that it can still be pasted into a shell.
+// command returns the next step, if its command can be pasted into a shell.
 func (s *screen) command() []string {
-	if len(s.doc.Next.Command) == 0 {
+	command := wrap.ShellLines(s.doc.Next.Command, s.columns)
+	if command == nil {
 		return nil
 	}
-	const indent, more = "    ", ` \`
-	lines, line := append([]string{""}, s.sentence(s.doc.Next.Purpose+":", "")...), " "
-	for _, word := range s.doc.Next.Command {
-		if line += " "; wrap.Width(line+quote(word)+more) > s.columns {
-			lines, line = append(lines, line+`\`), indent
-		}
-		// A shell joins the pieces of a word that a backslash continues in the first column.
-		for wrap.Width(line+quote(word)+more) > s.columns {
-			piece := []rune(word)[:min(wrap.Width(word), s.columns)]
-			for wrap.Width(line+quote(string(piece))+more) > s.columns {
-				piece = piece[:len(piece)-1]
-			}
-			lines, line, word = append(lines, line+quote(string(piece))+`\`), "", string([]rune(word)[len(piece):])
-		}
-		line += quote(word)
-	}
-	return append(lines, line)
+	return slices.Concat([]string{""}, s.sentence(s.doc.Next.Purpose+":", ""), command)
 }

@@ -3,7 +3,6 @@ package page
 import (
 	"fmt"
 	"math/rand/v2"
-	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -58,18 +57,6 @@ func TestAnyDocumentFitsAndCountsWhatItLeavesOut(t *testing.T) {
 				t.Fatalf("seed %d: wider than %d: %s", seed, columns, line)
 			}
 		}
-	}
-}
-
-func TestAWrappedCommandCanBePasted(t *testing.T) {
-	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip(err)
-	}
-	words := []string{"short", strings.Repeat("it's $HOME/", 12), strings.Repeat("plain/", 20), "a b"}
-	s := screen{doc: &Document{Next: Step{"Next", append([]string{"printf", "%s,"}, words...)}}, columns: minColumns}
-	got, err := exec.Command("sh", "-c", strings.Join(s.command()[2:], "\n")).Output()
-	if want := strings.Join(words, ",") + ","; err != nil || string(got) != want {
-		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/pattern"
+	"github.com/accelbench/accelbench/report/suggest"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -203,31 +204,27 @@ func (v *View) undecidedText() string {
 // nextStep returns the one command that would tell the user most.
 func (v *View) nextStep() page.Step {
 	old, new := v.old[0], v.new[0]
-	drivers := slices.Concat([]string{cmp.Or(old.Driver, "system"), cmp.Or(new.Driver, "system")},
-		assignments(old.Env, "--old-env"), assignments(new.Env, "--new-env"), new.Flags)
+	setup := suggest.Recorded(old, new)
 	// Two runs of one DRIVER, taken before and after an upgrade, cannot be loaded side by side.
-	loadable := old.Format > 0 && new.Format > 0 && (v.Method == verdict.Paired || drivers[0] != drivers[1])
-	loadable = loadable && len(new.Command) == 0 // These commands would leave out the user's program.
-	command := func(name string, rest ...string) []string {
-		return slices.Concat([]string{"accelbench", name}, drivers, rest)
-	}
+	loadable := old.Format > 0 && new.Format > 0 && (v.Method == verdict.Paired || setup.Old.Driver != setup.New.Driver)
+	loadable = loadable && len(new.Command) == 0 // These commands are for accelbench's own benchmarks.
 	groups := v.groups()
 	if len(groups) > 0 && groups[0].Fails {
 		worst := groups[0].Items[0]
 		if loadable && worst.Verdict == verdict.Slower {
-			return page.Step{Purpose: "To see why the worst one changed", Command: command("explain", "--bench", v.selecting(worst.Name))}
+			return page.Step{Purpose: "To see why the worst one changed", Command: setup.Pair("explain", "--bench", v.selecting(worst.Name))}
 		}
 		failures := v.failures()
 		at := slices.IndexFunc(failures, func(f failure) bool { return f.Name == worst.Name })
-		return page.Step{Purpose: "To run the worst one again", Command: v.reproduce(failures[at])}
+		return v.stepFor(failures[at])
 	}
 	if !loadable || v.Method == verdict.Paired || len(v.Unresolved) == 0 {
 		return page.Step{}
 	}
-	step := page.Step{Purpose: "To decide the rest, measure both drivers side by side", Command: command("ab")}
+	step := page.Step{Purpose: "To decide the rest, measure both drivers side by side", Command: setup.Pair("ab")}
 	if at := slices.IndexFunc(groups, isUnconfirmed); at >= 0 {
 		cases := view.Distinct(view.Map(groups[at].Names(), func(name string) string { return v.selecting(record.CaseOf(name)) }))
-		step.Purpose, step.Command = "To confirm the worst, measure both drivers side by side", command("ab", "--bench", view.Join("|", cases...))
+		step.Purpose, step.Command = "To confirm the worst, measure both drivers side by side", setup.Pair("ab", "--bench", view.Join("|", cases...))
 	}
 	return step
 }

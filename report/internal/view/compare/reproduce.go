@@ -2,71 +2,89 @@ package compare
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/accelbench/accelbench/report/internal/page"
-	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/record/pattern"
+	"github.com/accelbench/accelbench/report/suggest"
 	"github.com/accelbench/accelbench/report/verdict"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 // reproduction gives the command that measures each regression again.
 func (v *View) reproduction() []page.Block {
-	commands := view.Distinct(view.Map(v.failures(), func(f failure) string { return page.ShellLine(v.reproduce(f)) }))
-	commands = view.Filter(commands, func(command string) bool { return command != "" })
+	failures := v.failures()
+	all := view.Distinct(view.Map(failures, func(f failure) string { return wrap.ShellLine(v.reproduce(f)) }))
+	commands := view.Filter(all, func(command string) bool { return command != "" })
 	blocks := []page.Block{page.Code(strings.Join(commands, "\n"))}
 	if len(commands) > 0 && v.Method != verdict.Paired {
 		blocks = append(blocks, page.Paragraph("These measure the new side. Repeat them on the old side, and compare the two."))
 	}
+	if len(failures) > 0 && len(commands) == 0 && v.new[0].Format > 0 {
+		blocks = append(blocks, page.Paragraph("Repeat the command that made these files. They leave out part of it, or it cannot be shown exactly."))
+	}
 	return blocks
 }
 
-// reproduce returns the command that measures f again, or nil if the results came from an unknown tool.
+func (v *View) runsOf(f failure) (old, new *record.Run) {
+	return cmp.Or(f.old, v.old[0]), cmp.Or(f.new, v.new[0])
+}
+
+// reproduce returns the command that measures f again, or nil if that is not known.
 func (v *View) reproduce(f failure) []string {
-	old, new := cmp.Or(f.old, v.old[0]), cmp.Or(f.new, v.new[0])
-	var command []string
+	old, new := v.runsOf(f)
 	switch {
 	case new.Format == 0 && f.Package != "":
 		return []string{"go", "test", "-run", "^$", "-bench", pattern.Exactly("Benchmark" + f.Name), "-count", "10", f.Package}
 	case new.Format == 0:
 		return nil
-	case v.Method == verdict.Paired:
-		command = []string{"accelbench", "ab", cmp.Or(old.Driver, "system"), cmp.Or(new.Driver, "system")}
-		command = slices.Concat(command, assignments(old.Env, "--old-env"), assignments(new.Env, "--new-env"))
-		// With another threshold, ab would stop at another time and might give another verdict.
-		if v.Threshold != verdict.DefaultThreshold {
-			command = append(command, "--threshold", strconv.FormatFloat(100*v.Threshold, 'g', 6, 64))
-		}
-	default:
-		command = []string{"accelbench", "run", "--driver", cmp.Or(new.Driver, "system")}
-		if len(new.Env) > 0 {
-			command = slices.Concat([]string{"env"}, assignments(new.Env), command)
-		}
 	}
-	command = append(command, slices.DeleteFunc(slices.Clone(new.Flags), pool.IsBackendFlag)...)
+	setup := suggest.Recorded(old, new).Keeping(func(flag string) bool { return flag != "backend" })
+	var more []string
 	if backend := record.Key(f.Name, "backend"); backend != "" {
-		command = append(command, "--backend", backend)
+		more = append(more, "--backend", backend)
 	}
-	if len(new.Command) > 0 {
-		return slices.Concat(command, []string{"--"}, new.Command)
+	if len(setup.Program) == 0 && !harness.IsLoad(f.Name) {
+		more = append(more, "--bench", pattern.Exactly(f.Name))
 	}
-	if harness.IsLoad(f.Name) {
-		return command
+	if v.Method != verdict.Paired {
+		return setup.Single("run", more...)
 	}
-	return append(command, "--bench", pattern.Exactly(f.Name))
+	// With another threshold, ab would stop at another time and might give another verdict.
+	if v.Threshold != verdict.DefaultThreshold {
+		more = append(more, "--threshold", strconv.FormatFloat(100*v.Threshold, 'g', 6, 64))
+	}
+	return setup.Pair("ab", more...)
 }
 
-// assignments returns KEY=VALUE for each variable, with the flag, if there is one, before each.
-func assignments(env map[string]string, flag ...string) []string {
-	var words []string
-	for _, key := range slices.Sorted(maps.Keys(env)) {
-		words = append(append(words, flag...), key+"="+env[key])
+// fuzzed are the backends that take kernels as source, which fuzz needs in order to reduce one.
+var fuzzed = []string{"opencl", "hip", "host"}
+
+// stepFor returns what helps most with a failure that is not a slowdown to explain.
+func (v *View) stepFor(f failure) page.Step {
+	old, new := v.runsOf(f)
+	backend, failedBefore := record.Key(f.Name, "backend"), failedSeeds(old, f.Name)
+	seeds := view.Filter(failedSeeds(new, f.Name), func(seed string) bool { return !slices.Contains(failedBefore, seed) })
+	if len(seeds) == 0 || !slices.Contains(fuzzed, backend) {
+		return page.Step{Purpose: "To run the worst one again", Command: v.reproduce(f)}
 	}
-	return words
+	setup := suggest.Recorded(old, new).Keeping(func(flag string) bool { return flag == "device" })
+	return page.Step{Purpose: "To reduce the first kernel that broke, and write its reproducer", Command: setup.Single("fuzz", "--backend", backend, "--seed", seeds[0])}
+}
+
+// failedSeeds returns the generated kernels that a run's finding lists as failed.
+func failedSeeds(run *record.Run, name string) (seeds []string) {
+	for _, finding := range run.Findings {
+		for _, item := range finding.Failed {
+			if seed, ok := strings.CutPrefix(item.Name, "seed "); ok && finding.Name == name {
+				seeds = append(seeds, seed)
+			}
+		}
+	}
+	return seeds
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/pattern"
+	"github.com/accelbench/accelbench/report/suggest"
+	"github.com/accelbench/accelbench/report/wrap"
 )
 
 // ticket is for a vendor who has never seen accelbench. It holds no paths or node names, provided that the runs are anonymized.
@@ -78,8 +80,12 @@ func (e *explanation) howToReproduce(r *result) []page.Block {
 			}
 		}
 	}
-	command := slices.Concat([]string{"accelbench", "explain", "OLD_DRIVER", "NEW_DRIVER", "--bench", pattern.Exactly(r.name)}, e.New.Flags)
-	return append(blocks, page.Paragraph("With accelbench, and the variables under Environment:"), page.Code(page.ShellLine(command)))
+	// The vendor has the drivers in other places.
+	setup := suggest.Setup{Old: suggest.Side{Driver: "OLD_DRIVER"}, New: suggest.Side{Driver: "NEW_DRIVER"}, Flags: e.New.Flags}
+	if line := wrap.ShellLine(setup.Pair("explain", "--bench", pattern.Exactly(r.name))); line != "" {
+		blocks = append(blocks, page.Paragraph("With accelbench, and the variables under Environment:"), page.Code(line))
+	}
+	return blocks
 }
 
 func (e *explanation) environment() *page.Table {
