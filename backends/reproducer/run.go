@@ -27,7 +27,7 @@ type Result struct {
 	Runs []Run
 }
 
-// A Run is what a reproducer did on one driver. Its texts hold no local path or node name.
+// A Run is what a reproducer did on one driver.
 type Run struct {
 	Label, Output string
 	// Exit is the exit status, or -1 if the program did not end by itself or did not run on this driver.
@@ -43,7 +43,7 @@ type Run struct {
 // buildLimit leaves room for a large kernel that is compiled into the program.
 const buildLimit = 2 * time.Minute
 
-// Build runs make in dir. Its error holds no local path.
+// Build runs make in dir.
 func Build(ctx context.Context, dir string) error {
 	output, err := execute(ctx, dir, append(os.Environ(), "MAKEFLAGS=", "LC_ALL=C"), buildLimit, "make", "-s")
 	if err == nil {
@@ -53,7 +53,7 @@ func Build(ctx context.Context, dir string) error {
 	if complaint := regexp.MustCompile(`(?m)^.*(error|cannot find|undefined|No such file|not found).*`).FindString(output); complaint != "" {
 		err = errors.New(complaint)
 	}
-	return errors.New(anonymous(err.Error()))
+	return err
 }
 
 var (
@@ -65,7 +65,7 @@ var (
 func Execute(ctx context.Context, dir string, env []string, limit time.Duration, args ...string) Run {
 	log := filepath.Join(dir, "libraries")
 	output, err := execute(ctx, dir, slices.Concat(env, []string{"LD_DEBUG=files", "LD_DEBUG_OUTPUT=" + log}), limit, "./repro", args...)
-	run := Run{Output: anonymous(output), Ended: "passed"}
+	run := Run{Output: output, Ended: "passed"}
 	var exit *exec.ExitError
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
@@ -77,7 +77,7 @@ func Execute(ctx context.Context, dir string, env []string, limit time.Duration,
 	case exit != nil:
 		run.Exit, run.Ended = -1, "crashed: "+err.Error()
 	case err != nil:
-		run.Exit, run.Ended = -1, "did not run: "+anonymous(err.Error())
+		run.Exit, run.Ended = -1, "did not run: "+err.Error()
 	}
 	if match := printedTime.FindStringSubmatch(output); match != nil {
 		run.NsPerOp, _ = strconv.ParseFloat(match[1], 64)
@@ -109,15 +109,4 @@ func execute(ctx context.Context, dir string, env []string, limit time.Duration,
 		err = ctx.Err()
 	}
 	return strings.TrimSpace(string(output)), err
-}
-
-var folders = regexp.MustCompile(`(?m)(^|[\s"'=:(\[])(/[^\s/"']+)+/`)
-
-// anonymous removes the folders of absolute paths, and this node's name.
-func anonymous(text string) string {
-	text = folders.ReplaceAllString(text, "$1")
-	if node, _ := os.Hostname(); node != "" {
-		text = regexp.MustCompile(`\b`+regexp.QuoteMeta(node)+`\b`).ReplaceAllString(text, "NODE")
-	}
-	return text
 }

@@ -154,9 +154,10 @@ func (x *inquiry) reproduce(ctx context.Context, job *measure.Job, name string) 
 		return nil, err
 	}
 	x.reproducers++
-	r := &evidence.Reproducer{Dir: dir, Missing: result.NotBuilt, Calls: result.Calls}
+	filtered := job.Sides[0].Out.Text
+	r := &evidence.Reproducer{Dir: dir, Missing: filtered(result.NotBuilt), Calls: result.Calls}
 	for side, run := range result.Runs {
-		r.Runs[side] = evidence.Run{Ended: run.Ended, Output: job.Sides[side].Out.Text(run.Output), Seconds: run.NsPerOp / 1e9}
+		r.Runs[side] = evidence.Run{Ended: filtered(run.Ended), Output: filtered(run.Output), Seconds: run.NsPerOp / 1e9}
 	}
 	return r, nil
 }

@@ -37,6 +37,7 @@ func (j *Job) OpenFiles(start func(io.Writer, record.Header) *record.Writer, fil
 }
 
 func (w *ResultWriter) device(d record.Device) {
+	d.Name, d.Driver = w.Fact(d.Name), w.Fact(d.Driver) // A driver may be named after its file.
 	d.Details, d.Libraries = maps.Clone(d.Details), slices.Clone(d.Libraries)
 	for key, value := range d.Details {
 		d.Details[key] = w.Fact(value)
