@@ -125,7 +125,8 @@ func (r *reader) readBanner() error {
 		r.line++
 		words = strings.Fields(strings.ToLower(r.lines.Text()))
 	}
-	if len(words) != 5 || words[0] != "%%matrixmarket" {
+	// Some large collections write the banner with one percent sign.
+	if len(words) != 5 || words[0] != "%%matrixmarket" && words[0] != "%matrixmarket" {
 		const example = "%%MatrixMarket matrix coordinate real general"
 		return fmt.Errorf("a Matrix Market file starts with a line such as %q, not %.60q; unpack an archive first", example, r.lines.Text())
 	}

@@ -41,6 +41,7 @@ func TestSpellingsOfOneMatrix(t *testing.T) {
 		"tabs":            strings.ReplaceAll(general, " ", " \t"),
 		"capitals":        strings.ToUpper(general),
 		"no last newline": strings.TrimSpace(general),
+		"one percent":     general[1:],
 		"BOM":             "\ufeff" + general,
 		"UTF-16":          utf16,
 		"Fortran":         strings.Replace(general, "e3", "D+03", 1),
