@@ -46,6 +46,8 @@ type Selection struct {
 	Env []string
 	// Library is the driver's file. The run checks that the worker has loaded it once the device is open.
 	Library string
+	// Err, if set, says why a loader would misread Env, as it does a path with a colon. The driver is then refused.
+	Err error
 }
 
 // Options are the user's choices that are passed to a backend.

@@ -37,11 +37,12 @@ func (backend) Locate(path string) (driver.Selection, bool) {
 	if !ok {
 		return driver.Selection{}, false
 	}
-	env := []string{"LD_PRELOAD=" + library}
-	if strings.Contains(library, " ") { // a space separates LD_PRELOAD's entries, but not LD_LIBRARY_PATH's
-		env = []string{"LD_PRELOAD=" + filepath.Base(library), "LD_LIBRARY_PATH=" + filepath.Dir(library)}
+	if folder, name := filepath.Dir(library), filepath.Base(library); strings.Contains(folder, " ") {
+		// A space separates LD_PRELOAD's entries, but not LD_LIBRARY_PATH's.
+		err := cmp.Or(dl.Listable(dl.PreloadSeparators, name), dl.Listable(dl.FolderSeparators, folder))
+		return driver.Selection{Env: []string{"LD_PRELOAD=" + name, "LD_LIBRARY_PATH=" + folder}, Library: library, Err: err}, true
 	}
-	return driver.Selection{Env: env, Library: library}, true
+	return driver.Selection{Env: []string{"LD_PRELOAD=" + library}, Library: library, Err: dl.Listable(dl.PreloadSeparators, library)}, true
 }
 
 // Devices lists the one device, the CPU.

@@ -50,7 +50,12 @@ func (*backend) Locate(path string) (driver.Selection, bool) {
 	find := func(symbol, file string) (string, bool) { return dl.Find(path, symbol, libraryPatterns(file)...) }
 	// The driver finds its compiler, and the worker its loader, by name.
 	selection := func(library string, env ...string) (driver.Selection, bool) {
-		return driver.Selection{Library: library, Env: append(env, "LD_LIBRARY_PATH="+filepath.Dir(library))}, true
+		folder := filepath.Dir(library)
+		err := dl.Listable(dl.FolderSeparators, folder)
+		if err == nil && env != nil {
+			err = dl.Listable(",", library)
+		}
+		return driver.Selection{Library: library, Env: append(env, "LD_LIBRARY_PATH="+folder), Err: err}, true
 	}
 	if library, ok := find(driverSymbol, "libze_intel_gpu*.so*"); ok && !isLoader(library) {
 		return selection(library, driversVariable+"="+library)

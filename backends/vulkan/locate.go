@@ -51,6 +51,7 @@ func (*backend) Locate(path string) (driver.Selection, bool) {
 		selection.Library = ""
 	}
 	selection.Env = manifestEnv(manifests...)
+	selection.Err = cmp.Or(dl.Listable(":", manifests...), dl.Listable(dl.FolderSeparators, folders...))
 	if len(folders) > 0 {
 		selection.Env = append(selection.Env, "LD_LIBRARY_PATH="+strings.Join(folders, ":"))
 	}

@@ -55,6 +55,11 @@ func ParseDriver(text string) (Driver, error) {
 	if len(d.Backends()) == 0 {
 		return d, fmt.Errorf("%s %w; %s", path, ErrNoDriver, hint)
 	}
+	for _, b := range backends.All() {
+		if selection, _ := d.Locate(b); selection.Err != nil {
+			return Driver{}, fmt.Errorf("driver %q: %w", path, selection.Err)
+		}
+	}
 	return d, nil
 }
 

@@ -98,7 +98,8 @@ func (v *Vendor) Locate(path string) (driver.Selection, bool) {
 	for _, s := range []Search{v.Runtime, v.Compiler, {Symbol: v.Runtime.Symbol, Patterns: v.Stubs}} {
 		if file, ok := dl.Find(path, s.Symbol, s.Patterns...); ok {
 			// These libraries load their JIT compiler, built-ins and code object manager by name.
-			return driver.Selection{Library: file, Env: []string{"LD_LIBRARY_PATH=" + filepath.Dir(file)}}, true
+			folder := filepath.Dir(file)
+			return driver.Selection{Library: file, Env: []string{"LD_LIBRARY_PATH=" + folder}, Err: dl.Listable(dl.FolderSeparators, folder)}, true
 		}
 	}
 	return driver.Selection{}, false
