@@ -84,6 +84,9 @@ type Point struct {
 	Check func(Env) (record.Finding, error)
 	// Peer sets up this point's side in a second process.
 	Peer func(Env) (Handler, error)
+	// Vet, if set, tries an input of the user's before anything is measured. If it fails on every driver, the
+	// run is refused with its error. It also stands for the points that follow, whose names extend this one's.
+	Vet func(Env) error
 }
 
 // A Loop does about n operations and checks their results. It leaves no thread or

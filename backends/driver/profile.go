@@ -48,8 +48,11 @@ type NativeProgram struct {
 	Args   []Argument
 }
 
-// An Argument has exactly one field set: a buffer, the bytes of a scalar, or a size of local memory.
+// An Argument is one of three: a buffer, the bytes of a scalar, or a size of local memory.
 type Argument struct {
+	// Type is the scalar type of the value or of the elements, in the API's language. If set, it is held against the kernel's own.
+	Type string
+
 	Buffer     *Buffer
 	Value      []byte
 	LocalBytes uint64

@@ -123,7 +123,7 @@ func (k *kernel) compile(entry, flags string) error {
 	}
 	var status C.int32_t
 	k.kernel = C.clCreateKernel(k.program, cString(entry), &status)
-	return check("clCreateKernel", status)
+	return check("clCreateKernel of "+entry, status)
 }
 
 func (k *kernel) Launch(memory *driver.Memory, buffer *driver.Buffer, groups uint32, args [4]uint32) error {

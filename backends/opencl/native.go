@@ -29,7 +29,10 @@ func (d *device) BuildNative(p driver.NativeProgram) (_ driver.NativeKernel, err
 	}
 	defer restoreSignals(signals.Save(), &err)
 	if err = n.built.loadSource(p.Source); err == nil {
-		err = n.built.compile(p.Entry, "-cl-kernel-arg-info "+p.Flags)
+		err = n.built.compile(p.Entry, flagsOf(p))
+	}
+	if err == nil {
+		err = n.checkArguments(p)
 	}
 	if err == nil {
 		err = n.setArguments(p.Args)
@@ -47,43 +50,20 @@ func sizes(values []uint64) (converted []C.size_t) {
 	return converted
 }
 
+func flagsOf(p driver.NativeProgram) string { return "-cl-kernel-arg-info " + p.Flags }
+
 func (n *nativeKernel) setArguments(args []driver.Argument) error {
-	handle := n.built.kernel
-	count := infoQuery(func(room C.size_t, value unsafe.Pointer, size *C.size_t) C.int32_t {
-		return C.clGetKernelInfo(handle, C.CL_KERNEL_NUM_ARGS, room, value, size)
-	}).number()
-	if count != uint64(len(args)) {
-		return fmt.Errorf("the kernel takes %d arguments, and %d are described", count, len(args))
-	}
-	const buffer, scalar, local = "a buffer", "a scalar", "local memory"
 	for i, arg := range args {
-		index := C.uint32_t(i)
-		given, set := buffer, func() C.int32_t {
-			return C.ab_cl_set_buffer(n.memory, handle, index, (*C.ab_buffer)(unsafe.Pointer(arg.Buffer)))
+		var status C.int32_t
+		switch handle, index := n.built.kernel, C.uint32_t(i); {
+		case arg.Value != nil:
+			status = C.clSetKernelArg(handle, index, C.size_t(len(arg.Value)), unsafe.Pointer(&arg.Value[0]))
+		case arg.LocalBytes != 0:
+			status = C.clSetKernelArg(handle, index, C.size_t(arg.LocalBytes), nil)
+		default:
+			status = C.ab_cl_set_buffer(n.memory, handle, index, (*C.ab_buffer)(unsafe.Pointer(arg.Buffer)))
 		}
-		if arg.Value != nil {
-			given, set = scalar, func() C.int32_t {
-				return C.clSetKernelArg(handle, index, C.size_t(len(arg.Value)), unsafe.Pointer(&arg.Value[0]))
-			}
-		} else if arg.LocalBytes != 0 {
-			given, set = local, func() C.int32_t { return C.clSetKernelArg(handle, index, C.size_t(arg.LocalBytes), nil) }
-		}
-		// A driver would take a scalar of eight bytes for a buffer's handle, and crash.
-		wanted := buffer
-		switch infoQuery(func(room C.size_t, value unsafe.Pointer, size *C.size_t) C.int32_t {
-			return C.clGetKernelArgInfo(handle, index, C.CL_KERNEL_ARG_ADDRESS_QUALIFIER, room, value, size)
-		}).number() {
-		case 0: // The driver does not say.
-			wanted = given
-		case C.CL_KERNEL_ARG_ADDRESS_PRIVATE:
-			wanted = scalar
-		case C.CL_KERNEL_ARG_ADDRESS_LOCAL:
-			wanted = local
-		}
-		if given != wanted {
-			return fmt.Errorf("argument %d of the kernel is %s, and is described as %s", i, wanted, given)
-		}
-		if err := check(fmt.Sprintf("setting argument %d", i), set()); err != nil {
+		if err := check(fmt.Sprintf("setting argument %d", i), status); err != nil {
 			return err
 		}
 	}
@@ -94,7 +74,7 @@ func (n *nativeKernel) Run() error {
 	if err := n.built.prepare(n.memory); err != nil {
 		return err
 	}
-	return errors.Join(n.built.enqueue(n.built.device.queue, n.items), n.built.Wait())
+	return errors.Join(n.explainLaunch(n.built.enqueue(n.built.device.queue, n.items)), n.built.Wait())
 }
 
 func (n *nativeKernel) Time() (time.Duration, error) {

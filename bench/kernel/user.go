@@ -13,7 +13,6 @@ import (
 	"github.com/accelbench/accelbench/bench/internal/repeats"
 	"github.com/accelbench/accelbench/bench/internal/userkernel"
 	"github.com/accelbench/accelbench/report/record"
-	"github.com/accelbench/accelbench/report/record/bits"
 )
 
 func init() {
@@ -56,8 +55,8 @@ func userPoints(plan bench.Plan) (points []bench.Point) {
 		// A worker of its own keeps a kernel that writes out of bounds from harming others.
 		u := userKernel{k, plan}
 		points = append(points,
-			bench.Point{Keys: userKeys(k), Unsupported: unsupported, Alone: true, Time: u.time},
-			bench.Point{Keys: userKeys(k) + "/check=bits", Unsupported: unsupported, Alone: true, Check: u.checkBits, Peer: u.serveRuns})
+			bench.Point{Keys: userKeys(k), Unsupported: unsupported, Alone: true, Time: u.time, Vet: u.vet},
+			bench.Point{Keys: userKeys(k) + "/check=bits", Unsupported: unsupported, Alone: true, Check: u.checkBits, Peer: u.serveRuns, Vet: u.vet})
 	}
 	return points
 }
@@ -70,14 +69,9 @@ type userKernel struct {
 // A loadedUserKernel is a user's kernel on the device.
 type loadedUserKernel struct {
 	kernel  driver.NativeKernel
-	memory  *driver.Memory
-	outputs []userOutput
-}
-
-type userOutput struct {
-	name, element string
-	buffer        *driver.Buffer
-	initial       []byte
+	outputs []*userOutput
+	// keep asks for the data of outputs, however large.
+	keep bool
 }
 
 func (u userKernel) load(env bench.Env) (l loadedUserKernel, err error) {
@@ -92,27 +86,37 @@ func (u userKernel) load(env bench.Env) (l loadedUserKernel, err error) {
 	if err := dispatch.Fits(env.Device().Info(), total); err != nil {
 		return l, err
 	}
+	options, err := u.Options()
+	if err != nil {
+		return l, err
+	}
+	var memory *driver.Memory
 	args := make([]driver.Argument, len(u.Args))
 	for i, a := range u.Args {
+		args[i].Type = a.Type
 		switch {
 		case a.Value != "":
 			args[i].Value = a.Content(i)
 		case a.Local:
 			args[i].LocalBytes = a.Size()
 		default:
-			if l.memory, args[i].Buffer, err = dispatch.Allocate(env, a.Size()); err != nil {
+			if memory, args[i].Buffer, err = dispatch.Allocate(env, a.Size()); err != nil {
 				return l, err
 			}
-			content := a.Content(i)
 			if a.Output {
-				l.outputs = append(l.outputs, userOutput{fmt.Sprintf("argument %d", i), a.Element(), args[i].Buffer, content})
-			} else if err := l.memory.Write(args[i].Buffer, 0, content); err != nil {
-				return l, err
+				l.outputs = append(l.outputs, &userOutput{name: fmt.Sprintf("argument %d", i), element: a.Element(), memory: memory, buffer: args[i].Buffer, initial: a.Content(i)})
+				continue
+			}
+			for offset, piece := range a.Pieces(i) {
+				if err := memory.Write(args[i].Buffer, offset, piece); err != nil {
+					return l, err
+				}
 			}
 		}
 	}
+	l.keep = u.plan.KeepObjects
 	l.kernel, err = builder.BuildNative(driver.NativeProgram{
-		Source: u.Text, Entry: u.Name, Flags: u.Flags, Global: u.Global, Local: u.Local, Memory: l.memory, Args: args,
+		Source: u.Text, Entry: u.Name, Flags: options, Global: u.Global, Local: u.Local, Memory: memory, Args: args,
 	})
 	if err == nil {
 		env.Cleanup(l.kernel.Close)
@@ -123,33 +127,46 @@ func (u userKernel) load(env bench.Env) (l loadedUserKernel, err error) {
 // reset restores the outputs, since the kernel may also read them.
 func (l loadedUserKernel) reset() error {
 	for _, o := range l.outputs {
-		if err := l.memory.Write(o.buffer, 0, o.initial); err != nil {
+		if err := o.memory.Write(o.buffer, 0, o.initial); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l loadedUserKernel) read() (objects []record.Object, err error) {
-	for _, o := range l.outputs {
-		data := make([]byte, len(o.initial))
-		if err := l.memory.Read(o.buffer, 0, data); err != nil {
-			return nil, err
-		}
-		objects = append(objects, repeats.NewObject(o.name, o.element, data))
+func (l loadedUserKernel) run() error {
+	if err := l.reset(); err != nil {
+		return err
 	}
-	return objects, nil
+	return l.kernel.Run()
 }
 
 // objects runs the kernel once and returns its outputs.
 func (l loadedUserKernel) objects() ([]record.Object, error) {
-	if err := l.reset(); err != nil {
-		return nil, err
+	objects, err := make([]record.Object, len(l.outputs)), l.run()
+	for i := 0; i < len(objects) && err == nil; i++ {
+		objects[i], err = l.outputs[i].object(l.keep)
 	}
-	if err := l.kernel.Run(); err != nil {
-		return nil, err
+	return objects, err
+}
+
+func (l loadedUserKernel) fingerprints() (all []uint64, err error) {
+	all = make([]uint64, len(l.outputs))
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], err = l.outputs[i].fingerprint()
 	}
-	return l.read()
+	return all, err
+}
+
+func (u userKernel) vet(env bench.Env) error {
+	l, err := u.load(env)
+	if err == nil {
+		err = l.run()
+	}
+	if err != nil {
+		return fmt.Errorf("--kernel: %s: %w", u.Files[0], err)
+	}
+	return nil
 }
 
 func (u userKernel) serveRuns(env bench.Env) (bench.Handler, error) {
@@ -170,7 +187,10 @@ func (u userKernel) time(env bench.Env) (bench.Loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, err := l.objects()
+	if err := l.run(); err != nil {
+		return nil, err
+	}
+	first, err := l.fingerprints()
 	if err != nil {
 		return nil, err
 	}
@@ -180,9 +200,11 @@ func (u userKernel) time(env bench.Env) (bench.Loop, error) {
 		if err != nil || u.Varies {
 			return batch, err
 		}
-		last, err := l.read()
-		if difference := bits.Compare(first, last); err == nil && difference != nil {
-			err = bench.Wrong(fmt.Sprintf("two launches disagree: %v", difference))
+		last, err := l.fingerprints()
+		for i, o := range l.outputs {
+			if err == nil && last[i] != first[i] {
+				err = bench.Wrong("two launches disagree in " + o.name)
+			}
 		}
 		return batch, err
 	}, launches.warmUp()

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -123,25 +124,54 @@ func (a Arg) Element() string {
 	return kind + strconv.Itoa(8*a.element.size)
 }
 
-// Content returns a scalar's bytes, or what a buffer starts with. Random values depend only on the argument's position.
+// PieceSize is how many bytes of a buffer are handled at a time, so that a large one needs no copy.
+const PieceSize = 4 << 20
+
+// Content returns a scalar's bytes, or what a buffer starts with.
 func (a Arg) Content(position int) []byte {
 	if a.data != nil {
 		return a.data
 	}
-	data, random := make([]byte, 0, a.Size()+8), rand.NewPCG(1, uint64(position))
-	for i := range a.Count {
-		var bits uint64
-		switch {
-		case a.Fill == "index" && a.element.float:
-			bits = a.element.floatBits(float64(i))
-		case a.Fill == "index":
-			bits = i
-		case a.Fill == "random" && a.element.float:
-			bits = a.element.floatBits(float64(random.Uint64()>>40) * 0x1p-24)
-		case a.Fill == "random":
-			bits = random.Uint64()
-		}
-		data = a.element.append(data, bits)
+	data := make([]byte, a.Size())
+	for offset, piece := range a.Pieces(position) {
+		copy(data[offset:], piece)
 	}
 	return data
+}
+
+// Pieces yields Content in parts, each with its offset and valid until the next. Random values depend only on the argument's position.
+func (a Arg) Pieces(position int) iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
+		if a.data != nil {
+			yield(0, a.data)
+			return
+		}
+		size, random := uint64(a.element.size), rand.NewPCG(1, uint64(position))
+		// Each element is written as eight bytes, of which the next one replaces the excess.
+		piece := make([]byte, min(a.Size(), PieceSize)+8)
+		for offset := uint64(0); offset < a.Size(); offset += PieceSize {
+			length := min(a.Size()-offset, PieceSize)
+			if a.Fill == "index" || a.Fill == "random" {
+				a.element.fill(piece, offset/size, length/size, a.Fill == "random", random)
+			}
+			if !yield(offset, piece[:length]) {
+				return
+			}
+		}
+	}
+}
+
+func (e element) fill(piece []byte, first, count uint64, isRandom bool, random *rand.PCG) {
+	for i := range count {
+		bits := first + i
+		switch {
+		case isRandom && e.float:
+			bits = e.floatBits(float64(int64(random.Uint64()>>40)) * 0x1p-24)
+		case isRandom:
+			bits = random.Uint64()
+		case e.float:
+			bits = e.floatBits(float64(int64(bits)))
+		}
+		binary.LittleEndian.PutUint64(piece[i*uint64(e.size):], bits)
+	}
 }

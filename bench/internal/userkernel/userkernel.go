@@ -2,9 +2,7 @@
 package userkernel
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -28,6 +26,8 @@ type Kernel struct {
 
 	// Text is the content of Source.
 	Text string `json:"-"`
+	// Folders are searched for headers: that of Source, and those that Flags named.
+	Folders []string `json:"-"`
 	// Files are the paths of all that was read.
 	Files []string `json:"-"`
 	// Digest changes with anything that the description or its files say, but not with where they lie.
@@ -43,21 +43,17 @@ func Load(path string) (*Kernel, error) {
 		return nil, err
 	}
 	k := &Kernel{Files: []string{path}}
-	if err := k.parse(data); err != nil {
+	if err := k.decode(path, data); err != nil {
+		return nil, err
+	}
+	if err := k.prepare(); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return k, nil
 }
 
-func (k *Kernel) parse(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(k); err != nil {
-		return fmt.Errorf("this is not a kernel's description in JSON: %w", err)
-	}
+func (k *Kernel) prepare() error {
 	switch {
-	case decoder.More():
-		return errors.New("there is more after the description; give each kernel a file of its own")
 	case k.Source == "":
 		return errors.New(`"source" must name a file of OpenCL C`)
 	case !identifier.MatchString(k.Name):
@@ -74,6 +70,8 @@ func (k *Kernel) parse(data []byte) error {
 	k.Text = string(text)
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q %q %v %v\n", k.Text, k.Flags, k.Global, k.Local)
+	k.findFolders()
+	k.digestHeaders(digest, k.Text, k.Folders[0])
 	for i := range k.Args {
 		a := &k.Args[i]
 		if err := a.prepare(k.read); err != nil {
@@ -88,11 +86,15 @@ func (k *Kernel) parse(data []byte) error {
 	return nil
 }
 
-// read reads a file that the description names.
-func (k *Kernel) read(name string) ([]byte, error) {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(filepath.Dir(k.Files[0]), name)
+// path returns where a file or folder that the description names lies.
+func (k *Kernel) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
 	}
-	k.Files = append(k.Files, name)
-	return os.ReadFile(name)
+	return filepath.Join(filepath.Dir(k.Files[0]), name)
+}
+
+func (k *Kernel) read(name string) ([]byte, error) {
+	k.Files = append(k.Files, k.path(name))
+	return os.ReadFile(k.path(name))
 }

@@ -2,6 +2,7 @@ package userkernel
 
 import (
 	"bytes"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,7 +49,13 @@ func TestBadDescriptionsAreRefused(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{valid, "kernel void k() {}", "not a kernel's description"},
 		{valid, valid + valid, "a file of its own"},
-		{`"global"`, `"globl"`, `unknown field "globl"`},
+		{`"fill"`, `"fil"`, `k.json:2: unknown field "fil"`},
+		{`"local": true`, `"local": true,`, "k.json:3: this is not a kernel's description in JSON: invalid character"},
+		{`true}]}`, `true}]`, "k.json:3: this is not a kernel's description in JSON: it ends too early"},
+		{valid, "[]", "it must be one object"},
+		{`"count": 2`, `"count": 256.0`, `k.json:2: "args.count" takes whole numbers in plain digits, and has the number 256.0`},
+		{"[8, 2]", "8", `k.json:1: "global" takes a list`},
+		{"-2", `"two"`, `k.json:2: "value" takes a number, and has the string "two"`},
 		{"k.cl", "absent.cl", "absent.cl"},
 		{`"k",`, `"a/b",`, `"kernel" must`},
 		{"[8, 2]", "[8, 0]", `"global" must`},
@@ -66,6 +73,36 @@ func TestBadDescriptionsAreRefused(t *testing.T) {
 		_, err := load(t, strings.Replace(valid, c.old, c.new, 1), "text")
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "k.json") {
 			t.Errorf("with %s: got %v, want %q and the file's name", c.new, err, c.want)
+		}
+	}
+}
+
+func TestTheDigestCoversHeaders(t *testing.T) {
+	headers := map[string]string{"a.h": `#include "inc/b.h"`, "inc/b.h": "#include \"../a.h\"\n # include <c.h>", "inc/c.h": "#include <stddef.h>"}
+	digestWith := func(edited string) string {
+		folder := t.TempDir()
+		files := map[string]string{"k.json": valid, "k.cl": `#include "a.h"`, "in.bin": "abcdef"}
+		maps.Copy(files, headers)
+		files[edited] += "\n"
+		os.Mkdir(filepath.Join(folder, "inc"), 0o755)
+		for name, content := range files {
+			if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		k, err := Load(filepath.Join(folder, "k.json"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return k.Digest
+	}
+	plain := digestWith("unused.h")
+	if moved := digestWith("k.json"); moved != plain {
+		t.Errorf("the digest is %s, and %s in another folder", plain, moved)
+	}
+	for name := range headers {
+		if digestWith(name) == plain {
+			t.Errorf("an edit of %s leaves the digest as it was", name)
 		}
 	}
 }

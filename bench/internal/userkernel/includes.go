@@ -1,0 +1,63 @@
+package userkernel
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	includeFlag = regexp.MustCompile(`(?:^|\s)-I\s*(?:"([^"]+)"|(\S+))`)
+	includeLine = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]`)
+)
+
+// findFolders takes the -I options out of Flags, so that none depends on the working folder.
+func (k *Kernel) findFolders() {
+	k.Folders = []string{filepath.Dir(k.path(k.Source))}
+	for _, match := range includeFlag.FindAllStringSubmatch(k.Flags, -1) {
+		k.Folders = append(k.Folders, k.path(match[1]+match[2]))
+	}
+	k.Flags = includeFlag.ReplaceAllString(k.Flags, "")
+}
+
+// digestHeaders adds what text includes, whether or not a condition leaves it out. The text is that of a file in folder.
+// A header that is not found is the compiler's own, or is left to the compiler to report.
+func (k *Kernel) digestHeaders(digest io.Writer, text, folder string) {
+	for _, match := range includeLine.FindAllStringSubmatch(text, -1) {
+		for _, place := range append([]string{folder}, k.Folders...) {
+			path := match[1]
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(place, path)
+			}
+			if slices.Contains(k.Files, path) {
+				break
+			}
+			if header, err := os.ReadFile(path); err == nil {
+				k.Files = append(k.Files, path)
+				fmt.Fprintf(digest, "%q\n", header)
+				k.digestHeaders(digest, string(header), filepath.Dir(path))
+				break
+			}
+		}
+	}
+}
+
+// Options returns the compiler's options. The digest is among them, because some drivers' caches overlook a header's edit.
+func (k *Kernel) Options() (string, error) {
+	options := k.Flags + " -DACCELBENCH_INPUT_" + k.Digest
+	for _, folder := range k.Folders {
+		folder, err := filepath.Abs(folder)
+		if err != nil {
+			return "", err
+		}
+		if strings.ContainsAny(folder, " \t") {
+			folder = `"` + folder + `"`
+		}
+		options += " -I " + folder
+	}
+	return options, nil
+}
