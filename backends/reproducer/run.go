@@ -105,7 +105,9 @@ func execute(ctx context.Context, dir string, env []string, limit time.Duration,
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	output, err := cmd.CombinedOutput()
-	if err != nil && ctx.Err() != nil {
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil // The command ended well, and a driver's helper still holds its output.
+	} else if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
 	return strings.TrimSpace(string(output)), err

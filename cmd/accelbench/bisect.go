@@ -121,7 +121,11 @@ func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, 
 	fmt.Fprintf(b.std.err, "step %d: %s against %s\n", b.steps, b.labels[old], b.labels[new])
 	runs, err := measurePair(b.ctx, b.std, &m, b.gate, func() (string, error) {
 		folder, err := b.folder()
-		return filepath.Join(folder, fmt.Sprintf("%02d-%s-%s", b.steps, safeName(b.labels[old]), safeName(b.labels[new]))), err
+		step := filepath.Join(folder, fmt.Sprintf("%02d-%s-%s", b.steps, safeName(b.labels[old]), safeName(b.labels[new])))
+		if !b.force {
+			step = numbered(step, "") // An interrupted search has left its steps.
+		}
+		return step, err
 	})
 	if err != nil {
 		return nil, err

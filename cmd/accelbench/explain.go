@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,8 +28,8 @@ import (
 
 func init() { definitions["explain"] = defineExplain }
 
-// These are what explain adds to a report's folder. Further reproducers are numbered.
-const ticketFile, reproducerFolder = "ticket.md", "reproducer"
+// These are what explain adds to a report's folder. Only a finished inquiry writes ticketFile, and the others are numbered.
+const ticketFile, partialTicket, reproducerFolder = "ticket.md", "ticket-partial", "reproducer"
 
 func defineExplain(cmd *cobra.Command) action {
 	cmd.Long = `Compares two drivers as "ab" does, and says where the extra time of the selected benchmarks goes:
@@ -73,16 +74,15 @@ type inquiry struct {
 	cmd *cobra.Command
 	m   *measurement
 	*output
-	reproducers int
+	// stopped is what ended the inquiry early, such as Ctrl-C. What was finished by then is still shown.
+	stopped error
 }
 
 // prepare refuses a folder in which something would be overwritten.
 func (x *inquiry) prepare() error {
-	entries, _ := os.ReadDir(x.dir)
-	for _, entry := range entries {
-		if name := entry.Name(); name == ticketFile || name == reproducerFolder || strings.HasPrefix(name, reproducerFolder+"-") {
-			return fmt.Errorf("%s exists, and explain overwrites nothing; move it away or choose another -o", filepath.Join(x.dir, name))
-		}
+	path := filepath.Join(x.dir, ticketFile)
+	if _, err := os.Lstat(path); err == nil && x.dir != "" {
+		return fmt.Errorf("%s exists, and explain overwrites nothing; move it away or choose another -o", path)
 	}
 	return x.output.prepare()
 }
@@ -90,12 +90,15 @@ func (x *inquiry) prepare() error {
 func (x *inquiry) run(ctx context.Context, std streams, operands []string) error {
 	explanation, ticket, err := x.measure(ctx, std, operands)
 	if err != nil {
-		return err
+		return cmp.Or(x.stopped, err)
 	}
 	if x.dir == "" {
-		return x.emit(std, explanation)
+		return errors.Join(x.emit(std, explanation), x.stopped)
 	}
 	path := filepath.Join(x.dir, ticketFile)
+	if x.stopped != nil {
+		path = numbered(filepath.Join(x.dir, partialTicket), ".md")
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err == nil {
 		err = errors.Join(ticket.Write(file, report.Markdown), file.Close())
@@ -103,7 +106,7 @@ func (x *inquiry) run(ctx context.Context, std streams, operands []string) error
 	if err == nil {
 		fmt.Fprintln(std.err, "saved", path)
 	}
-	return errors.Join(err, x.emit(std, explanation))
+	return errors.Join(err, x.emit(std, explanation), x.stopped)
 }
 
 func (x *inquiry) measure(ctx context.Context, std streams, operands []string) (explanation, ticket *report.Report, err error) {
@@ -114,35 +117,41 @@ func (x *inquiry) measure(ctx context.Context, std streams, operands []string) (
 	defer finish()
 	q := report.Inquiry{Options: verdict.Options{Threshold: verdict.DefaultThreshold}, Distribution: machine.Distribution(), Summaries: map[string]string{}}
 	var old, new bytes.Buffer
-	if err := job.RunPair(ctx, &old, &new, q.Options); err != nil {
-		return nil, nil, err
+	if x.stopped = job.RunPair(ctx, &old, &new, q.Options); x.stopped != nil && (!interrupted(x.stopped) || new.Len() == 0) {
+		return nil, nil, x.stopped
 	}
 	runs, err := record.Read(io.MultiReader(&old, &new), "the comparison")
-	if err != nil {
-		return nil, nil, err
+	if err != nil || len(runs) < 2 {
+		return nil, nil, cmp.Or(err, x.stopped)
 	}
 	q.Old, q.New = runs[0], runs[1]
 	for _, c := range bench.Cases() {
 		q.Summaries[c.Name] = c.Summary
 	}
-	q.Examine = func(name string) (evidence.Evidence, error) {
-		found, err := explain.Examine(ctx, job, name)
-		if err == nil && x.dir != "" {
-			found.Reproducer, err = x.reproduce(ctx, job, name)
-		}
-		return found, err
-	}
+	q.Examine = func(name string) (evidence.Evidence, error) { return x.examine(ctx, job, name), nil }
 	if x.dir == "" {
 		q.Next = slices.Concat([]string{"accelbench", "explain"}, operands, givenFlags(x.cmd, "format", "all"), []string{"-o", "ticket"})
 	}
 	return report.Explain(q)
 }
 
-func (x *inquiry) reproduce(ctx context.Context, job *measure.Job, name string) (*evidence.Reproducer, error) {
-	dir := filepath.Join(x.dir, reproducerFolder)
-	if x.reproducers > 0 {
-		dir += fmt.Sprint("-", x.reproducers+1)
+func (x *inquiry) examine(ctx context.Context, job *measure.Job, name string) (found evidence.Evidence) {
+	if x.stopped == nil {
+		found, x.stopped = explain.Examine(ctx, job, name)
 	}
+	if x.stopped != nil {
+		return evidence.Evidence{Gaps: []string{"It was not examined, because explain was stopped."}}
+	}
+	if x.dir != "" {
+		if found.Reproducer, x.stopped = x.reproduce(ctx, job, name); x.stopped != nil {
+			found.Reproducer = &evidence.Reproducer{Missing: "explain was stopped"}
+		}
+	}
+	return found
+}
+
+func (x *inquiry) reproduce(ctx context.Context, job *measure.Job, name string) (*evidence.Reproducer, error) {
+	dir := numbered(filepath.Join(x.dir, reproducerFolder), "")
 	if !slices.Contains(job.Names(), name) {
 		return &evidence.Reproducer{Missing: "this is a fault of the driver as a whole"}, nil
 	}
@@ -152,7 +161,6 @@ func (x *inquiry) reproduce(ctx context.Context, job *measure.Job, name string) 
 	} else if err != nil {
 		return nil, err
 	}
-	x.reproducers++
 	r := &evidence.Reproducer{Dir: dir, Missing: result.NotBuilt, Calls: result.Calls}
 	for side, run := range result.Runs {
 		r.Runs[side] = evidence.Run{Ended: run.Ended, Output: run.Output, Seconds: run.NsPerOp / 1e9}

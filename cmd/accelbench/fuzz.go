@@ -119,6 +119,8 @@ func search(ctx context.Context, std streams, config measure.Config, seed uint64
 			return err
 		}
 		return exitFailed
+	case interrupted(err) && len(searched) > 0 && idle < 0:
+		return errors.Join(printer.emit(std, report.Fuzz(seed, searched, nil)), err)
 	case err != nil:
 		return err
 	case idle >= 0:

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/accelbench/accelbench/internal/worker"
 )
 
 // An interruption is a signal that ended the measuring.
@@ -16,8 +18,10 @@ type interruption struct{ signal syscall.Signal }
 
 func (i interruption) Error() string { return "stopped by a signal (" + i.signal.String() + ")" }
 
+func interrupted(err error) bool { return errors.As(err, new(interruption)) }
+
 // interruptible runs work, and cancels it on Ctrl-C or a scheduler's signal.
-// The exit status is then 128 plus the signal's number, as in a shell.
+// The exit status is then 128 plus the signal's number, as in a shell. No process that work starts outlives it.
 func interruptible(std streams, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
@@ -37,6 +41,7 @@ func interruptible(std streams, work func(context.Context) error) error {
 		case <-ctx.Done():
 		}
 	}()
+	defer worker.AdoptOrphans()()
 	err := work(ctx)
 	if stopped, ok := errors.AsType[interruption](err); ok {
 		fmt.Fprintln(std.err, "accelbench:", err)

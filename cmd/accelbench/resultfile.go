@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -23,26 +25,52 @@ type resultFile struct {
 	// created is set when the file did not exist before this run.
 	created bool
 	copy    bytes.Buffer
-	// held counts the writes that only the copy gets. A file that has results keeps them until a round is there to take their place.
-	held int
+	// held is set while the file still has earlier results, and only the copy is written to.
+	held bool
+	// interrupted is the text of such results, if they are to be kept beside the file.
+	interrupted []byte
 	// written is how much of the copy the file has.
 	written int
 }
 
 func (f *resultFile) Write(p []byte) (int, error) {
 	f.copy.Write(p)
-	if f.held > 0 {
-		f.held--
+	if f.held {
 		return len(p), nil
 	}
+	if err := f.catchUp(); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// Replace makes the file a [measure.Replacer].
+func (f *resultFile) Replace() error {
+	if !f.held {
+		return nil
+	}
+	if f.interrupted != nil {
+		// A folder's readers skip a name that ends like a backup's.
+		backup := unusedPath(func(n int) string { return fmt.Sprintf("%s.~%d~", f.path, n) })
+		if err := os.WriteFile(backup, f.interrupted, 0o666); err != nil {
+			return err
+		}
+	}
+	// A full disk must show before the first byte is overwritten. Not every file system can reserve space.
+	if err := unix.Fallocate(int(f.file.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, int64(f.copy.Len())); err == unix.ENOSPC || err == unix.EDQUOT {
+		return &fs.PathError{Op: "write", Path: f.path, Err: err}
+	}
+	f.held = false
+	return f.catchUp()
+}
+
+func (f *resultFile) catchUp() error {
 	n, err := f.file.Write(f.copy.Bytes()[f.written:])
 	if err == nil && f.written == 0 && holdsData(f.path) {
 		err = f.file.Truncate(int64(n))
 	}
-	if f.written += n; err != nil {
-		return 0, err
-	}
-	return len(p), nil
+	f.written += n
+	return err
 }
 
 type resultFiles []*resultFile
@@ -119,7 +147,7 @@ func resumeFiles(paths []string, job *measure.Job) (resultFiles, error) {
 	}
 	files, err := createFiles(paths, true)
 	for i, f := range files {
-		f.held = 0
+		f.held = false
 		f.copy.Write(saved[i].Text)
 	}
 	return files, err
@@ -132,19 +160,33 @@ func openFile(path string, force bool) (*resultFile, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	created := err == nil
 	if errors.Is(err, fs.ErrExist) {
-		if !force && holdsData(path) {
+		file, err = os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil && !force && holdsData(path) {
 			return nil, existsError(path)
 		}
-		file, err = os.OpenFile(path, os.O_WRONLY, 0)
 	}
 	if err != nil {
 		return nil, unwritable(err)
 	}
-	f := &resultFile{path: path, file: file, created: created}
-	if !created && holdsData(path) {
-		f.held = 1 // the header
+	f := &resultFile{path: path, file: file, created: created, held: !created && holdsData(path)}
+	// The lock tells a run that was interrupted from one that is still going on.
+	locked := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
+	if f.held && !force {
+		if f.interrupted = interruptedRun(path); !locked || f.interrupted == nil {
+			file.Close()
+			return nil, existsError(path)
+		}
 	}
 	return f, nil
+}
+
+// interruptedRun returns the text of a file whose run did not end, and otherwise nil. Such a file does not stand in the way of trying again.
+func interruptedRun(path string) []byte {
+	text, _ := os.ReadFile(path)
+	if saved, err := record.ReadSaved(text, path); err != nil || !saved.Run.Partial {
+		return nil
+	}
+	return text
 }
 
 func unwritable(err error) error {

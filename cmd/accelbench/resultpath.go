@@ -45,6 +45,25 @@ func newFolder(parent, name string) (string, error) {
 	}
 }
 
+// unusedPath returns the first of name(1), name(2) and so on that does not exist.
+func unusedPath(name func(n int) string) string {
+	for n := 1; ; n++ {
+		if _, err := os.Lstat(name(n)); err != nil {
+			return name(n)
+		}
+	}
+}
+
+// numbered returns stem+ext, or else the first of stem-2+ext, stem-3+ext and so on that does not exist.
+func numbered(stem, ext string) string {
+	return unusedPath(func(n int) string {
+		if n == 1 {
+			return stem + ext
+		}
+		return fmt.Sprint(stem, "-", n, ext)
+	})
+}
+
 // createRunFiles opens a file for each label, as run's -o asks.
 func createRunFiles(output string, labels []string, m *measurement) (resultFiles, error) {
 	launch := measure.ThisLaunch()

@@ -133,6 +133,7 @@ func (e *examiner) describeCode() error {
 				return err
 			}
 			defer w.Close()
+			w.Allow(e.timeout)
 			metrics, err := w.Count(name)
 			if errors.Is(err, errors.ErrUnsupported) {
 				return limitError("The driver does not describe the kernel's code.")
@@ -152,6 +153,7 @@ func (e *examiner) account() (err error) {
 	if e.worker, err = e.Device.Start(e.ctx, max(e.timeout, measure.MinLoadTimeout)); err != nil {
 		return err
 	}
+	e.worker.Allow(e.timeout)
 	if err := e.worker.Begin(e.row.Name); err != nil {
 		return err
 	}

@@ -15,11 +15,13 @@ import (
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/bench/families"
 	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// Reproduce writes the standalone program of a row to dir, which must not exist yet. It builds a copy
-// elsewhere, and runs that on each driver. The error wraps errors.ErrUnsupported for a row that has no such program.
+// Reproduce writes the standalone program of a row to dir, which must not exist yet. It first builds a copy
+// elsewhere, and runs that on each driver, so that an interruption leaves nothing in dir.
+// The error wraps errors.ErrUnsupported for a row that has no such program.
 func Reproduce(ctx context.Context, j *measure.Job, name, dir string) (*reproducer.Result, error) {
 	r := j.Row(name)
 	if r == nil {
@@ -51,10 +53,15 @@ func Reproduce(ctx context.Context, j *measure.Job, name, dir string) (*reproduc
 	if err != nil {
 		return nil, err
 	}
-	if err := program.Write(dir); err != nil {
+	result, err := try(ctx, j, program, session, backend.Operations().ByName)
+	if err != nil {
 		return nil, err
 	}
+	return result, program.Write(dir)
+}
 
+// try builds the program in the scratch folder, and runs it on each driver.
+func try(ctx context.Context, j *measure.Job, program *reproducer.Program, session worker.Session, byName bool) (*reproducer.Result, error) {
 	scratch, err := os.MkdirTemp(session.Scratch, "reproducer")
 	if err != nil {
 		return nil, err
@@ -72,7 +79,11 @@ func Reproduce(ctx context.Context, j *measure.Job, name, dir string) (*reproduc
 	for _, run := range j.Sides {
 		outcome := reproducer.Run{Exit: -1, Ended: "did not run: the driver has no device for " + session.Backend}
 		if d := run.DeviceOf(session.Backend); d != nil {
-			outcome = runReproducer(ctx, j.Config.Timeout, built, d, backend.Operations().ByName)
+			if outcome = runReproducer(ctx, j.Config.Timeout, built, d, byName); outcome.Exit != 0 {
+				if err := run.CheckFolders(d.Env); err != nil {
+					return nil, err
+				}
+			}
 		}
 		outcome.Label = run.Label
 		result.Runs = append(result.Runs, outcome)
@@ -86,7 +97,8 @@ func runReproducer(ctx context.Context, timeout time.Duration, dir string, d *me
 	if byName {
 		choice = d.Info.Name
 	}
-	run := reproducer.Execute(ctx, dir, d.Env, max(timeout, measure.MinLoadTimeout), choice)
+	// As for a benchmark, the limit leaves out the start of the driver.
+	run := reproducer.Execute(ctx, dir, d.Env, timeout+d.StartTime().Round(time.Second), choice)
 	var loaded []record.Library
 	for _, path := range run.Loaded {
 		loaded = append(loaded, record.Library{Path: path})

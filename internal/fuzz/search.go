@@ -3,6 +3,7 @@ package fuzz
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -48,10 +49,11 @@ func (s *Search) Run(ctx context.Context) error {
 		return fmt.Errorf("it cannot run even a kernel of one statement: %s", result.Reason)
 	}
 	for first, count := range s.blocks() {
-		if ctx.Err() != nil {
-			return nil
-		} else if err := s.Tester.Err(); err != nil {
+		// The end of the budget also ends the tester, with an error that is none.
+		if err := s.Tester.Err(); err != nil && !errors.Is(err, context.Cause(ctx)) {
 			return err
+		} else if ctx.Err() != nil {
+			return nil
 		}
 		all := kernelgen.Series(first, count)
 		var suspects []Failure

@@ -160,7 +160,8 @@ func (t *Target) crossCheck(ctx context.Context, f Failure, all []*Target) Found
 // tester runs kernels in workers that act as the peer of the case Kernel/generated.
 func (t *Target) tester(ctx context.Context) *tester.Tester {
 	point := fmt.Sprintf("Kernel/generated/backend=%s/kernels=%s", t.Device.Backend, kernelgen.Kinds[0].Name)
-	return &tester.Tester{Start: func() (tester.Process, error) {
+	trouble := func() error { return worker.CheckFolders(t.device.Env, t.device.Session.Plan.Device) }
+	return &tester.Tester{Trouble: trouble, Start: func() (tester.Process, error) {
 		w, err := t.device.Start(ctx, measure.MinLoadTimeout)
 		if err != nil {
 			return nil, err

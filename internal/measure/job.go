@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -138,6 +139,8 @@ type Job struct {
 	removeScratch func()
 	// saved holds both sides of the comparison that the job resumes, or nothing.
 	saved []*record.Saved
+	// files are where the results go, as the caller gave them.
+	files []io.Writer
 }
 
 // Plan loads each driver in a worker and chooses the benchmarks. The caller must Close the job.

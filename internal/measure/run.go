@@ -12,16 +12,39 @@ import (
 
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
 // Run measures in the default rounds, or as the Config's Rounds and Budget say, and
 // writes each driver's file as it goes. If ctx is cancelled, the finished samples stay in the files.
-func (j *Job) Run(ctx context.Context, files []io.Writer) error { return j.run(ctx, files, nil) }
+func (j *Job) Run(ctx context.Context, files []io.Writer) error {
+	j.files = files
+	return j.run(ctx, files, nil)
+}
+
+// A Replacer is a file that may hold earlier results. It keeps what is written to it aside until Replace is called,
+// which a job does once that holds a round. So a job that ends sooner destroys nothing.
+type Replacer interface {
+	io.Writer
+	Replace() error
+}
+
+func (j *Job) replaceFiles() error {
+	for _, file := range j.files {
+		if replacer, ok := file.(Replacer); ok {
+			if err := replacer.Replace(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
 
 // RunPair measures the old and the new driver in alternating batches; see [Config.Pair].
 // It stops sampling a benchmark once its verdict is settled.
 func (j *Job) RunPair(ctx context.Context, old, new io.Writer, options verdict.Options) error {
+	j.files = []io.Writer{old, new}
 	// The verdicts come from what is written, so a later comparison of the saved files reaches the same.
 	oldCopy, newCopy := record.NewFollower(), record.NewFollower()
 	if j.saved != nil {
@@ -55,6 +78,9 @@ type session struct {
 
 func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Row)) error {
 	defer j.closeSpares()
+	if err := j.preflight(ctx); err != nil {
+		return err
+	}
 	needed, err := j.warmUp(ctx)
 	if err != nil {
 		return err
@@ -82,6 +108,10 @@ func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Row)) er
 	s.pool.close()
 	if err != nil && !errors.Is(err, errBudget) {
 		j.eachFile((*record.Writer).Flush)
+		return err
+	}
+	// A budget may have ended the first round.
+	if err := j.replaceFiles(); err != nil {
 		return err
 	}
 	if left := j.unmeasured(); left > 0 {
@@ -162,7 +192,17 @@ func (s *session) endRound() error {
 	if err := s.eachFile((*record.Writer).Flush); err != nil || s.schedule.round > 0 {
 		return err
 	}
-	return errors.Join(s.runChecks(), s.eachFile((*record.Writer).Flush))
+	// A round of the controls alone is not worth the earlier results.
+	timed := slices.ContainsFunc(s.Rows, func(r *Row) bool { return r.samples > 0 && !harness.Owns(r.Name) })
+	if timed {
+		if err := s.replaceFiles(); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(s.runChecks(), s.eachFile((*record.Writer).Flush)); err != nil {
+		return err
+	}
+	return s.replaceFiles()
 }
 
 func (j *Job) eachFile(do func(*record.Writer) error) error {

@@ -50,6 +50,9 @@ func (p *Program) Sample(ctx context.Context) error {
 			if results[i], err = Run(ctx, p.Argv, s.env, p.limit); err != nil {
 				return err
 			}
+			if err := s.ownTrouble(results[i]); err != nil {
+				return err
+			}
 			digests[i] = digestsOf(watches)
 		}
 	}
@@ -60,6 +63,14 @@ func (p *Program) Sample(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// ownTrouble returns an error if the run failed for a reason that is not the driver's.
+func (s *side) ownTrouble(r *Result) error {
+	if !r.Outcome.Bad() {
+		return nil
+	}
+	return s.driver.CheckFolders(s.env)
 }
 
 // Ended reports whether the program has never worked under any driver.

@@ -35,6 +35,9 @@ func (p *Program) WarmUp(ctx context.Context, job *measure.Job) (name string, to
 		if s.warmUp, s.libraries, err = RunTraced(ctx, p.Argv, s.env, p.limit, scratch); err != nil {
 			return "", 0, err
 		}
+		if err := s.ownTrouble(s.warmUp); err != nil {
+			return "", 0, err
+		}
 		p.sides, took = append(p.sides, s), took+s.warmUp.Wall
 		if i == 0 && p.Timeout == 0 && s.warmUp.Outcome == record.OK {
 			p.limit = max(measure.DefaultTimeout, (timeoutFactor * s.warmUp.Wall).Round(measure.DefaultTimeout))

@@ -64,6 +64,9 @@ func ServeIfChild() {
 // NewScratch makes a temporary folder that is removed by remove, or when this
 // process ends in any other way: a separate process owns it, and cleans up even after kill -9.
 func NewScratch() (dir string, remove func(), err error) {
+	if err := checkFolder("TMPDIR", os.TempDir(), false); err != nil {
+		return "", nil, err
+	}
 	cleaner, err := spawn(roleCleaner, os.Environ(), nil, &syscall.SysProcAttr{Setpgid: true})
 	if err != nil {
 		return "", nil, err

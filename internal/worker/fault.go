@@ -21,7 +21,7 @@ type Fault struct {
 	Reason  string
 	// Log is the end of what the worker printed.
 	Log string
-	// Harness is set if accelbench itself lacked processes, descriptors or memory. Such a fault
+	// Harness is set if accelbench itself lacked processes, descriptors, memory or a folder. Such a fault
 	// says nothing about the driver, and must end the run in place of being recorded.
 	Harness bool `json:",omitempty"`
 	// Stopped is set if accelbench was stopped during the request, so that a case's own deadline may have passed.

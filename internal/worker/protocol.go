@@ -46,6 +46,7 @@ const (
 	opHoldings  op = "holdings"
 	opCount     op = "count"
 	opCheck     op = "check"
+	opVet       op = "vet"
 	opBeginPeer op = "begin-peer"
 	opCall      op = "call"
 	opEnd       op = "end" // run the point's clean-up steps

@@ -60,7 +60,7 @@ func (s *server) answer(req request) (rep reply, err error) {
 		return s.load(req)
 	case opLibraries:
 		rep.Libraries, err = loadedLibraries()
-	case opBegin, opCount, opCheck, opBeginPeer:
+	case opBegin, opCount, opCheck, opVet, opBeginPeer:
 		return s.begin(req)
 	case opBatch:
 		rep.Batch, err = s.batch(req.Batch)
@@ -133,6 +133,8 @@ func (s *server) begin(req request) (rep reply, err error) {
 	case req.Op == opCheck && point.Check != nil:
 		rep.Finding, err = point.Check(env)
 		rep.Finding.Name = req.Point
+	case req.Op == opVet && point.Vet != nil:
+		err = point.Vet(env)
 	default:
 		err = fmt.Errorf("%s cannot %s", req.Point, req.Op)
 	}

@@ -28,13 +28,16 @@ type Worker struct {
 	log     outputLog
 	// allowed is the time limit in force, and left what remains of it.
 	allowed, left time.Duration
+	// env and device say which folders the driver writes to.
+	env    []string
+	device driver.Info
 	// tracedPeer is the process id that TracePeer set, or 0.
 	tracedPeer int
 }
 
 // Start starts a worker with the whole environment env. Cancelling ctx interrupts its calls.
 func Start(ctx context.Context, env []string) (*Worker, error) {
-	w := &Worker{ctx: ctx}
+	w := &Worker{ctx: ctx, env: env}
 	// In a group of its own, it does not get the terminal's Ctrl-C, and its peers die with it.
 	child, err := spawn(roleWorker, env, &w.log, &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL})
 	if err != nil {
@@ -148,6 +151,11 @@ func (w *Worker) settle(fault *Fault) error {
 		fault.Log = w.log.end()
 	}
 	fault.blameShortage()
+	if fault.Outcome.Bad() && fault.Outcome != record.Wrong && !fault.Harness {
+		if err := CheckFolders(w.env, w.device); err != nil {
+			return err
+		}
+	}
 	return fault
 }
 
@@ -166,6 +174,7 @@ func (w *Worker) Devices(s Session) ([]driver.Info, error) {
 
 // Open opens the session's device, which the calls below use.
 func (w *Worker) Open(s Session) error {
+	w.device = s.Plan.Device
 	_, err := w.do(request{Op: opOpen, Session: &s})
 	return err
 }
@@ -215,5 +224,15 @@ func (w *Worker) Count(point string) ([]bench.Metric, error) {
 // Check runs the named check and returns its finding.
 func (w *Worker) Check(point string) (record.Finding, error) {
 	rep, err := w.do(request{Op: opCheck, Point: point})
+	if err == nil && rep.Finding.Status == record.Fail {
+		// Some checks count a failed build as their answer.
+		err = CheckFolders(w.env, w.device)
+	}
 	return rep.Finding, err
+}
+
+// Vet tries the user's input that the named point measures.
+func (w *Worker) Vet(point string) error {
+	_, err := w.do(request{Op: opVet, Point: point})
+	return err
 }

@@ -34,6 +34,8 @@ type Tester struct {
 	Together bool
 	// Embedded makes the tester build the programs that are compiled into accelbench, and not source.
 	Embedded bool
+	// Trouble, if set, is asked before Test blames a kernel. It returns what is wrong with the machine, which ends the testing.
+	Trouble func() error
 
 	process Process
 	// used is set once the process has run a kernel or failed to build one.
@@ -90,6 +92,9 @@ func (t *Tester) test(ctx context.Context, all []*kernelgen.Kernel, strict bool)
 			halve := !built && end-first > 1
 			if built {
 				result = t.launch(next-first, all[next])
+			}
+			if strict && result.Outcome.Bad() && t.err == nil && t.Trouble != nil {
+				t.err = t.Trouble()
 			}
 			if t.err != nil || ctx.Err() != nil {
 				return

@@ -1,0 +1,124 @@
+//go:build linux && cgo
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/accelbench/accelbench/internal/testing/testenv"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// stuckAt returns an allocator that, when a condition holds and until the file "stuck" exists, makes that file and hangs.
+func stuckAt(t *testing.T, condition string) string {
+	return libraryOf(t, "libstuck.so", `int posix_memalign(void **out, size_t align, size_t size) {
+		if ((`+condition+`) && open(getenv("STUCK"), O_CREAT | O_EXCL, 0600) >= 0)
+			for (;;)
+				pause();
+		return !(*out = memalign(align, size));
+	}`)
+}
+
+// in runs a line in the folder dir, where stuckAt's file goes too.
+func in(t *testing.T, dir, line string) *session {
+	s := newSession(t, line)
+	s.Dir, s.Env = dir, append(s.Env, "STUCK="+filepath.Join(dir, "stuck"), "DIR="+dir)
+	return s.start()
+}
+
+func (s *session) interruptWhenStuck(pattern string) {
+	s.t.Helper()
+	eventually(s.t, "the allocator hangs", func() bool { return len(s.glob(s.Dir, "stuck")) > 0 })
+	check(s.t, s.Process.Signal(unix.SIGINT))
+	s.ends(130, pattern)
+}
+
+func (s *session) read(name string) string {
+	s.t.Helper()
+	text, err := os.ReadFile(filepath.Join(s.Dir, name))
+	check(s.t, err)
+	return string(text)
+}
+
+func TestForceKeepsTheOldFileUntilThereIsARound(t *testing.T) {
+	t.Parallel()
+	first := in(t, t.TempDir(), briefRun+" -o run.txt")
+	first.ends(0, "saved")
+	old := first.read("run.txt")
+	const force = "accelbench run --backend host -o run.txt --force "
+	in(t, first.Dir, force+"-- ./absent").ends(2, "absent")
+	in(t, first.Dir, force+`--metric 'a=typo(\d+)' -- echo hi`).ends(2, "matches nothing")
+	in(t, first.Dir, force+"--bench Alloc/aligned//posix_memalign/touch=no --driver "+stuckAt(t, "size == 1 << 20")).interruptWhenStuck(`interrupt\)\n$`)
+	if got := first.read("run.txt"); got != old {
+		t.Errorf("the old results became:\n%s", got)
+	}
+}
+
+func TestAnInterruptedRunKeepsItsFindingsAndRunsAgain(t *testing.T) {
+	t.Parallel()
+	// Only the second case asks for an alignment that is no power of two.
+	line := "accelbench run --only checks --rounds 1 --bench 'Alloc/(alignment|edge)//posix_memalign' -o run.txt --driver " + stuckAt(t, "align == 48")
+	first := in(t, t.TempDir(), line)
+	eventually(t, "the allocator hangs", func() bool { return len(first.glob(first.Dir, "stuck")) > 0 })
+	in(t, first.Dir, line).ends(2, "run.txt already exists")
+	first.interruptWhenStuck("marked as partial")
+	if run := first.saved("run.txt")[0]; !slices.ContainsFunc(run.Findings, func(f record.Finding) bool { return record.CaseOf(f.Name) == "Alloc/alignment" }) {
+		t.Errorf("the finished findings are not among %+v", run.Findings)
+	}
+	partial := first.read("run.txt")
+
+	in(t, first.Dir, line).ends(0, "saved run.txt")
+	if first.saved("run.txt")[0].Partial || first.read("run.txt.~1~") != partial {
+		t.Errorf("want a whole run beside the interrupted one, and got:\n%s", first.read("run.txt"))
+	}
+	in(t, first.Dir, line).ends(2, "run.txt already exists")
+}
+
+func TestAnInterruptedExplainKeepsWhatItExaminedAndRunsAgain(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "make", "make")
+	// The first benchmark's reproducer is written once it has been examined.
+	stuck := stuckAt(t, `chdir(getenv("DIR")) == 0 && access("out/reproducer", F_OK) == 0`)
+	line := "accelbench explain system " + stuck + " --rounds 1 --bench 'Alloc/aligned//posix_memalign/touch=no/align=64B/size=(64B|4KiB)$' --format json -o out"
+	first := in(t, t.TempDir(), line)
+	first.interruptWhenStuck("saved out/ticket-partial.md")
+	if out := first.out.String(); !strings.Contains(out, `"reproducer": "out/reproducer"`) || strings.Count(out, "It was not examined") != 1 {
+		t.Errorf("want one benchmark examined and one not, and got:\n%s", out)
+	}
+	in(t, first.Dir, line+" --bench Alloc/alignment//posix_memalign").ends(0, "saved out/ticket.md")
+	if !strings.Contains(first.read("out/ticket.md"), "cd reproducer-2 ") {
+		t.Errorf("the ticket does not name its own reproducer:\n%s", first.read("out/ticket.md"))
+	}
+}
+
+func TestExplainEndsAHangingReproducerAndItsChildren(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "make", "make")
+	// Only a reproducer runs with LD_DEBUG.
+	hanging := libraryOf(t, "libhanging.so", `#include <stdio.h>
+	int posix_memalign(void **out, size_t align, size_t size) {
+		if (!getenv("LD_DEBUG"))
+			return !(*out = memalign(align, size));
+		if (fork() == 0)
+			dprintf(open(getenv("STUCK"), O_CREAT | O_WRONLY, 0600), "%d", setsid());
+		sleep(120);
+		abort();
+	}`)
+	s := in(t, t.TempDir(), "accelbench explain system "+hanging+" --bench Alloc/alignment//posix_memalign --rounds 1 --timeout 2s -o out")
+	s.ends(0, "saved out/ticket.md")
+	if ticket := s.read("out/ticket.md"); !strings.Contains(ticket, "timed out after 2s") {
+		t.Errorf("the ticket is:\n%s", ticket)
+	}
+	child, err := strconv.Atoi(s.read("stuck"))
+	check(t, err)
+	if err := unix.Kill(child, 0); err != unix.ESRCH {
+		t.Errorf("the driver's child %d outlived explain: %v", child, err)
+	}
+}
