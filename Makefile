@@ -52,6 +52,7 @@ dist:
 check-full: drivers
 	scripts/install-debian full
 	ACCELBENCH_FULL=1 ACCELBENCH_REQUIRE_DRIVERS=1 scripts/go-test -p 1 -timeout 60m ./...
+	$(GO) test -run '^$$' -bench CrowdedRegression -benchtime 1x ./backends/reproducer
 	$(MAKE) race asan fuzz RACE_PACKAGES=./...
 	scripts/check-arm64
 	scripts/check-install

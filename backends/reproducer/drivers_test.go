@@ -42,20 +42,23 @@ func prefix(t testing.TB, name string) measure.Driver {
 	return measuretest.Driver(t, testenv.Prefix(t, name))[0]
 }
 
-// reproduce returns a row's result and folder. It skips the test if the row has no reproducer.
+// reproduce returns a row's result and folder.
 func reproduce(t testing.TB, job *measure.Job, name string) (*reproducer.Result, string) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "ticket")
 	result, err := explain.Reproduce(t.Context(), job, name, dir)
-	if errors.Is(err, errors.ErrUnsupported) {
-		t.Skip(err)
-	} else if err != nil {
+	wantBuilt(t, name, result, err)
+	return result, dir
+}
+
+func wantBuilt(t testing.TB, name string, result *reproducer.Result, err error) {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 	if result.NotBuilt != "" {
 		t.Fatalf("%s was not built: %s", name, result.NotBuilt)
 	}
-	return result, dir
 }
 
 func TestTheCrowdedAllocationIsShortAndStandsAlone(t *testing.T) {
@@ -96,11 +99,15 @@ func expectEach(t *testing.T, job *measure.Job, exit int) {
 	ran := 0
 	for _, name := range shapes(job.Names()) {
 		t.Run(name, func(t *testing.T) {
-			result, _ := reproduce(t, job, name)
+			result, err := explain.Reproduce(t.Context(), job, name, filepath.Join(t.TempDir(), "ticket"))
+			if errors.Is(err, errors.ErrUnsupported) {
+				t.Skip(err)
+			}
+			wantBuilt(t, name, result, err)
 			ran++
 			exit := exit
-			if strings.HasPrefix(name, "Alloc/alignment/backend=opencl/memory=usm_") {
-				exit = 1 // PoCL 7.1 ignores alignments above 128 bytes, as the row itself finds.
+			if testenv.KnownFault(job.Sides[0].Label, name) != nil {
+				exit = 1
 			}
 			run, isCheck := result.Runs[0], strings.Contains(name, "check=") || strings.Contains(name, "/alignment/")
 			if run.Exit != exit || exit == 0 && isCheck == (run.NsPerOp > 0) || exit == 1 && !strings.Contains(run.Output, "FAIL: ") {

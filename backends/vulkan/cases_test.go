@@ -4,7 +4,6 @@ package vulkan_test
 
 import (
 	"os"
-	"slices"
 	"testing"
 
 	"github.com/accelbench/accelbench/bench"
@@ -20,19 +19,11 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func runCases(t *testing.T, path string) {
-	config := measure.Config{Drivers: measuretest.Driver(t, path), Backends: []string{"vulkan"}, Plan: bench.Plan{Repeats: 2}}
-	run := measuretest.Run(t, config)
-	for _, name := range testenv.LavapipeFaults() {
-		if f := measuretest.Finding(t, run, name); f.Status != record.Fail || len(f.Failed) != 1 || f.Failed[0].Name != "rint" {
-			t.Errorf("got %+v, want rint alone to fail", f)
-		}
-		run.Findings = slices.DeleteFunc(run.Findings, func(f record.Finding) bool { return f.Name == name })
-	}
-	measuretest.Healthy(t, run)
-	measuretest.OnlyRefusals(t, run, "pointer query", "alignment above", "interior pointer", "memory scopes",
-		"holds no code", "fast-math mode", "float64 elementary", "a second CPU", "stream-ordered pools", "threads that spin", "ends long loops early")
-	measuretest.AtomicsConclude(t, config, run)
+func configFor(t *testing.T, path string) measure.Config {
+	return measure.Config{Drivers: measuretest.Driver(t, path), Backends: []string{"vulkan"}, Plan: bench.Plan{Repeats: 2}}
+}
+
+func wantSharedMemory(t *testing.T, run *record.Run) {
 	for _, name := range []string{
 		"IPC/export/backend=vulkan/memory=exportable/size=1MiB",
 		"IPC/compare/backend=vulkan/memory=exportable/rule=own/handles=equal",
@@ -46,11 +37,20 @@ func runCases(t *testing.T, path string) {
 }
 
 func TestEveryCase(t *testing.T) {
-	t.Run("system", func(t *testing.T) {
-		runCases(t, testenv.SystemFile(t, "/usr/share/vulkan/icd.d/lvp_icd*.json", "mesa-vulkan-drivers"))
-	})
-	t.Run("26.2.3", func(t *testing.T) {
-		testenv.NeedFull(t)
-		runCases(t, testenv.Prefix(t, "lavapipe-26.2.3"))
-	})
+	config := configFor(t, testenv.Prefix(t, "lavapipe-26.2.3"))
+	run := measuretest.Run(t, config)
+	measuretest.Healthy(t, measuretest.LessKnownFaults(t, run))
+	measuretest.OnlyRefusals(t, run, "pointer query", "alignment above", "interior pointer", "memory scopes",
+		"holds no code", "fast-math mode", "float64 elementary", "a second CPU", "stream-ordered pools", "threads that spin", "ends long loops early")
+	measuretest.AtomicsConclude(t, config, run)
+	wantSharedMemory(t, run)
+}
+
+// The system's Mesa may be of any version, and its faults are not accelbench's. So it is held only to what all versions do.
+func TestCasesOnTheSystemsMesa(t *testing.T) {
+	config := configFor(t, testenv.SystemFile(t, "/usr/share/vulkan/icd.d/lvp_icd*.json", "mesa-vulkan-drivers"))
+	if !testenv.Full() {
+		config.Pattern = "IPC/(export|compare|open)|Alloc/aligned//exportable/touch=yes"
+	}
+	wantSharedMemory(t, measuretest.Run(t, config))
 }

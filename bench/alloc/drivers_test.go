@@ -57,19 +57,19 @@ func TestAllocators(t *testing.T) {
 	}
 }
 
-// The expectations name drivers; the check does not.
 func TestUSMAlignment(t *testing.T) {
-	for _, d := range []struct {
-		prefix string
-		want   record.Status
-	}{{"pocl-7.1", record.Fail}, {"pocl-6.0", record.Fail}, {"pocl-5.0", record.Fail}, {"intel-2024.2.1", record.Pass}, {"intel-2026.2.0", record.Pass}} {
-		t.Run(d.prefix, func(t *testing.T) {
-			if d.prefix != "pocl-7.1" {
+	for _, prefix := range []string{"pocl-7.1", "pocl-6.0", "pocl-5.0", "intel-2024.2.1", "intel-2026.2.0"} {
+		t.Run(prefix, func(t *testing.T) {
+			if prefix != "pocl-7.1" {
 				testenv.NeedFull(t)
 			}
 			const name = "Alloc/alignment/backend=opencl/memory=usm_host"
-			run := measuretest.Run(t, measure.Config{Drivers: measuretest.Driver(t, testenv.Prefix(t, d.prefix)), Pattern: name})
-			if got := measuretest.Finding(t, run, name); got.Status != d.want {
+			want := record.Pass
+			if testenv.KnownFault(prefix, name) != nil {
+				want = record.Fail
+			}
+			run := measuretest.Run(t, measure.Config{Drivers: measuretest.Driver(t, testenv.Prefix(t, prefix)), Pattern: name})
+			if got := measuretest.Finding(t, run, name); got.Status != want {
 				t.Errorf("got %s: %s: %s", got.Status, got.Value, got.Detail)
 			}
 		})

@@ -36,11 +36,13 @@ func TestSharingChecksOnRealDrivers(t *testing.T) {
 			if !c.quick {
 				testenv.NeedFull(t)
 			}
-			run := measuretest.Run(t, measure.Config{Backends: []string{c.backend}, Pattern: sharingChecks, Drivers: measuretest.Driver(t, testenv.Prefix(t, c.prefix))})
+			config := measure.Config{Backends: []string{c.backend}, Pattern: sharingChecks, Drivers: measuretest.Driver(t, testenv.Prefix(t, c.prefix))}
+			run := measuretest.Run(t, config)
 			measuretest.Healthy(t, run)
+			measuretest.AtomicsConclude(t, config, run)
 			checked := 0
 			for _, f := range run.Findings {
-				if f.Status == record.Pass || f.Inconclusive { // a crowded machine may prevent overlap
+				if f.Status == record.Pass || f.Inconclusive { // AtomicsConclude has held these to an answer.
 					checked++
 				}
 			}

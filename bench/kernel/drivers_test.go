@@ -3,15 +3,10 @@
 package kernel_test
 
 import (
-	"bytes"
-	"encoding/binary"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/testing/measuretest"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
@@ -29,29 +24,12 @@ const workloadResults = "Kernel///check=result|Kernel////check=result|Kernel////
 
 func TestWorkloadsOnRealDrivers(t *testing.T) {
 	testenv.NeedFull(t)
-	// Intel's CPU runtime miscompiles the FFT, as docs/cases-kernel.md shows.
-	fft := []string{"Kernel/fft/backend=opencl/type=float32/check=result", "Kernel/fft/backend=opencl/type=float64/check=result"}
-	for _, test := range []struct {
-		prefix, backend string
-		wrong           []string
-	}{
-		{"pocl-7.1", "opencl", nil},
-		{"intel-2026.2.0", "opencl", fft},
-		{"lavapipe-26.2.3", "vulkan", testenv.LavapipeFaults()},
-	} {
+	for _, test := range []struct{ prefix, backend string }{{"pocl-7.1", "opencl"}, {"intel-2026.2.0", "opencl"}, {"lavapipe-26.2.3", "vulkan"}} {
 		t.Run(test.prefix, func(t *testing.T) {
 			run := measuretest.Run(t, measure.Config{Pattern: workloadResults, Backends: []string{test.backend}, Drivers: measuretest.Driver(t, testenv.Prefix(t, test.prefix))})
-			var wrong []string
-			passed := 0
-			for _, f := range run.Findings {
-				if f.Status == record.Fail {
-					wrong = append(wrong, f.Name)
-				} else if f.Status == record.Pass {
-					passed++
-				}
-			}
-			if passed < 24 || !slices.Equal(wrong, test.wrong) {
-				t.Errorf("%d pass and %q fail, want only %q to fail", passed, wrong, test.wrong)
+			measuretest.Healthy(t, measuretest.LessKnownFaults(t, run))
+			if passed := slices.DeleteFunc(run.Findings, func(f record.Finding) bool { return f.Status != record.Pass }); len(passed) < 24 {
+				t.Errorf("only these pass: %+v", passed)
 			}
 		})
 	}
@@ -98,47 +76,5 @@ func TestOfflineCompilersDescribeAWorkload(t *testing.T) {
 				t.Errorf("got %v, want a size, registers and no spills", told)
 			}
 		})
-	}
-}
-
-func TestAUsersKernel(t *testing.T) {
-	const source = `kernel void mirror(global int *grid, local int *row, int added) {
-		size_t x = get_local_id(0), at = get_global_id(1) * WIDTH + x;
-		row[x] = grid[at];
-		barrier(CLK_LOCAL_MEM_FENCE);
-		grid[at] = row[WIDTH - 1 - x] + added;
-	}`
-	const description = `{"source": "k.cl", "kernel": "mirror", "flags": "-DWIDTH=3", "global": [3, 2], "local": [3, 1], "args": [
-		{"type": "int", "count": 6, "fill": "index", "output": true}, {"type": "int", "count": 3, "local": true}, {"type": "int", "value": -1}]}`
-	folder := t.TempDir()
-	write := func(name, content string) string {
-		path := filepath.Join(folder, name)
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			t.Fatal(err)
-		}
-		return path
-	}
-	write("k.cl", source)
-	plan := bench.Plan{Repeats: 2, KeepObjects: true, Kernels: []string{
-		write("right.json", description),
-		write("mismatched.json", strings.Replace(description, `"value": -1`, `"count": 1`, 1)),
-	}}
-	drivers := measuretest.Driver(t, testenv.SystemFile(t, "/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd"))
-	run := measuretest.Run(t, measure.Config{Pattern: "Kernel/user", Backends: []string{"opencl"}, Drivers: drivers, Plan: plan})
-
-	want, _ := binary.Append(nil, binary.LittleEndian, []int32{1, 0, -1, 4, 3, 2})
-	tracked := slices.IndexFunc(run.Findings, func(f record.Finding) bool {
-		return f.Status == record.Pass && len(f.Objects) == 1 && bytes.Equal(f.Objects[0].Data, want)
-	})
-	if tracked < 0 {
-		t.Fatalf("no finding holds the right output: %+v", run.Findings)
-	}
-	if got := measuretest.Result(t, run, strings.TrimSuffix(run.Findings[tracked].Name, "/check=bits")); got.Outcome != record.OK {
-		t.Errorf("got %+v, want a time", got)
-	}
-	if !slices.ContainsFunc(run.Results, func(r record.Result) bool {
-		return r.Outcome == record.Failed && strings.Contains(r.Reason, "argument 2 of the kernel is a scalar, and is described as a buffer")
-	}) {
-		t.Errorf("the mismatched argument is not named in %+v", run.Results)
 	}
 }

@@ -52,41 +52,45 @@ func failingNames(t *testing.T, arguments string, statuses ...int) (names []stri
 
 // TestReportedRegressions plants what users have reported of real drivers, as far as each report says what changed.
 func TestReportedRegressions(t *testing.T) {
+	const (
+		// One round shows a wrong result or a finding on any machine.
+		oneRound = "--rounds 1"
+		// A time that has doubled is settled within a few rounds, which ends the comparison.
+		untilSettled = "--only timings --rounds 64"
+		long         = "--budget 1m"
+	)
 	cuda := regressedCUDA(t)
 	for _, c := range []struct {
 		fault, report string
 		// A failing name must start with blamed and hold keys. A fault that blames no case must not fail the gate.
 		blamed, keys string
-		// quick faults give a wrong result or a finding, so one round shows them on any machine.
-		quick bool
+		effort       string
 		// narrow follows blamed in the pattern.
 		narrow, flags string
 	}{
-		{"launch-leak", "ROCm/legacy-rocm-build#5948", "Process/growth", "cycle=launch", true, "//cycle=launch", ""},
-		{"module-leak", "ROCm/legacy-rocm-build#2289", "Process/growth", "cycle=module", true, "//cycle=module", ""},
-		{"stranded-export", "ROCm/rocm-systems#8263", "Process/growth", "cycle=killed", false, "", "--full"},
-		{"spins-during-kernel", "ROCm/legacy-rocm-build#963", "Process/wait", "report=threads", false, "", ""},
-		{"spins-for-ever", "ROCm/TheRock#7051", "Process/idle", "", true, "", ""},
-		{"event-visits-streams", "ROCm/hip#3366", "Launch/event", "streams=100", false, "", ""},
-		{"slow-stream", "ROCm/legacy-rocm-build#5978", "Launch/stream", "alive=0", false, "", ""},
-		{"slow-first-call", "ROCm/rocm_smi_lib#151", "Process/start", "", false, "", ""},
-		{"slow-blocking-copy", "ROCm/rocm-systems#1571", "Copy/host", "mode=blocking", false, "", ""},
-		{"worse-copy-engine", "ROCm/rocm-systems#4035", "Copy/host", "direction=from/host=pinned", false, "///direction=from/host=pinned//size=(512KiB|8MiB)", ""},
-		{"slow-peer-copy", "openucx/ucx#10868", "Copy/peer", "size=8B", false, "", ""},
-		{"corrupt-graph", "ROCm/clr#279", "Launch/graph", "step=", false, "", ""},
-		{"slow-graph", "kokkos/kokkos#9390", "Launch/graph", "step=build", false, "", ""},
-		{"failing-pool", "ROCm/legacy-rocm-build#6178", "Alloc/pool", "size=64B", true, "", ""},
-		{"short-copy", "", "Copy/host", "direction=from/host=pinned/mode=async/size=32KiB", true, "///direction=from///size=32KiB", ""},
-		{"descriptor-leak", "", "Process/growth", "cycle=event", false, "", ""},
-		{"filling-pool", "", "", "cycle=launch", true, "Process/growth//cycle=launch", ""},
+		{"launch-leak", "ROCm/legacy-rocm-build#5948", "Process/growth", "cycle=launch", oneRound, "//cycle=launch", ""},
+		{"module-leak", "ROCm/legacy-rocm-build#2289", "Process/growth", "cycle=module", oneRound, "//cycle=module", ""},
+		{"stranded-export", "ROCm/rocm-systems#8263", "Process/growth", "cycle=killed", long, "", "--full"},
+		{"spins-during-kernel", "ROCm/legacy-rocm-build#963", "Process/wait", "report=threads", long, "", ""},
+		{"spins-for-ever", "ROCm/TheRock#7051", "Process/idle", "", oneRound, "", ""},
+		{"event-visits-streams", "ROCm/hip#3366", "Launch/event", "streams=100", untilSettled, "//streams=100$", ""},
+		{"slow-stream", "ROCm/legacy-rocm-build#5978", "Launch/stream", "alive=0", untilSettled, "//alive=0", ""},
+		{"slow-first-call", "ROCm/rocm_smi_lib#151", "Process/start", "", long, "", ""},
+		{"slow-blocking-copy", "ROCm/rocm-systems#1571", "Copy/host", "mode=blocking", untilSettled, "///direction=to//mode=blocking", ""},
+		{"worse-copy-engine", "ROCm/rocm-systems#4035", "Copy/host", "direction=from/host=pinned", long, "///direction=from/host=pinned//size=(512KiB|8MiB)", ""},
+		{"slow-peer-copy", "openucx/ucx#10868", "Copy/peer", "size=8B", long, "", ""},
+		{"corrupt-graph", "ROCm/clr#279", "Launch/graph", "step=", long, "", ""},
+		{"slow-graph", "kokkos/kokkos#9390", "Launch/graph", "step=build", long, "", ""},
+		{"failing-pool", "ROCm/legacy-rocm-build#6178", "Alloc/pool", "size=64B", oneRound, "", ""},
+		{"short-copy", "", "Copy/host", "direction=from/host=pinned/mode=async/size=32KiB", oneRound, "///direction=from///size=32KiB", ""},
+		{"descriptor-leak", "", "Process/growth", "cycle=event", long, "", ""},
+		{"filling-pool", "", "", "cycle=launch", oneRound, "Process/growth//cycle=launch", ""},
 	} {
 		t.Run(c.fault, func(t *testing.T) {
-			flags := "--rounds 1"
-			if !c.quick {
+			if c.effort == long {
 				testenv.NeedFull(t)
-				flags = "--budget 1m"
 			}
-			flags += fmt.Sprintf(" --bench '%s%s' %s", c.blamed, c.narrow, c.flags)
+			flags := fmt.Sprintf("%s --bench '%s%s' %s", c.effort, c.blamed, c.narrow, c.flags)
 			arguments := fmt.Sprintf("old=%s new=%[1]s --backend cuda --new-env REGRESSION=%s --new-env REGRESSION_FILE=%s %s",
 				cuda, c.fault, filepath.Join(t.TempDir(), "state"), flags)
 			if c.blamed == "" {

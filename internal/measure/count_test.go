@@ -45,8 +45,10 @@ func countsUnder(t *testing.T, full bool, env ...string) (counts map[string][]fl
 
 func TestCountsAreRepeated(t *testing.T) {
 	counts, warnings := countsUnder(t, true)
-	if len(warnings) > 0 {
-		t.Skip(warnings)
+	if len(warnings) == 1 && strings.Contains(warnings[0], "system calls are not counted") {
+		testenv.Missing(t, "ptrace", warnings[0])
+	} else if len(warnings) > 0 {
+		t.Errorf("warnings: %q", warnings)
 	}
 	if one := []float64{1, 1, 1}; !slices.Equal(counts[record.Syscalls], one) || !slices.Equal(counts[record.Faults], one) {
 		t.Errorf("got %v, want one system call and one page fault, three times", counts)

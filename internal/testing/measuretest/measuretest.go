@@ -7,9 +7,11 @@ package measuretest
 import (
 	"bytes"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -73,6 +75,21 @@ func Healthy(t testing.TB, run *record.Run) {
 			t.Errorf("%s: %s: %s", f.Name, f.Value, f.Detail)
 		}
 	}
+}
+
+// LessKnownFaults requires each check of the run to fail that its pinned driver is known to fail, and returns the run without those.
+func LessKnownFaults(t testing.TB, run *record.Run) *record.Run {
+	t.Helper()
+	rest := *run
+	rest.Findings = slices.DeleteFunc(slices.Clone(run.Findings), func(f record.Finding) bool {
+		known := testenv.KnownFault(run.Label, f.Name)
+		sameItem := func(item record.FailedItem, name string) bool { return item.Name == name }
+		if known != nil && (f.Status != record.Fail || !slices.EqualFunc(f.Failed, known.Items, sameItem)) {
+			t.Errorf("got %+v, want the known fault %+v", f, *known)
+		}
+		return known != nil
+	})
+	return &rest
 }
 
 // Result returns the first row with that name.

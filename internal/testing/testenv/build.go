@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/accelbench/accelbench/kernels"
 	_ "github.com/accelbench/accelbench/kernels/catalog" // registers the programs
@@ -35,6 +36,9 @@ func SharedLibrary(t testing.TB, name string, args ...string) string {
 func link(t testing.TB, library string, args []string) {
 	t.Helper()
 	args = append([]string{"-shared", "-fPIC", "-pthread", "-o", library}, args...)
+	if !required() {
+		args = append(args, "-Wno-error") // Another compiler has other warnings.
+	}
 	if output, err := CC(append(args, "-lm", "-ldl")...); err != nil {
 		t.Fatalf("building %s: %v\n%s", filepath.Base(library), err, output)
 	}
@@ -57,6 +61,7 @@ func Programs(t testing.TB) string {
 	if _, err := os.Stat(library); err == nil {
 		return library
 	}
+	removeOld(cache)
 	// Other packages' tests may be building it too, so it appears by a rename.
 	scratch, err := os.MkdirTemp(cache, "build")
 	if err != nil {
@@ -77,4 +82,14 @@ func Programs(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return library
+}
+
+// removeOld removes the libraries of earlier sources. Recent ones stay, since another checkout may be using them.
+func removeOld(cache string) {
+	entries, _ := os.ReadDir(cache)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 7*24*time.Hour {
+			os.RemoveAll(filepath.Join(cache, entry.Name()))
+		}
+	}
 }

@@ -27,10 +27,13 @@ func Sanitized() bool { return testproc.Sanitized() }
 // Race reports whether the test binary has the race detector, which maps far more memory than the program.
 func Race() bool { return testproc.BuiltWith("-race") }
 
+// required reports whether this is a machine on which everything is installed at known versions, as in CI.
+func required() bool { return os.Getenv("ACCELBENCH_REQUIRE_DRIVERS") == "1" }
+
 // Missing skips the test for want of something, or fails it where everything should be installed.
 func Missing(t testing.TB, what, remedy string) {
 	t.Helper()
-	if os.Getenv("ACCELBENCH_REQUIRE_DRIVERS") == "1" {
+	if required() {
 		t.Fatalf("%s is required but missing: %s", what, remedy)
 	}
 	t.Skipf("%s is missing: %s", what, remedy)
