@@ -86,7 +86,7 @@ func (u userKernel) load(env bench.Env) (l loadedUserKernel, err error) {
 	if err := dispatch.Fits(env.Device().Info(), total); err != nil {
 		return l, err
 	}
-	options, err := u.Options()
+	options, err := u.Options(env.Scratch())
 	if err != nil {
 		return l, err
 	}

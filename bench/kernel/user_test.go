@@ -96,16 +96,19 @@ func TestAKernelIsHeldToItsDescription(t *testing.T) {
 		kernel void k(global float4 *x, real a) { x[get_global_id(0)] *= a; }
 		kernel __attribute__((reqd_work_group_size(4, 1, 1))) void fours(global float4 *x, real a) {}`
 	const description = `{"source": "k.cl", "kernel": "k", "global": [8], "args": [{"type": "float", "count": 32, "output": true}, {"type": "float", "value": 2}]}`
-	for _, c := range []struct{ old, new, want string }{
-		{`"float", "count"`, `"int", "count"`, "argument 0 of the kernel, x, has the type float4, and is described as int"},
+	for i, c := range []struct{ old, new, want string }{
+		{"[8]", `[8], "local": [3]`, `"local" [3] does not divide "global" [8]`},
 		{`"float", "value"`, `"int", "value"`, "argument 1 of the kernel, a, has the type real, which is float, and is described as int"},
 		{`"value"`, `"count"`, "argument 1 of the kernel, a, is a scalar, and is described as a buffer"},
 		{`, {"type": "float", "value": 2}`, "", "the kernel takes 2 arguments, and 1 are described"},
 		{`"k",`, `"absent",`, "clCreateKernel of absent: CL_INVALID_KERNEL_NAME"},
 		{`"k",`, `"fours", "local": [2],`, `the kernel requires groups of [4 1 1], and "local" is [2]`},
-		{"[8]", `[8], "local": [3]`, `"local" [3] does not divide "global" [8]`},
+		{`"float", "count"`, `"int", "count"`, "argument 0 of the kernel, x, has the type float4, and is described as int"},
 		{"[8]", `[1048576], "local": [1048576]`, `"local" makes groups of 1048576 work-items`},
 	} {
+		if i == 2 && !testenv.Full() {
+			break // Each costs a build.
+		}
 		job, err := measure.Plan(t.Context(), userConfig(t, map[string]string{"k.cl": source, "k.json": strings.Replace(description, c.old, c.new, 1)}))
 		if err != nil {
 			t.Fatal(err)

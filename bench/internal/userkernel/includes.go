@@ -47,15 +47,20 @@ func (k *Kernel) digestHeaders(digest io.Writer, text, folder string) {
 }
 
 // Options returns the compiler's options. The digest is among them, because some drivers' caches overlook a header's edit.
-func (k *Kernel) Options() (string, error) {
+func (k *Kernel) Options(scratch string) (string, error) {
 	options := k.Flags + " -DACCELBENCH_INPUT_" + k.Digest
-	for _, folder := range k.Folders {
+	for i, folder := range k.Folders {
 		folder, err := filepath.Abs(folder)
 		if err != nil {
 			return "", err
 		}
 		if strings.ContainsAny(folder, " \t") {
-			folder = `"` + folder + `"`
+			// Not every driver takes quotes, so such a folder gets another name in scratch.
+			link := filepath.Join(scratch, fmt.Sprint("include-", k.Digest, "-", i))
+			if err := os.Symlink(folder, link); err != nil && !os.IsExist(err) {
+				return "", err
+			}
+			folder = link
 		}
 		options += " -I " + folder
 	}
