@@ -21,6 +21,12 @@ type ResultWriter struct {
 	*private.Filter
 }
 
+// Filter returns what the job's text passes through, for use before its files are open.
+func (j *Job) Filter() *private.Filter {
+	filter, _ := j.headers()
+	return filter
+}
+
 // OpenFiles gives each side its result file, which start begins. A resumed file only goes on.
 func (j *Job) OpenFiles(start func(io.Writer, record.Header) *record.Writer, files []io.Writer) error {
 	filter, headers := j.headers()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/private"
 )
 
 // A Program is the user's own, which a job measures in place of accelbench's cases. It is a [measure.Program].
@@ -24,6 +25,7 @@ type Program struct {
 
 	// These belong to the job of the latest WarmUp.
 	config *measure.Config
+	filter *private.Filter
 	sides  []*side
 	limit  time.Duration
 }

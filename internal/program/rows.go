@@ -60,7 +60,7 @@ func (s *side) read(r *Result) reading {
 			got.rows = append(got.rows, row{s.metricName(m), m.Name, []record.Result{failed}})
 		}
 		for _, match := range matches {
-			keys := s.driver.Out.PrintedName(match.Keys)
+			keys := s.filter.PrintedName(match.Keys)
 			got.rows = append(got.rows, row{s.metricName(m) + keys, m.Name + keys, []record.Result{oneSample(m.Name, match.Value)}})
 		}
 	}
@@ -74,7 +74,7 @@ func (s *side) read(r *Result) reading {
 		for _, f := range run.Findings {
 			// A nested run of accelbench has findings of its own, with objects and evidence that do not belong here.
 			if run.Format == 0 {
-				f.Name, f.Detail = s.name+"/bench="+s.driver.Out.PrintedName(f.Name), s.driver.Out.Printed(f.Detail)
+				f.Name, f.Detail = s.name+"/bench="+s.filter.PrintedName(f.Name), s.filter.Printed(f.Detail)
 				got.findings = append(got.findings, f)
 			}
 		}
@@ -94,9 +94,9 @@ func (s *side) printedRows(runs []*record.Run) (rows []row) {
 				last.results = append(last.results, result)
 				continue
 			}
-			prefix, printed := s.name, s.driver.Out.PrintedName(result.Name)
+			prefix, printed := s.name, s.filter.PrintedName(result.Name)
 			if severalPackages {
-				prefix += "/package=" + namePart(s.driver.Out.PrintedName(result.Package))
+				prefix += "/package=" + namePart(s.filter.PrintedName(result.Package))
 			}
 			if cmp.Or(run.Rank, "0") != "0" {
 				printed += "/rank=" + run.Rank
@@ -219,7 +219,7 @@ func (s *side) recordRows(r *Result) {
 // recordEnd takes care of a reason that the program itself gave, which is as private as its log.
 func (s *side) recordEnd(name string, r record.Result) {
 	if r.Log == "" {
-		r.Reason = s.driver.Out.Printed(r.Reason)
+		r.Reason = s.filter.Printed(r.Reason)
 	}
 	s.end(name, r.Outcome, r.Reason, r.Log)
 }

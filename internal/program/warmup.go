@@ -24,7 +24,7 @@ const firstTimeout, timeoutFactor = time.Hour, 10
 // WarmUp runs the program once under each driver. That fills the driver's kernel cache, and shows
 // which drivers the program loads. It refuses to go on if the measurement could not mean anything.
 func (p *Program) WarmUp(ctx context.Context, job *measure.Job) (name string, took time.Duration, err error) {
-	p.config, p.sides, p.limit = &job.Config, nil, cmp.Or(p.Timeout, firstTimeout)
+	p.config, p.filter, p.sides, p.limit = &job.Config, job.Filter(), nil, cmp.Or(p.Timeout, firstTimeout)
 	for i, driver := range job.Sides {
 		s := &side{Program: p, driver: driver, saved: job.Saved(i)}
 		scratch := os.TempDir()

@@ -77,7 +77,7 @@ func (c *matching) test(options Options) (method Method, drift float64) {
 func (c *matching) warnings(result *Comparison) []string {
 	var warnings []string
 	if result.Method == SamplesOnly && slices.ContainsFunc(c.rows, func(m *match) bool { return m.comparable() && m.series.Drifts() }) {
-		warnings = append(warnings, fmt.Sprintf("drift is unknown: with no controls and under %d timed rows, a change in the machine looks like a change in the code", fewestRows))
+		warnings = append(warnings, fmt.Sprintf("drift is unknown: with no controls and under %d timed benchmarks, a change in the machine looks like a change in the code", fewestRows))
 	}
 	if old, new := c.old[0].Counter, c.new[0].Counter; old != new && old != "" && new != "" {
 		warnings = append(warnings, fmt.Sprintf("counts are not compared, since the old side's are by %s and the new side's by %s", old, new))

@@ -55,7 +55,7 @@ func (v historyView) brief() []page.Part {
 	}
 	var rest []string
 	if len(quiet) > 0 {
-		rest = append(rest, "No change was found in "+view.Join("; ", view.FirstLines(quiet, 6)...)+".")
+		rest = append(rest, "No change was found: "+view.Join("; ", view.FirstLines(quiet, 6)...)+".")
 	}
 	if len(single) > 0 {
 		rest = append(rest, "There is nothing to compare with "+view.Join("; ", view.FirstLines(single, 6)...)+".")
