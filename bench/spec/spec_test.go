@@ -132,8 +132,8 @@ func TestSpecBuildKeepsItsCachesPrivate(t *testing.T) {
 		}
 		folders = append(folders, folder)
 	}
-	// The warm cache is filled once, by a process that is not timed.
-	if len(folders) != 5 || len(slices.Compact(slices.Clone(folders))) != 3 || folders[2] != folders[4] {
+	// The first cold build leaves the warm cache, so no process has to fill it.
+	if len(folders) != 4 || len(slices.Compact(slices.Clone(folders))) != 3 || folders[2] != folders[3] {
 		t.Errorf("the caches were %v", folders)
 	}
 	if left, _ := os.ReadDir(env.Scratch()); len(left) != 1 {

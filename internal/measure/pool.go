@@ -186,7 +186,7 @@ func (m *Measurement) noteOutput(w *worker.Worker) {
 		m.Device.printed = true
 		m.Side.Out.Finding(record.Finding{
 			Name: harness.OutputFinding(m.Device.Session.Backend), Status: record.Info, Varies: true,
-			Value: start, Detail: fmt.Sprintf("%d bytes in one process", size),
+			Value: m.Side.Out.Text(start), Detail: fmt.Sprintf("%d bytes in one process", size),
 		})
 	}
 }

@@ -54,9 +54,9 @@ func (w *ResultWriter) device(d record.Device) {
 	w.File.Device(d)
 }
 
-// Finding records a check's answer.
+// Finding records a check's answer. Its value is in accelbench's own words and comparisons go by it, so no value of the user's changes it.
 func (w *ResultWriter) Finding(f record.Finding) {
-	f.Value, f.Detail, f.Failed = w.Text(f.Value), w.Text(f.Detail), slices.Clone(f.Failed)
+	f.Value, f.Detail, f.Failed = w.Fact(f.Value), w.Text(f.Detail), slices.Clone(f.Failed)
 	for i, item := range f.Failed {
 		f.Failed[i].Reason = w.Text(item.Reason)
 	}

@@ -158,7 +158,7 @@ func (f *Filter) Path(path string) string {
 	return f.anonymous(filepath.Base(path))
 }
 
-// Fact filters what a driver says of its device. Pooling goes by it, so it does not depend on the user's values.
+// Fact filters what a driver says of its device, and a check's answer. Comparisons go by those, so it does not depend on the user's values.
 func (f *Filter) Fact(text string) string { return f.anonymous(text) }
 
 // Text filters a message, or what a driver printed.
