@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +31,8 @@ Examples:
 		if len(operands) != 2 {
 			return errors.New(`compare needs two paths, OLD and NEW; see "accelbench compare --help"`)
 		}
+		// Samples hold no pointers, so collecting often is cheap, and keeps the peak near the samples' own size.
+		defer debug.SetGCPercent(debug.SetGCPercent(25))
 		return g.judgePaths(std, bench.before(report.Compare), operands[0], operands[1])
 	}
 }
