@@ -32,7 +32,7 @@ Examples:
 			return errors.New(`compare needs two paths, OLD and NEW; see "accelbench compare --help"`)
 		}
 		// Samples hold no pointers, so collecting often is cheap, and keeps the peak near the samples' own size.
-		defer debug.SetGCPercent(debug.SetGCPercent(25))
+		defer debug.SetGCPercent(debug.SetGCPercent(10))
 		return g.judgePaths(std, bench.before(report.Compare), operands[0], operands[1])
 	}
 }
