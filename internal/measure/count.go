@@ -46,7 +46,9 @@ func (c *counter) count(r *Row, m *Measurement, w *worker.Worker, size int, oper
 	defer w.TracePeer(0)
 	found, ok := c.take(m, w, size, operation)
 	if !ok {
-		m.counted = true
+		// On a busy machine any batch may sleep once, so one round does not settle it.
+		m.uncountable++
+		m.counted = m.uncountable == countRepeats || !w.Alive()
 		return
 	}
 	if m.counts = append(m.counts, found); len(m.counts) == countRepeats {

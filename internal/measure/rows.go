@@ -46,7 +46,9 @@ type Measurement struct {
 	// counts holds the counts so far. counted is set once no more are to be taken.
 	counts  []counts
 	counted bool
-	stepper worker.Stepper
+	// uncountable is the number of rounds that gave no counts.
+	uncountable int
+	stepper     worker.Stepper
 	// repeats counts the tries that failed while accelbench was stopped.
 	repeats int
 	// done is set once there is a final result or a fault. A fault is never retried.
