@@ -29,7 +29,7 @@ type Program struct {
 	// OpenCL, HIP and NVRTC compile it as it is, and the host backend gives it to the system's C compiler.
 	Text string
 	// Forms optionally holds Text in compiled form, for the backends that take no source: PTX for
-	// CUDA, OpenCLSPIRV for Level Zero and VulkanSPIRV for Vulkan. src/README.md says how to make them.
+	// CUDA without NVRTC, OpenCLSPIRV for Level Zero and VulkanSPIRV for Vulkan. src/README.md says how to make them.
 	Forms map[Format][]byte
 	// Defines are preprocessor macros, each written as NAME=VALUE.
 	Defines []string

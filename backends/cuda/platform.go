@@ -47,6 +47,8 @@ type platform struct {
 	level string
 	// nvml starts NVML, which is slow, at its first call. It returns nil if there is none.
 	nvml func() *nvml
+	// nvrtc loads NVRTC at its first call. Only a program that has no PTX needs it.
+	nvrtc func() (*gpu.Compiler, error)
 }
 
 const exclusive = "the GPU's compute mode admits one process at a time"
@@ -89,6 +91,7 @@ func start(r *gpu.Runtime) (gpu.Platform, error) {
 	version, err := r.Version()
 	p.level = fmt.Sprintf("%d.%d", version/1000, version%1000/10)
 	p.nvml = sync.OnceValue(func() *nvml { return loadNVML(r.Library) })
+	p.nvrtc = sync.OnceValues(r.LoadCompiler)
 	return p, err
 }
 
@@ -203,7 +206,9 @@ func (p *platform) Image(card *gpu.Card, program *kernels.Program, options drive
 		return nil, driver.Unsupported(fmt.Sprintf("the kernels need sm_%d or later, and the GPU is %s", ptxCapability, card.Architecture))
 	}
 	ptx, err := program.Compiled(kernels.PTX)
-	if err != nil {
+	if errors.Is(err, errors.ErrUnsupported) {
+		return p.fromSource(p.capability(card), program, options)
+	} else if err != nil {
 		return nil, err
 	}
 	return specialize(ptx, options)

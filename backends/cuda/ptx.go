@@ -89,27 +89,30 @@ func resources(info []byte) (registers, frame int) {
 }
 
 func compilerFor(nvrtc *gpu.Compiler, target string) (offline.Compile, error) {
-	architecture := "--gpu-architecture=" + target
-	if _, err := nvrtc.Compile("nothing", "", gpu.PTX, architecture); err != nil {
+	if _, err := nvrtc.Compile("nothing", "", gpu.PTX, "--gpu-architecture="+target); err != nil {
 		return nil, driver.Unsupported(fmt.Sprintf("NVRTC %s cannot compile for %s: %v", nvrtc.Version(), target, strings.ReplaceAll(err.Error(), "\n", ": ")))
 	}
 	return func(p *kernels.Program, options driver.BuildOptions) ([]byte, error) {
-		flags := []string{architecture}
-		if p.FastMath {
-			flags = append(flags, "--use_fast_math")
-		}
-		if p.NoContraction {
-			flags = append(flags, "--fmad=false")
-		}
-		source := fmt.Sprintf("#define AB_SCOPE %q\n%s", ptxScopes[options.Scope], p.Source(kernels.CUDA))
-		if !strings.HasPrefix(target, virtualTarget) {
-			cubin, err := nvrtc.Compile(p.Name, gpu.FixConstants(options.Constants)+source, gpu.ELF, flags...)
-			return standardELF(cubin), err
-		}
-		ptx, err := nvrtc.Compile(p.Name, source, gpu.PTX, flags...)
-		if err != nil {
-			return nil, err
-		}
-		return specialize(bytes.TrimRight(ptx, "\x00"), options)
+		return compile(nvrtc, target, p, options)
 	}, nil
+}
+
+func compile(nvrtc *gpu.Compiler, target string, p *kernels.Program, options driver.BuildOptions) ([]byte, error) {
+	flags := []string{"--gpu-architecture=" + target}
+	if p.FastMath {
+		flags = append(flags, "--use_fast_math")
+	}
+	if p.NoContraction {
+		flags = append(flags, "--fmad=false")
+	}
+	source := fmt.Sprintf("#define AB_SCOPE %q\n%s", ptxScopes[options.Scope], p.Source(kernels.CUDA))
+	if !strings.HasPrefix(target, virtualTarget) {
+		cubin, err := nvrtc.Compile(p.Name, gpu.FixConstants(options.Constants)+source, gpu.ELF, flags...)
+		return standardELF(cubin), err
+	}
+	ptx, err := nvrtc.Compile(p.Name, source, gpu.PTX, flags...)
+	if err != nil {
+		return nil, err
+	}
+	return specialize(bytes.TrimRight(ptx, "\x00"), options)
 }

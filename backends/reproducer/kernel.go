@@ -26,7 +26,7 @@ type Kernel struct {
 }
 
 // kernelLanguages holds the language of each backend whose API can build a kernel from source.
-var kernelLanguages = map[string]kernels.Language{"opencl": kernels.OpenCL, "hip": kernels.CUDA, "host": kernels.C}
+var kernelLanguages = map[string]kernels.Language{"opencl": kernels.OpenCL, "cuda": kernels.CUDA, "hip": kernels.CUDA, "host": kernels.C}
 
 // CanWriteKernel reports whether Kernel.Write knows the backend.
 func CanWriteKernel(backend string) bool { return kernelLanguages[backend] != "" }
@@ -44,7 +44,11 @@ func (k Kernel) Write(dir string, backend driver.Backend) error {
 	if err != nil {
 		return err
 	}
-	if err := write(dir, backend.(Backend).Operations().Flags, text.String()); err != nil {
+	flags := backend.(Backend).Operations().Flags
+	if backend.Name() == "cuda" { // whose compiler is no part of the driver
+		flags.Libraries += " -L/usr/local/cuda/lib64 -lnvrtc"
+	}
+	if err := write(dir, flags, text.String()); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, "kernel.txt"), []byte(k.Program.Text), 0o666)

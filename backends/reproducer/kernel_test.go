@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/backends"
+	"github.com/accelbench/accelbench/backends/cuda"
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels/kernelgen"
@@ -59,5 +60,23 @@ func TestKernelReproducersTellRightFromWrong(t *testing.T) {
 				t.Errorf("repro ended with %v, want the status %v\n%s", err, c.statuses, output)
 			}
 		})
+	}
+}
+
+// NVIDIA's stub library has no device, so this only holds the program to the real headers and symbols.
+func TestKernelReproducerBuildsForCUDA(t *testing.T) {
+	folder := func(prefix, name string) string {
+		return testenv.SystemFile(t, testenv.Prefix(t, prefix)+"/targets/*/"+name, prefix)
+	}
+	k := kernelgen.Generate(0)
+	program, _ := kernelgen.Program(k)
+	dir := filepath.Join(t.TempDir(), "repro")
+	if err := (reproducer.Kernel{Program: program, Groups: kernelgen.Groups, Input: kernelgen.Input(), Want: k.Want}).Write(dir, cuda.New()); err != nil {
+		t.Fatal(err)
+	}
+	if log, err := exec.Command(testenv.Tool(t, "make", "make"), "-C", dir, "CFLAGS=-Wall -Werror",
+		"CPPFLAGS=-isystem "+folder("cuda-13.0", "include")+" -isystem "+folder("cuda-tools-12.9", "include"),
+		"LDFLAGS=-L"+folder("cuda-13.0", "lib/stubs")+" -L"+folder("cuda-tools-12.9", "lib")).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, log)
 	}
 }

@@ -32,8 +32,8 @@ func defineFuzz(cmd *cobra.Command) action {
 one that gives a wrong result, fails to build, crashes or hangs, and writes a standalone reproducer.
 With several drivers, it also tries each reduced kernel on the others.
 
-OpenCL and HIP can be searched. The other backends take compiled kernels, and run only the fixed
-set: "accelbench run --bench Kernel/generated".
+OpenCL, HIP and, where NVRTC is installed, CUDA can be searched. The other backends take compiled
+kernels, and run only the fixed set: "accelbench run --bench Kernel/generated".
 
 The exit status is 1 if it found a failure, 0 if not, 2 for bad usage or a driver that cannot be
 searched, and 3 if the budget ended before a driver had run a kernel.
@@ -43,8 +43,8 @@ Examples:
   accelbench fuzz --driver /opt/pocl-6.0 --driver /opt/pocl-7.1 -o failures`
 	m, flags := &measurement{cmd: cmd}, cmd.Flags()
 	drivers := flags.StringArray("driver", []string{"system"}, "search `DRIVER`: system, an install prefix, an ICD file or a shared library (repeatable)")
-	flags.StringSliceVar(&m.Backends, "backend", nil, "use only backend `NAME`: opencl, hip, or host for the C compiler")
-	cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions([]string{"opencl", "hip", "host"}, cobra.ShellCompDirectiveNoFileComp))
+	flags.StringSliceVar(&m.Backends, "backend", nil, "use only backend `NAME`: opencl, cuda, hip, or host for the C compiler")
+	cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions([]string{"opencl", "cuda", "hip", "host"}, cobra.ShellCompDirectiveNoFileComp))
 	flags.StringVar(&m.Device, "device", "", "pick a `DEVICE` by its index in \"accelbench devices\", or part of its name or bus id")
 	seedText := flags.String("seed", "", "start with the kernel of seed `N`, which also decides the later ones (default random)")
 	flags.DurationVar(&m.Budget, "budget", time.Minute, "stop after this `DURATION`")

@@ -1,3 +1,5 @@
+//go:build linux && cgo
+
 // Package fuzz searches for generated kernels that a driver gets wrong, and reduces them.
 package fuzz
 
@@ -10,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench/kernel/tester"
 	"github.com/accelbench/accelbench/kernels/kernelgen"
 	"github.com/accelbench/accelbench/report/record"
@@ -45,7 +48,9 @@ func (s *Search) Run(ctx context.Context) error {
 	deadline, _ := ctx.Deadline()
 	budget := time.Until(deadline)
 	// A driver that fails on every kernel is badly installed, which says nothing of its compiler.
-	if result := s.Tester.Alone(ctx, kernelgen.Trivial()); result.Outcome != record.OK && result.Outcome != "" {
+	if result := s.Tester.Alone(ctx, kernelgen.Trivial()); result.Outcome == record.Unsupported {
+		return driver.Unsupported(result.Reason)
+	} else if result.Outcome != record.OK && result.Outcome != "" {
 		return fmt.Errorf("it cannot run even a kernel of one statement: %s", result.Reason)
 	}
 	for first, count := range s.blocks() {

@@ -80,7 +80,18 @@ func Run(ctx context.Context, config measure.Config, seed uint64, found func(Fou
 		})
 	}
 	all.Wait()
-	return targets, errors.Join(append(errs, context.Cause(ctx))...)
+	// A backend that nobody named may lack its compiler, as long as its driver is searched through another.
+	var searched []*Target
+	for i, t := range targets {
+		if config.Backends == nil && errors.Is(errs[i], errors.ErrUnsupported) &&
+			slices.ContainsFunc(targets, func(other *Target) bool { return other.Driver.Label == t.Driver.Label && other.Tried > 0 }) {
+			config.Warning(errs[i].Error())
+			errs[i] = nil
+		} else {
+			searched = append(searched, t)
+		}
+	}
+	return searched, errors.Join(append(errs, context.Cause(ctx))...)
 }
 
 // openTargets opens the drivers. The host backend is the reference, so it is searched only if it is named.
@@ -88,7 +99,7 @@ func openTargets(ctx context.Context, config *measure.Config) (targets []*Target
 	const fixedOnly = `takes compiled kernels, so it cannot search; "accelbench run --bench Kernel/generated" runs the fixed set there`
 	for _, name := range config.Backends {
 		if !slices.Contains(measure.System.Backends(), name) {
-			return nil, fmt.Errorf("unknown backend %q; fuzz can use opencl, hip and host", name)
+			return nil, fmt.Errorf("unknown backend %q; fuzz can use opencl, cuda, hip and host", name)
 		} else if !reproducer.CanWriteKernel(name) {
 			return nil, fmt.Errorf("the backend %s %s", name, fixedOnly)
 		}
@@ -130,7 +141,7 @@ func (t *Target) search(ctx context.Context, seed uint64, found func(Failure)) e
 	err := s.Run(ctx)
 	t.Tried, t.Unreduced = s.Tried, s.Unreduced
 	if err != nil {
-		return fmt.Errorf("driver %s cannot be searched: %w", t.Driver.Label, err)
+		return fmt.Errorf("driver %s cannot be searched through %s: %w", t.Driver.Label, t.Device.Backend, err)
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/accelbench/accelbench/backends/hip"
 	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/backends/machine"
+	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/kernels/catalog"
 )
@@ -224,7 +225,18 @@ func TestCUDATakesAnOutsideKernelAsPTX(t *testing.T) {
 	device := doubles["cuda-pcie"].open(t)
 	outside := &kernels.Program{Name: catalog.Lists.Name, GroupSize: catalog.Lists.GroupSize, Text: `#include "lists.h"`}
 	_, err := device.Build(outside, driver.BuildOptions{})
-	wantRefusal(t, err, "has no .ptx form")
+	wantRefusal(t, err, "NVRTC") // which is absent, or newer than the double
 	outside.Forms = map[kernels.Format][]byte{kernels.PTX: getAll(catalog.Lists.Compiled(kernels.PTX))(t)}
 	must(t, get(device.Build(outside, driver.BuildOptions{}))(t).Close())
+}
+
+func TestCUDACompilesSourceWithAnNVRTCNoNewerThanTheDriver(t *testing.T) {
+	home := testenv.Prefix(t, "nvrtc-12.9")
+	if !testenv.InChild(t, "LD_LIBRARY_PATH="+filepath.Join(home, "lib")) {
+		return
+	}
+	outside := &kernels.Program{Name: catalog.Lists.Name, GroupSize: catalog.Lists.GroupSize, Text: `#include "lists.h"`}
+	must(t, get(double{Reports: 13}.open(t).Build(outside, driver.BuildOptions{}))(t).Close())
+	_, err := double{Reports: 12}.open(t).Build(outside, driver.BuildOptions{})
+	wantRefusal(t, err, "a driver for CUDA 12.0 refuses the PTX of NVRTC 12.9")
 }

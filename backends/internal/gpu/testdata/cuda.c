@@ -19,7 +19,7 @@ result cuInit(unsigned flags) {
 	initialized = status == OK;
 	return status;
 }
-result cuDriverGetVersion(int *out) { return *out = 11040, OK; }
+result cuDriverGetVersion(int *out) { return *out = REPORTS ? 1000 * REPORTS : 11040, OK; }
 
 result cuGetErrorName(result r, const char **out) {
 	*out = r == INVALID_VALUE        ? "CUDA_ERROR_INVALID_VALUE"
@@ -135,7 +135,7 @@ static const char *from(const char *text, const char *word) {
 static result read_ptx(module *m, const char *ptx) {
 	int major, minor, target;
 	REQUIRE(sscanf(from(ptx, ".version "), ".version %d.%d .target sm_%d", &major, &minor, &target) == 3, INVALID_PTX);
-	REQUIRE(10 * major + minor <= NEWEST_PTX, UNSUPPORTED_PTX);
+	REQUIRE(10 * major + minor <= NEWEST_PTX || REPORTS, UNSUPPORTED_PTX);
 	REQUIRE(target <= CAPABILITY, NO_BINARY);
 	REQUIRE(sscanf(from(ptx, ".entry "), ".entry %127[a-z0-9_]", m->name) == 1, INVALID_PTX);
 	REQUIRE(sscanf(from(ptx, ".maxntid "), ".maxntid %u", &m->group_size) == 1, INVALID_PTX);
