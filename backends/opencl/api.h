@@ -108,6 +108,13 @@ typedef struct {
 	X(int32_t, clEnqueueCommandBufferKHR, (uint32_t, ab_cl_queue *, ab_cl_commands, AB_EVENTS)) \
 	X(int32_t, clReleaseCommandBufferKHR, (ab_cl_commands))
 
+// The same for what only the recording of a user's program calls.
+#define AB_CL_RECORDING(X) \
+	X(int32_t, clGetCommandQueueInfo, (ab_cl_queue, uint32_t, AB_ANSWER)) \
+	X(int32_t, clGetMemObjectInfo, (ab_cl_mem, uint32_t, AB_ANSWER)) \
+	X(ab_cl_mem, clCreateSubBuffer, (ab_cl_mem, uint64_t, uint32_t, const void *, int32_t *)) \
+	X(int32_t, clRetainEvent, (ab_cl_event))
+
 // X(name, value)
 #define AB_CL_CONSTANTS(X) \
 	X(CL_FALSE, 0) \
@@ -178,6 +185,22 @@ typedef struct {
 	X(CL_PROGRAM_BUILD_LOG, 0x1183) \
 	X(CL_PROGRAM_BINARY_SIZES, 0x1165) \
 	X(CL_PROGRAM_BINARIES, 0x1166) \
+	X(CL_DEVICE_PLATFORM, 0x1031) \
+	X(CL_QUEUE_CONTEXT, 0x1090) \
+	X(CL_QUEUE_DEVICE, 0x1091) \
+	X(CL_QUEUE_PROPERTIES, 0x1093) \
+	X(CL_MEM_OBJECT_BUFFER, 0x10f0) \
+	X(CL_MEM_TYPE, 0x1100) \
+	X(CL_MEM_FLAGS, 0x1101) \
+	X(CL_MEM_SIZE, 0x1102) \
+	X(CL_MEM_ASSOCIATED_MEMOBJECT, 0x1107) \
+	X(CL_MEM_OFFSET, 0x1108) \
+	X(CL_MEM_WRITE_ONLY, 2) \
+	X(CL_MEM_READ_ONLY, 4) \
+	X(CL_BUFFER_CREATE_TYPE_REGION, 0x1220) \
+	X(CL_PROGRAM_KERNEL_NAMES, 0x1168) \
+	X(CL_KERNEL_FUNCTION_NAME, 0x1190) \
+	X(CL_KERNEL_EXEC_INFO_SVM_PTRS, 0x11b6) \
 	X(CL_EVENT_COMMAND_EXECUTION_STATUS, 0x11d3)
 
 #define AB_CL_ERRORS(X) \
