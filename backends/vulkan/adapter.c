@@ -140,24 +140,20 @@ int abvk_memory_type(const abvk_adapter *a, abvk_kind kind, uint32_t allowed) {
 
 static uint64_t least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
-// A device has one figure for free memory, so it is that of the heap with less free.
 void abvk_read_memory(abvk_adapter *a) {
 	VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
 	VkPhysicalDeviceMemoryProperties2 all = {
 	    .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, .pNext = a->has_budget ? &budget : NULL};
 	abvk.vkGetPhysicalDeviceMemoryProperties2(a->handle, &all);
 	a->memory = all.memoryProperties;
-	a->free_memory = UINT64_MAX;
 	for (abvk_kind kind = ABVK_DEVICE; kind <= ABVK_COHERENT; kind++) {
 		int type = abvk_memory_type(a, kind, UINT32_MAX);
-		if (type < 0) {
-			a->usable = false;
+		if (!(a->has_memory = type >= 0))
 			return;
-		}
 		uint32_t heap = a->memory.memoryTypes[type].heapIndex;
 		uint64_t size = a->memory.memoryHeaps[heap].size, left = budget.heapBudget[heap];
 		a->max_size = least(a->max_size, size);
-		a->free_memory = least(a->free_memory, a->has_budget ? left - least(left, budget.heapUsage[heap]) : size);
+		*(kind == ABVK_DEVICE ? &a->free_local : &a->free_coherent) = a->has_budget ? left - least(left, budget.heapUsage[heap]) : size;
 	}
 }
 
@@ -170,8 +166,8 @@ ab_status abvk_enumerate(VkInstance instance, abvk_adapter *adapters, uint32_t *
 		abvk_adapter *a = &adapters[i];
 		*a = (abvk_adapter){.handle = handles[i]};
 		abvk.vkGetPhysicalDeviceProperties(a->handle, &a->properties);
-		a->usable = a->properties.apiVersion >= VK_API_VERSION_1_2 && find_compute_queue(a);
-		if (!a->usable)
+		a->computes = a->properties.apiVersion >= VK_API_VERSION_1_2 && find_compute_queue(a);
+		if (!a->computes)
 			continue;
 		extensions has = {0};
 		TRY(read_extensions(a->handle, &has));

@@ -37,9 +37,19 @@ type backend struct {
 
 func (*backend) Name() string { return "vulkan" }
 
-func (*backend) EnvPrefixes() []string { return strings.Fields("VK_ MESA_ RADV_ LP_ GALLIVM_") }
+func (*backend) EnvPrefixes() []string {
+	// Not all of INTEL_, which would include the address of a licence server.
+	return strings.Fields("VK_ MESA_ NIR_ RADV_ ACO_ ANV_ INTEL_DEBUG INTEL_SIMD_DEBUG INTEL_PRECISE_TRIG INTEL_NO_HW NVK_ NAK_ LP_ GALLIVM_")
+}
 
 func (b *backend) Devices(options driver.Options) ([]driver.Info, error) {
+	if options.Target != "" {
+		adapter, err := b.offlineAdapter(options)
+		if err != nil {
+			return nil, err
+		}
+		return []driver.Info{describeOffline(adapter, options.Target)}, nil
+	}
 	adapters, err := b.adapters(options)
 	var infos []driver.Info
 	for i := range adapters {
@@ -52,6 +62,9 @@ func (b *backend) Devices(options driver.Options) ([]driver.Info, error) {
 }
 
 func (b *backend) Open(index int, options driver.Options) (driver.Device, error) {
+	if options.Target != "" {
+		return b.openOffline(index, options)
+	}
 	adapters, err := b.adapters(options)
 	if err != nil {
 		return nil, err
@@ -59,31 +72,43 @@ func (b *backend) Open(index int, options driver.Options) (driver.Device, error)
 	if index < 0 || index >= len(adapters) {
 		return nil, fmt.Errorf("there is no Vulkan device %d: the last is %d", index, len(adapters)-1)
 	}
-	return open(&adapters[index])
+	d, err := open(&adapters[index], describe(&adapters[index]))
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
-// adapters lists the usable devices, with hardware before software.
-func (b *backend) adapters(options driver.Options) ([]C.abvk_adapter, error) {
-	if options.Target != "" {
-		return nil, driver.Unsupported("Vulkan has no offline compiler")
-	}
-	if err := b.start(options.Library); err != nil {
+// enumerate lists every device, usable or not.
+func (b *backend) enumerate(library string) ([]C.abvk_adapter, error) {
+	if err := b.start(library); err != nil {
 		return nil, err
 	}
 	all, count := make([]C.abvk_adapter, maxAdapters), C.uint32_t(maxAdapters)
 	if status := C.abvk_enumerate(b.instance, &all[0], &count); status != 0 {
-		return nil, startError("list devices", status, options.Library)
+		return nil, startError("list devices", status, library)
 	}
 	if count == 0 {
-		return nil, driversWith(options.Library).NoDevice("no driver lists a device", remedy)
+		return nil, driversWith(library).NoDevice("no driver lists a device", remedy)
+	}
+	return all[:count], nil
+}
+
+// adapters lists the usable devices, with hardware before software.
+func (b *backend) adapters(options driver.Options) ([]C.abvk_adapter, error) {
+	all, err := b.enumerate(options.Library)
+	if err != nil {
+		return nil, err
 	}
 	var hardware, software []C.abvk_adapter
 	reasons := []string{"no usable device"}
-	for _, a := range all[:count] {
+	for _, a := range all {
 		switch {
-		case !bool(a.usable):
+		case !bool(a.computes):
 			reasons = append(reasons, fmt.Sprintf("%s has Vulkan %s, and compute in 1.2 is needed",
 				text(a.properties.deviceName), apiVersion(a.properties.apiVersion)))
+		case !bool(a.has_memory):
+			reasons = append(reasons, text(a.properties.deviceName)+" lacks device-local or host-coherent memory")
 		case isSoftware(&a):
 			software = append(software, a)
 		default:

@@ -56,11 +56,9 @@ ab_status abvk_open(abvk_device *d) {
 
 ab_status abvk_wait_idle(void *d) { return abvk.vkDeviceWaitIdle(((abvk_device *)d)->handle); }
 
-ab_status abvk_close(abvk_device *d) {
-	ab_status status = abvk_wait_idle(d);
+void abvk_destroy(abvk_device *d) {
 	abvk_destroy_job(d, &d->transfer);
 	abvk_free(d, &d->staging);
 	abvk.vkDestroyQueryPool(d->handle, d->timestamps, NULL);
 	abvk.vkDestroyDevice(d->handle, NULL);
-	return status;
 }

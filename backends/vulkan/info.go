@@ -28,7 +28,7 @@ func describe(a *C.abvk_adapter) driver.Info {
 		Features: []kernels.Feature{kernels.Atomics32, kernels.Constants},
 		SPIRV:    kernels.VulkanSPIRV,
 		// The size of a heap in host memory does not reflect a batch job's memory limit.
-		FreeMemory:     min(uint64(a.free_memory), machine.FreeMemory()),
+		FreeMemory:     min(uint64(a.free_local), uint64(a.free_coherent), machine.FreeMemory()),
 		Accuracy:       promised,
 		CacheVariables: cacheVariables,
 	}
@@ -78,9 +78,10 @@ func identify(a *C.abvk_adapter) record.Device {
 
 var dotted = regexp.MustCompile(`\d\w*(\.\w+)+(-\w+)?`)
 
-// quotedVersion prefers the version in the driver's description, since each vendor packs the number differently and some leave it at 1.
+// quotedVersion prefers the version in the driver's description, since vendors pack the number differently and some leave it at 1.
+// A driver that gives no description is taken to pack it as Vulkan does.
 func quotedVersion(about string, packed uint32) string {
-	return cmp.Or(dotted.FindString(about), about, fmt.Sprint(packed))
+	return cmp.Or(dotted.FindString(about), about, apiVersion(C.uint32_t(packed)))
 }
 
 func apiVersion(packed C.uint32_t) string {

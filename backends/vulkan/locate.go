@@ -77,15 +77,21 @@ func driversWith(chosen string) startup.Drivers {
 		drivers.Libraries = []string{chosen}
 		return drivers
 	}
-	const usual = "/etc/vulkan/icd.d:/usr/local/share/vulkan/icd.d:/usr/share/vulkan/icd.d"
-	for _, path := range filepath.SplitList(cmp.Or(os.Getenv(manifestVariables[0]), os.Getenv(manifestVariables[1]), usual)) {
-		for _, file := range append(dl.Glob(path, "*.json"), path) {
-			if name := libraryName(file); name != "" {
-				drivers.Libraries = append(drivers.Libraries, name)
-			}
+	for _, file := range installedManifests() {
+		if name := libraryName(file); name != "" {
+			drivers.Libraries = append(drivers.Libraries, name)
 		}
 	}
 	return drivers
+}
+
+// installedManifests lists the files that the loader may read.
+func installedManifests() (files []string) {
+	const usual = "/etc/vulkan/icd.d:/usr/local/share/vulkan/icd.d:/usr/share/vulkan/icd.d"
+	for _, path := range filepath.SplitList(cmp.Or(os.Getenv(manifestVariables[0]), os.Getenv(manifestVariables[1]), usual)) {
+		files = append(append(files, dl.Glob(path, "*.json")...), path)
+	}
+	return files
 }
 
 // libraryName returns the name that the loader opens for a manifest, or "".

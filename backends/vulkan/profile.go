@@ -44,7 +44,7 @@ func (k *kernel) Code() (driver.Code, error) {
 	return codeFrom(statistics), nil
 }
 
-// codeFrom knows the names that RADV, ANV, AMDVLK and NVIDIA's driver give their statistics. Vulkan prescribes none.
+// codeFrom knows the names that RADV, ANV, NVK, AMDVLK and NVIDIA's driver give their statistics. Vulkan prescribes none.
 func codeFrom(statistics map[string]int) driver.Code {
 	first := func(names ...string) int {
 		for _, name := range names {
@@ -55,8 +55,8 @@ func codeFrom(statistics map[string]int) driver.Code {
 		return driver.Untold
 	}
 	return driver.Code{
-		Bytes:      first("Code size", "Binary Size"),
-		Registers:  first("VGPRs", "numUsedVgprs", "Register Count"),
-		SpillBytes: first("Scratch size", "Scratch Memory Size", "scratchMemUsageInBytes"),
+		Bytes:      first("Code size", "Code Size", "Binary Size"),
+		Registers:  first("VGPRs", "numUsedVgprs", "Register Count", "GRF registers", "Number of GPRs"),
+		SpillBytes: first("Scratch size", "Scratch Memory Size", "scratchMemUsageInBytes", "SLM size", "SLM Size"),
 	}
 }

@@ -5,6 +5,7 @@
 
 #include "state.h"
 
+// Each direction has a half of the staging buffer, so that a download that never ran cannot return what was last uploaded.
 enum { STAGING_BYTES = 1 << 20 };
 
 static ab_status run(abvk_device *d, const ab_buffer *buffer) {
@@ -15,7 +16,7 @@ static ab_status run(abvk_device *d, const ab_buffer *buffer) {
 // Copies into the buffer when from is set, and otherwise out of it.
 static ab_status copy(abvk_device *d, ab_buffer *buffer, size_t offset, const char *from, char *to, size_t size) {
 	if (!d->staging.host)
-		TRY(abvk_allocate(d, ABVK_COHERENT, STAGING_BYTES, (abvk_source){0}, &d->staging));
+		TRY(abvk_allocate(d, ABVK_COHERENT, 2 * STAGING_BYTES, (abvk_source){0}, &d->staging));
 	VkBuffer staging = d->staging.own[ABVK_OWN_BUFFER], target = buffer->own[ABVK_OWN_BUFFER];
 	for (size_t done = 0; done < size; done += STAGING_BYTES) {
 		size_t part = size - done < STAGING_BYTES ? size - done : STAGING_BYTES;
@@ -24,11 +25,11 @@ static ab_status copy(abvk_device *d, ab_buffer *buffer, size_t offset, const ch
 			memcpy(d->staging.host, from + done, part);
 			abvk.vkCmdCopyBuffer(d->transfer.commands, staging, target, 1, &(VkBufferCopy){.dstOffset = offset + done, .size = part});
 		} else {
-			abvk.vkCmdCopyBuffer(d->transfer.commands, target, staging, 1, &(VkBufferCopy){.srcOffset = offset + done, .size = part});
+			abvk.vkCmdCopyBuffer(d->transfer.commands, target, staging, 1, &(VkBufferCopy){.srcOffset = offset + done, .dstOffset = STAGING_BYTES, .size = part});
 		}
 		TRY(run(d, buffer));
 		if (to)
-			memcpy(to + done, d->staging.host, part);
+			memcpy(to + done, (char *)d->staging.host + STAGING_BYTES, part);
 	}
 	return 0;
 }

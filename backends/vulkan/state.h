@@ -40,10 +40,11 @@ typedef struct {
 	bool float64, int64, int16, int8, storage8, storage16, atomics64, shuffles;
 } abvk_features;
 
-// The properties of a device that are known before it is opened. Only properties is set unless it is usable.
+// The properties of a device that are known before it is opened. Only properties is set unless it computes.
 typedef struct {
 	VkPhysicalDevice handle;
-	bool usable;
+	// It computes if it has Vulkan 1.2 and a compute queue, and has memory if it has both a local and a coherent type.
+	bool computes, has_memory;
 	uint32_t queue_family, timestamp_bits;
 	VkPhysicalDeviceProperties properties;
 	VkPhysicalDeviceDriverProperties driver;
@@ -52,7 +53,7 @@ typedef struct {
 	bool has_pci, has_budget, has_statistics;
 	abvk_features features;
 	VkPhysicalDeviceMemoryProperties memory;
-	uint64_t free_memory, max_size;
+	uint64_t free_local, free_coherent, max_size;
 	// Both are 0 where the device lacks what they describe.
 	uint32_t export_features;
 	uint64_t import_alignment;
@@ -102,12 +103,12 @@ ab_status abvk_create_instance(VkInstance *out);
 ab_status abvk_enumerate(VkInstance instance, abvk_adapter *adapters, uint32_t *count);
 // Returns the best of the allowed memory types for a kind, or -1.
 int abvk_memory_type(const abvk_adapter *adapter, abvk_kind kind, uint32_t allowed);
-// Updates free_memory.
+// Updates free_local and free_coherent.
 void abvk_read_memory(abvk_adapter *adapter);
 
 // device.c. A device that failed to open needs no closing.
 ab_status abvk_open(abvk_device *device);
-ab_status abvk_close(abvk_device *device);
+void abvk_destroy(abvk_device *device); // It is idle.
 ab_status abvk_wait_idle(void *device);
 
 // job.c. A zeroed job is ready. Commands on one buffer are recorded between begin and submit.

@@ -5,8 +5,10 @@ package vulkan
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -156,6 +158,53 @@ func TestCodeComesFromNamedStatistics(t *testing.T) {
 	if want := (driver.Code{Bytes: 640, Registers: 24, SpillBytes: driver.Untold}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
+	got = codeFrom(map[string]int{"Code Size": 640, "Number of GPRs": 24, "SLM Size": 16})
+	if want := (driver.Code{Bytes: 640, Registers: 24, SpillBytes: 16}); got != want {
+		t.Errorf("NVK: got %+v, want %+v", got, want)
+	}
+	if got = codeFrom(map[string]int{"GRF registers": 128}); got.Registers != 128 {
+		t.Errorf("ANV: got %+v", got)
+	}
+}
+
+// withTwoHeaps is testenv.InChild for a test of the driver in testdata.
+func withTwoHeaps(t *testing.T, env ...string) bool {
+	testenv.SystemFile(t, "/usr/include/vulkan/vk_icd.h", "libvulkan-dev")
+	mock := testenv.SystemFile(t, "/usr/lib/chromium/libVkICD_mock_icd.so", "chromium")
+	library := testenv.SharedLibrary(t, "libheaps.so", "testdata/heaps.c", fmt.Sprintf("-DINNER=%q", mock))
+	manifest := filepath.Join(filepath.Dir(library), "heaps.json")
+	succeed(t, os.WriteFile(manifest, fmt.Appendf(nil, `{"file_format_version": "1.0.0", "ICD": {"library_path": %q, "api_version": "1.2.0"}}`, library), 0o644))
+	return testenv.InChild(t, append(manifestEnv(manifest), env...)...)
+}
+
+func TestFreeMemoryIsThatOfEachKindsHeap(t *testing.T) {
+	if !withTwoHeaps(t) {
+		return
+	}
+	for name, want := range map[string]uint64{"device": 23 << 30, "coherent": 15 << 30} {
+		_, m := openMemory(t, name)
+		if got, err := m.Available(); got != want || err != nil {
+			t.Errorf("%s memory has %d bytes free (%v), want %d", name, got, err, want)
+		}
+	}
+}
+
+func TestADeviceWithoutMemorySaysSo(t *testing.T) {
+	if !withTwoHeaps(t, "NO_MEMORY=1") {
+		return
+	}
+	_, err := New().Devices(driver.Options{})
+	if expectRefusal(t, "listing", err); !strings.Contains(fmt.Sprint(err), "lacks device-local or host-coherent memory") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheVariablesOfMesasCompilersAreRecorded(t *testing.T) {
+	for name, want := range map[string]bool{"INTEL_DEBUG": true, "ACO_DEBUG": true, "ANV_QUEUE_OVERRIDE": true, "NVK_DEBUG": true, "INTEL_LICENSE_FILE": false} {
+		if got := slices.ContainsFunc(new(backend).EnvPrefixes(), func(prefix string) bool { return strings.HasPrefix(name, prefix) }); got != want {
+			t.Errorf("%s is recorded: %v", name, got)
+		}
+	}
 }
 
 func TestStagingSpansItsBuffer(t *testing.T) {
@@ -245,9 +294,9 @@ func TestQuotedVersion(t *testing.T) {
 		"Mesa 25.1.0-devel (git-0123456789)": "25.1.0-devel",
 		"550.54.14":                          "550.54.14",
 		"2023.Q4.3 (LLPC)":                   "2023.Q4.3",
-		"":                                   "7",
+		"":                                   "5.0.0",
 	} {
-		if got := quotedVersion(about, 7); got != want {
+		if got := quotedVersion(about, 5<<22); got != want {
 			t.Errorf("%q gives %q, want %q", about, got, want)
 		}
 	}
