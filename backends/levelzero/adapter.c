@@ -46,9 +46,20 @@ static ab_status find_groups(abze_adapter *a) {
 	return 0;
 }
 
+// The first version of the structure cuts a tick down to whole nanoseconds. The second gives ticks a second, if the driver knows it.
+static double read_tick(const abze_adapter *a) {
+	enum { VERSION_1_2 = 1 << 16 | 2 };
+	ze_device_properties_t newer = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2};
+	uint64_t whole = a->properties.timerResolution;
+	if (a->api >= VERSION_1_2 && abze.zeDeviceGetProperties(a->handle, &newer) == 0 && newer.timerResolution > whole)
+		return 1e9 / newer.timerResolution;
+	return whole;
+}
+
 static ab_status read_device(abze_adapter *a) {
 	a->properties.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES;
 	TRY(abze.zeDeviceGetProperties(a->handle, &a->properties));
+	a->tick_nanoseconds = read_tick(a);
 	a->modules.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES;
 	TRY(abze.zeDeviceGetModuleProperties(a->handle, &a->modules));
 	a->access.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES;

@@ -77,6 +77,7 @@
 // These are newer than the headers that the test has, so it checks only their names.
 #define AB_NEWER_CALLS(X) \
 	AB_ZE(X, zeMemPutIpcHandle, ze_context_handle_t, ze_ipc_mem_handle_t) \
+	AB_ZE(X, zeCommandListHostSynchronize, ze_command_list_handle_t, uint64_t) \
 	AB_ZE(X, zesInit, uint32_t) \
 	AB_ZE(X, zesDriverGet, uint32_t *, zes_driver_handle_t *) \
 	AB_ZE(X, zesDeviceGet, zes_driver_handle_t, uint32_t *, zes_device_handle_t *)

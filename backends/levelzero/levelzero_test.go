@@ -164,6 +164,35 @@ func TestErrorsQuoteTheDriver(t *testing.T) {
 	})
 }
 
+func TestWaitingForAStreamAddsNoBarrier(t *testing.T) {
+	if !inChildWithDouble(t, newerLoader(t), "cached") {
+		return
+	}
+	t.Setenv("DOUBLE_NO_BARRIERS", "1")
+	d, m := openDouble(t, 0)
+	b, err := m.Alloc(16, 0)
+	succeed(t, err)
+	stream, err := driver.OpsOf(d).NewStream()
+	succeed(t, err)
+	succeed(t, errors.Join(stream.Copy(m.Place(b).At(8), m.Place(b), 8), stream.Wait(), stream.Close(), m.Free(b)))
+}
+
+func TestATickIsNoWholeNumberOfNanoseconds(t *testing.T) {
+	if !inChildWithDouble(t, systemLoader(t), "cached") {
+		return
+	}
+	t.Setenv("DOUBLE_ONE_SECOND", "1")
+	d, m := openDouble(t, 0)
+	k, err := d.Build(catalog.Conformance.Plain, driver.BuildOptions{})
+	succeed(t, err)
+	b, err := m.Alloc(4096, 0)
+	succeed(t, err)
+	if got, err := k.(driver.Profiler).Time(m, b, 1, [4]uint32{}); err != nil || got.Round(time.Microsecond) != time.Second {
+		t.Errorf("a second took %v (%v)", got, err)
+	}
+	succeed(t, errors.Join(k.Close(), m.Free(b)))
+}
+
 // The double ends the process if its handler runs on a goroutine's stack.
 func TestAFaultHandlerThatComesAfterTheBuild(t *testing.T) {
 	if !inChildWithDouble(t, systemLoader(t), "cached") {

@@ -74,7 +74,7 @@ ab_status abze_time(abze_device *d, abze_kernel *k, const uint32_t *arguments, u
 	// The counter has as few as 32 bits, so it may wrap during the kernel.
 	const ze_device_properties_t *p = &d->adapter.properties;
 	uint64_t mask = p->kernelTimestampValidBits < 64 ? (1ull << p->kernelTimestampValidBits) - 1 : UINT64_MAX;
-	*nanoseconds = ((stamps.global.kernelEnd - stamps.global.kernelStart) & mask) * p->timerResolution;
+	*nanoseconds = ((stamps.global.kernelEnd - stamps.global.kernelStart) & mask) * d->adapter.tick_nanoseconds;
 	return abze.zeEventHostReset(d->timer.event);
 }
 

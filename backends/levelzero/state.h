@@ -47,6 +47,7 @@ typedef struct {
 	// The copy group is that of the copy engine, or the compute group where there is none.
 	uint32_t compute_group, copy_group, tiles, memory_clock;
 	uint64_t total_memory;
+	double tick_nanoseconds;
 } abze_adapter;
 
 // The current state of a device, according to Sysman.
@@ -73,6 +74,7 @@ typedef struct {
 	ze_command_queue_handle_t queue;
 	ze_command_list_handle_t list;
 	bool recorded, pending;
+	bool waits_by_event; // set once the driver has refused to wait for an immediate list
 	bool has_shared; // set once shared memory has been allocated
 	abze_event timer;
 	abze_release release;

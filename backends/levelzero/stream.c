@@ -23,6 +23,21 @@ static ze_command_queue_desc_t queue_in(uint32_t group) {
 
 static ab_status barrier(ze_command_list_handle_t list, ze_event_handle_t signal) { return abze.zeCommandListAppendBarrier(list, signal, 0, NULL); }
 
+// A barrier would keep Intel's driver from making later small copies on the CPU, so it serves only where nothing else waits for a list.
+static ab_status wait_for_list(abze_device *d, stream *s) {
+	if (abze.zeCommandListHostSynchronize && !d->waits_by_event) {
+		ab_status status = abze.zeCommandListHostSynchronize(s->lists[s->path], UINT64_MAX);
+		// These two are a loader's answers for a driver that is older than the call.
+		if (status != ZE_RESULT_ERROR_UNSUPPORTED_FEATURE && status != ZE_RESULT_ERROR_UNINITIALIZED)
+			return status;
+		d->waits_by_event = true;
+	}
+	if (!s->end.event)
+		TRY(abze_create_event(d, 0, &s->end));
+	TRY(barrier(s->lists[s->path], s->end.event));
+	return abze_wait_event(&s->end);
+}
+
 static ab_status stream_wait(void *context, void *handle) {
 	stream *s = handle;
 	if (!s->busy)
@@ -30,11 +45,7 @@ static ab_status stream_wait(void *context, void *handle) {
 	if (s->path == GRAPH) {
 		TRY(abze.zeCommandQueueSynchronize(s->queue, UINT64_MAX));
 	} else {
-		// Old drivers have no call that waits for an immediate list.
-		if (!s->end.event)
-			TRY(abze_create_event(context, 0, &s->end));
-		TRY(barrier(s->lists[s->path], s->end.event));
-		TRY(abze_wait_event(&s->end));
+		TRY(wait_for_list(context, s));
 	}
 	s->busy = false;
 	return 0;

@@ -68,7 +68,7 @@ static void add(commands *list, command c) {
 static uint64_t ticks(void) {
 	struct timespec now;
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (now.tv_sec * 1000000000ull + now.tv_nsec) / TICK_NANOSECONDS;
+	return (now.tv_sec * 1000000000ull + now.tv_nsec) / (1e9 / TICKS_A_SECOND);
 }
 
 static void start_kernel(ze_command_queue_handle_t q) {
@@ -101,7 +101,7 @@ static void run_next(ze_command_queue_handle_t q) {
 	if (c.signal) {
 		// The counter wraps during every kernel.
 		uint64_t wrap = 1ull << TICK_BITS;
-		c.signal->ticks = (ze_kernel_timestamp_data_t){wrap - 1, (ticks() - q->start - 1) % wrap};
+		c.signal->ticks = (ze_kernel_timestamp_data_t){wrap - 1, ((getenv("DOUBLE_ONE_SECOND") ? TICKS_A_SECOND : ticks() - q->start) - 1) % wrap};
 		c.signal->signalled = true, c.signal->awaits = NULL;
 	}
 	if (q->next == q->pending.count)
@@ -178,7 +178,9 @@ static void *view_or_host(const void *pointer, size_t size) {
 
 #define EVENTS ze_event_handle_t signal, uint32_t wait_count, ze_event_handle_t *waits
 
-static ze_result_t append_barrier(ze_command_list_handle_t list, EVENTS) { return append(list, (command){BARRIER, .signal = signal}); }
+static ze_result_t wait_list(ze_command_list_handle_t list, uint64_t timeout) { return REQUIRE(list->immediate), synchronize(list->immediate, timeout); }
+
+static ze_result_t append_barrier(ze_command_list_handle_t list, EVENTS) { return REQUIRE(!getenv("DOUBLE_NO_BARRIERS")), append(list, (command){BARRIER, .signal = signal}); }
 
 static ze_result_t append_copy(ze_command_list_handle_t list, void *to, const void *from, size_t size, EVENTS) {
 	return append(list, (command){COPY, view_or_host(to, size), view_or_host(from, size), size, .signal = signal});
@@ -240,6 +242,8 @@ ze_result_t zeGetCommandListProcAddrTable(ze_api_version_t version, ze_command_l
 	t->pfnAppendMemoryCopy = append_copy;
 	t->pfnAppendMemoryFill = append_fill;
 	t->pfnAppendLaunchKernel = append_launch;
+	if (is_newer(version) && strcmp(getenv("DOUBLE_HANDLES") ?: "", "fresh") != 0)
+		ENTRY_AFTER(t) = wait_list;
 	return OK;
 }
 

@@ -10,6 +10,8 @@
 //   sealed  as opaque, in a container that forbids the fetch
 //
 // DOUBLE_FREES_BUFFERS lets buffers, and nothing else, last until their context is destroyed.
+// DOUBLE_NO_BARRIERS forbids barriers, and DOUBLE_ONE_SECOND makes that the time of every kernel.
+// With fresh handles, the double is also too old to wait for an immediate list.
 // DOUBLE_INIT_RESULT is what zeInit returns. With DOUBLE_START_LOG=FILE, starting costs what it does on a GPU:
 // 0.3 s for a context, and 0.7 s more if no other process holds the device. FILE gets a line for each.
 #define _GNU_SOURCE
@@ -28,7 +30,7 @@
 
 #define OK ZE_RESULT_SUCCESS
 #define MAX_ALLOCATION (1ull << 30)
-enum { COMPUTE_GROUP = 1, TICK_NANOSECONDS = 50, TICK_BITS = 32 };
+enum { COMPUTE_GROUP = 1, TICKS_A_SECOND = 12000000, TICK_BITS = 32 };
 
 // The last context must outlive everything that was made in it.
 extern int live_objects, live_buffers;

@@ -82,11 +82,11 @@ static ze_result_t get_devices(ze_driver_handle_t h, uint32_t *count, ze_device_
 }
 
 static ze_result_t get_properties(ze_device_handle_t device, ze_device_properties_t *p) {
-	REQUIRE(p->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
+	REQUIRE(p->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES || p->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2);
 	p->type = device->bus ? ZE_DEVICE_TYPE_GPU : ZE_DEVICE_TYPE_CPU;
 	p->vendorId = 0xffff;
 	p->deviceId = 0x3a;
-	p->timerResolution = TICK_NANOSECONDS;
+	p->timerResolution = p->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES ? 1000000000 / TICKS_A_SECOND : TICKS_A_SECOND;
 	p->kernelTimestampValidBits = TICK_BITS;
 	p->coreClockRate = 1600;
 	p->maxMemAllocSize = MAX_ALLOCATION;
