@@ -6,9 +6,12 @@ package process
 import "C"
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -42,21 +45,23 @@ type cycle struct {
 	// leak is the least number of bytes that counts as a leak, for each cycle. A phase's worth lies well above the noise.
 	leak  int64
 	setUp func(bench.Env) (func() error, error)
+	// submits is set if a leak may be of command buffers or event pools, which are mapped but do not count as resident.
+	submits bool
 }
 
 func growthPoints(plan bench.Plan) (points []bench.Point) {
 	for _, c := range []cycle{
-		{"launch", 1000, 128, launchCycle},
-		{"event", 1000, 128, eventCycle},
-		{"stream", 100, 2 * mem.KiB, streamCycle},
-		{"module", 3, 64 * mem.KiB, moduleCycle},
-		{"context", 3, 256 * mem.KiB, contextCycle},
+		{"launch", 1000, 128, launchCycle, true},
+		{"event", 1000, 128, eventCycle, true},
+		{"stream", 100, 2 * mem.KiB, streamCycle, true},
+		{"module", 3, 64 * mem.KiB, moduleCycle, false},
+		{"context", 3, 256 * mem.KiB, contextCycle, false},
 	} {
 		points = append(points, bench.Point{Keys: "cycle=" + c.name, Alone: true, Check: c.check})
 	}
 	// Each of these cycles starts a process, and only a GPU's memory can outlive one.
 	if plan.Full && !plan.Device.Software {
-		killed := cycle{"killed", 1, killedBuffer / 2, killedCycle}
+		killed := cycle{"killed", 1, killedBuffer / 2, killedCycle, false}
 		point := bench.Point{Keys: "cycle=killed", Alone: true, Check: killed.check, Peer: peers.AnswerWith(exportAndDie), Unsupported: grid.AllowsPeers(plan)}
 		points = append(points, grid.EachKind(plan, driver.Exportable, false, point, func(_ bench.Plan, m driver.MemoryInfo) []bench.Point {
 			point.Unsupported = cmp.Or(point.Unsupported, grid.Fits(plan, m, growthPhases+1, killedBuffer))
@@ -133,7 +138,11 @@ func contextCycle(env bench.Env) (func() error, error) {
 		if err != nil {
 			return err
 		}
-		return errors.Join(m.Write(b, 0, make([]byte, mem.CacheLine)), m.Free(b))
+		sent, got := binary.LittleEndian.AppendUint64(nil, rand.Uint64()), make([]byte, 8)
+		if err := errors.Join(m.Write(b, 0, sent), m.Read(b, 0, got), m.Free(b)); err != nil || bytes.Equal(got, sent) {
+			return err
+		}
+		return bench.Wrong("a buffer in a new context does not hold what was written to it")
 	}
 	return func() error {
 		device, err := opener.OpenDevice()
@@ -184,8 +193,35 @@ type gauge struct {
 	// leak is what a phase must add to count as leaking.
 	leak int64
 	// shared is set if other processes change the amount too.
-	shared   bool
+	shared bool
+	// block is the step in which the amount moves, if that is known.
+	block    int64
 	readings usage.Readings
+}
+
+// deviceBlock is how much memory a GPU's driver takes at a time.
+const deviceBlock = 2 * mem.MiB
+
+// levelPhases is how long an amount must rest if a leak could pass a phase without taking a block.
+const levelPhases = 4
+
+func (g *gauge) level() bool {
+	if g.block <= g.leak {
+		return g.readings.Level(g.leak)
+	}
+	return len(g.readings) > levelPhases && usage.Negligible(g.readings[len(g.readings)-1-levelPhases:].Growth(), g.leak)
+}
+
+// leaks asks for a block in every two phases, of an amount that moves in such.
+func (g *gauge) leaks() bool {
+	if g.block <= g.leak {
+		return g.readings.Leaks(g.leak)
+	}
+	var everyOther usage.Readings
+	for pair := range slices.Chunk(g.readings, 2) {
+		everyOther = append(everyOther, pair[0])
+	}
+	return everyOther.Leaks(max(2*g.leak, g.block))
 }
 
 // growsUnused reports whether the amount also grows while this process does nothing for as long as two phases.
@@ -197,9 +233,9 @@ func (g *gauge) growsUnused(phase time.Duration) (bool, error) {
 }
 
 func (c cycle) gauges(env bench.Env) ([]*gauge, error) {
-	bytes := c.leak * int64(c.perPhase)
+	leak := c.leak * int64(c.perPhase)
 	gauges := []*gauge{
-		{name: "bytes of memory", leak: bytes, read: func() (int64, error) {
+		{name: "bytes of memory", leak: leak, read: func() (int64, error) {
 			// Freed pages that the two heaps keep would hide a leak, and Go's garbage would look like one.
 			debug.FreeOSMemory()
 			C.malloc_trim(0)
@@ -207,13 +243,20 @@ func (c cycle) gauges(env bench.Env) ([]*gauge, error) {
 			return held.Resident, err
 		}},
 		{name: "descriptors", leak: int64(max(c.perPhase/10, 1)), read: func() (int64, error) {
-			held, err := usage.Self()
+			held, err := usage.Of(os.Getpid())
 			return held.Descriptors, err
 		}},
 	}
+	if c.submits {
+		// Heaps take addresses in large steps.
+		gauges = append(gauges, &gauge{name: "bytes of address space", leak: max(leak, mem.MiB), read: func() (int64, error) {
+			held, err := usage.Of(os.Getpid())
+			return held.AddressSpace, err
+		}})
+	}
 	m, err := mem.First(env.Device())
 	if err == nil && m.Available != nil && !env.Device().Info().Software {
-		gauges = append(gauges, &gauge{name: "bytes of device memory", leak: bytes, shared: true, read: func() (int64, error) {
+		gauges = append(gauges, &gauge{name: "bytes of device memory", leak: leak, shared: true, block: deviceBlock, read: func() (int64, error) {
 			free, err := m.Available()
 			return -int64(free), err
 		}})
@@ -255,10 +298,12 @@ func (c cycle) watch(once func() error, gauges []*gauge) (record.Finding, error)
 			}
 			g.readings = append(g.readings, amount)
 		}
-		if !slices.ContainsFunc(gauges, func(g *gauge) bool { return !g.readings.Level(g.leak) }) {
+		if !slices.ContainsFunc(gauges, func(g *gauge) bool { return !g.level() }) {
 			detail := fmt.Sprintf("%d cycles; a leak under %s a cycle would not show", (phase+1)*c.perPhase, mem.SizeName(uint64(c.leak)))
-			if !slices.ContainsFunc(gauges, func(g *gauge) bool { return g.shared }) {
+			if at := slices.IndexFunc(gauges, func(g *gauge) bool { return g.shared }); at < 0 {
 				detail += ", nor would one of a GPU's own memory"
+			} else if least := gauges[at].block / int64(levelPhases*c.perPhase); least > c.leak {
+				detail += fmt.Sprintf(", nor would one of device memory under %dB", least+1)
 			}
 			return record.Finding{Status: record.Pass, Value: "stays level", Detail: detail}, nil
 		}
@@ -270,13 +315,13 @@ func (c cycle) watch(once func() error, gauges []*gauge) (record.Finding, error)
 func (c cycle) judge(gauges []*gauge, phase time.Duration) (record.Finding, error) {
 	undecided := record.Finding{Status: record.NotChecked, Inconclusive: true}
 	for _, g := range gauges {
-		if g.readings.Level(g.leak) {
+		if g.level() {
 			continue
 		}
 		cycles := growthPhases * c.perPhase
 		amount := float64(g.readings.Growth()) / float64(cycles)
 		left := fmt.Sprintf("each of %d cycles left %.1f %s on average", cycles, amount, g.name)
-		if !g.readings.Leaks(g.leak) {
+		if !g.leaks() {
 			undecided.Detail = left + ", which is too little or too uneven to call a leak"
 			continue
 		}

@@ -3,8 +3,14 @@
 package process
 
 import (
+	"strings"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/accelbench/accelbench/backends/host"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/bench/internal/casetest"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -35,5 +41,31 @@ func TestOnlyLastingGrowthIsALeak(t *testing.T) {
 		if err != nil || got.Status != c.want || got.Inconclusive != c.inconclusive {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
+	}
+}
+
+func TestALeakOfDeviceMemoryShowsThroughItsBlocks(t *testing.T) {
+	for perCycle, want := range map[int64]record.Status{0: record.Pass, 525: record.NotChecked, 700: record.NotChecked, 1100: record.Fail, 1500: record.Fail} {
+		var cycles int64
+		g := &gauge{leak: 1000 * 128, shared: true, block: deviceBlock, read: func() (int64, error) {
+			return cycles * perCycle / deviceBlock * deviceBlock, nil
+		}}
+		got, err := cycle{perPhase: 1000, leak: 128}.watch(func() error { cycles++; return nil }, []*gauge{g})
+		if err != nil || got.Status != want || want == record.Pass && !strings.HasSuffix(got.Detail, "device memory under 525B") {
+			t.Errorf("%d bytes a cycle: got %+v, %v", perCycle, got, err)
+		}
+	}
+}
+
+func TestMappingsThatAreNeverResidentLeakToo(t *testing.T) {
+	leaky := cycle{perPhase: 100, leak: 2 << 10, submits: true, setUp: func(bench.Env) (func() error, error) {
+		return func() error {
+			pages, err := unix.Mmap(-1, 0, 64<<10, unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+			t.Cleanup(func() { unix.Munmap(pages) })
+			return err
+		}, nil
+	}}
+	if got, err := leaky.check(casetest.New(t, host.New())); err != nil || got.Value != "leaks bytes of address space" {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

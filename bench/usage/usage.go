@@ -8,6 +8,7 @@ package usage
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -36,9 +37,19 @@ func Self() (Usage, error) {
 		u, err := Of(os.Getpid())
 		if err != nil || goThreads() == before {
 			u.Threads -= before
+			u.Resident = cmp.Or(exactResident(), u.Resident)
 			return u, err
 		}
 	}
+}
+
+// exactResident has the kernel walk the page tables, and returns 0 if it cannot. The quicker figure
+// in statm may leave out a batch of pages for each CPU, which is megabytes on a large node.
+func exactResident() (size int64) {
+	rollup, _ := os.ReadFile("/proc/self/smaps_rollup")
+	_, rest, _ := bytes.Cut(rollup, []byte("\nRss:"))
+	fmt.Sscan(string(rest), &size)
+	return size << 10
 }
 
 func goThreads() int64 {
@@ -47,7 +58,7 @@ func goThreads() int64 {
 	return int64(samples[0].Value.Uint64())
 }
 
-// Of returns the usage of a process of the same user.
+// Of returns the usage of a process of the same user. Its resident size is approximate.
 func Of(pid int) (u Usage, err error) {
 	dir := fmt.Sprintf("/proc/%d/", pid)
 	statm, err := os.ReadFile(dir + "statm")

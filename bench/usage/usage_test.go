@@ -36,6 +36,28 @@ func TestUsageFollowsWhatTheProcessTakes(t *testing.T) {
 	}
 }
 
+// Only on Linux 6.2 to 6.15 does statm fail this.
+func TestTheResidentSizeMovesByAFewPages(t *testing.T) {
+	const step, tries = 8, 20
+	size := step * os.Getpagesize()
+	exact := 0
+	for range tries {
+		before := exactResident()
+		pages, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_POPULATE)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer unix.Munmap(pages)
+		// Go's heap takes pages meanwhile.
+		if after, _ := Self(); after.Resident-before >= int64(size) && after.Resident-before < 4*int64(size) {
+			exact++
+		}
+	}
+	if exact < tries/2 {
+		t.Errorf("%d of %d steps of %d bytes showed as such", exact, tries, size)
+	}
+}
+
 func TestGosOwnThreadsAreLeftOut(t *testing.T) {
 	const added = 20
 	var locked sync.WaitGroup
