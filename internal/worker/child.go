@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/signal"
@@ -64,7 +65,7 @@ func ServeIfChild() {
 // NewScratch makes a temporary folder that is removed by remove, or when this
 // process ends in any other way: a separate process owns it, and cleans up even after kill -9.
 func NewScratch() (dir string, remove func(), err error) {
-	if err := checkFolder("TMPDIR", os.TempDir(), false); err != nil {
+	if err := cmp.Or(checkProc(), checkFolder("TMPDIR", os.TempDir(), false)); err != nil {
 		return "", nil, err
 	}
 	cleaner, err := spawn(roleCleaner, os.Environ(), nil, &syscall.SysProcAttr{Setpgid: true})

@@ -4,6 +4,7 @@ package worker
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -35,8 +36,16 @@ func AdoptOrphans() (end func()) {
 	}
 }
 
+// checkProc refuses a /proc in which this process's ids mean other processes, as after "unshare --pid" alone.
+func checkProc() error {
+	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
+		return errors.New("/proc is absent, or is that of another pid namespace; mount this one's, as unshare does with --mount-proc")
+	}
+	return nil
+}
+
 func children() (ids []int) {
-	if unix.Waitid(unix.P_ALL, 0, nil, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == unix.ECHILD {
+	if checkProc() != nil || unix.Waitid(unix.P_ALL, 0, nil, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == unix.ECHILD {
 		return nil
 	}
 	entries, _ := os.ReadDir("/proc")

@@ -5,7 +5,9 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -323,12 +325,29 @@ func shareCPU(pid int) (restore func()) {
 		return func() {}
 	}
 	one.Set(int(cpu))
+	earlier := threadsOf(pid)
 	unix.SchedSetaffinity(0, &one)
 	unix.SchedSetaffinity(pid, &one)
 	return func() {
 		unix.SchedSetaffinity(0, &ours)
 		unix.SchedSetaffinity(pid, &theirs)
+		// A thread that the child started meanwhile has inherited the one CPU.
+		for _, thread := range threadsOf(pid) {
+			var now unix.CPUSet
+			if !slices.Contains(earlier, thread) && unix.SchedGetaffinity(thread, &now) == nil && now == one {
+				unix.SchedSetaffinity(thread, &theirs)
+			}
+		}
 	}
+}
+
+func threadsOf(pid int) (ids []int) {
+	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, entry := range entries {
+		id, _ := strconv.Atoi(entry.Name())
+		ids = append(ids, id)
+	}
+	return ids
 }
 
 func ptrace(request, pid, data int) error {

@@ -52,9 +52,15 @@ static ab_trace_usage read_usage(void) {
 	};
 }
 
-static int64_t read_instructions(void) {
-	int64_t count = 0;
-	return instruction_counter >= 0 && read(instruction_counter, &count, sizeof count) == sizeof count ? count : 0;
+// The counter rests while the thread is on a core that lacks the event, as Intel's efficiency cores do.
+typedef struct { int64_t count, enabled, running; } reading;
+static reading at_entry;
+static int missed;
+
+static reading read_counter(void) {
+	reading r = {0};
+	missed |= instruction_counter < 0 || read(instruction_counter, &r, sizeof r) != sizeof r;
+	return r;
 }
 
 // The counter is read nearest to the region, since reading the rest takes a varying number of instructions.
@@ -62,10 +68,12 @@ static void account(int entering) {
 	if (entering == inside) return;
 	if ((inside = entering)) {
 		entered = read_usage();
-		entered.instructions = read_instructions();
+		at_entry = read_counter();
 		return;
 	}
-	total.instructions += read_instructions() - entered.instructions;
+	reading counted = read_counter();
+	total.instructions += counted.count - at_entry.count;
+	missed |= counted.running - at_entry.running < counted.enabled - at_entry.enabled;
 	ab_trace_usage now = read_usage();
 	total.regions++;
 	total.faults += now.faults - entered.faults;
@@ -77,7 +85,7 @@ static void account(int entering) {
 }
 
 void ab_trace_arm(int trapping, int counter) {
-	instruction_counter = counter;
+	instruction_counter = counter, missed = 0;
 	if (scheduler_stats < 0) scheduler_stats = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
 	if (!trapping) read_usage(); // Its own first page faults must not count.
 	total = entered = (ab_trace_usage){0};
@@ -87,5 +95,6 @@ void ab_trace_arm(int trapping, int counter) {
 ab_trace_usage ab_trace_disarm(void) {
 	ab_marker(0); // A loop that fails returns from inside its timed region.
 	ab_marker = 0;
+	if (missed) total.instructions = 0;
 	return total;
 }

@@ -51,7 +51,7 @@ type Usage struct {
 	Working, Waiting time.Duration
 	// Others is the CPU time of the process's other threads.
 	Others time.Duration
-	// Instructions is 0 unless the machine [HasCounter]. It includes a fixed number for each region.
+	// Instructions is 0 unless the machine [HasCounter], and that ran throughout. It includes a fixed number for each region.
 	Instructions int64
 }
 
