@@ -58,6 +58,9 @@ AB_TYPE(ab_board_memory, ab_memory_layout, nvmlMemory_t, none)
 	X(nvmlDeviceGetCurrentClocksEventReasons, (ab_board b, unsigned long long *out), (b, out))                 \
 	X(nvmlDeviceGetCurrentClocksThrottleReasons, (ab_board b, unsigned long long *out), (b, out))
 
+// This came with release 510.
+#define AB_NVML_CORE_CALL(X) X(nvmlDeviceGetNumGpuCores, (ab_board b, unsigned *out), (b, out))
+
 #define AB_CUDA_CONSTANTS(X)                                 \
 	X(CUDA_ERROR_STUB_LIBRARY, 34)                           \
 	X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                     \
@@ -68,6 +71,10 @@ AB_TYPE(ab_board_memory, ab_memory_layout, nvmlMemory_t, none)
 	X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                \
 	X(CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, 804)        \
 	X(CUDA_ERROR_UNKNOWN, 999)                               \
+	X(CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 13)                    \
+	X(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 36)             \
+	X(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 37)       \
+	X(CU_DEVICE_ATTRIBUTE_MPS_ENABLED, 133)                  \
 	X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)          \
 	X(CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 19)           \
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 20)                  \
@@ -90,7 +97,6 @@ AB_TYPE(ab_board_memory, ab_memory_layout, nvmlMemory_t, none)
 	X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                   \
 	X(CU_JIT_INPUT_PTX, 1)                                   \
 	X(NVML_CLOCK_SM, 1)                                      \
-	X(NVML_CLOCK_MEM, 2)                                     \
 	X(nvmlClocksEventReasonApplicationsClocksSetting, 0x2)   \
 	X(nvmlClocksEventReasonSwPowerCap, 0x4)                  \
 	X(nvmlClocksThrottleReasonHwSlowdown, 0x8)               \

@@ -9,10 +9,13 @@ package cuda
 typedef struct {
 	AB_NVML_CALLS(AB_OWN_FIELD)
 	AB_NVML_REASON_CALLS(AB_OWN_FIELD)
+	AB_NVML_CORE_CALL(AB_OWN_FIELD)
 } nvml_calls;
 #define AB_OWN_TABLE nvml_calls
 AB_NVML_CALLS(AB_OWN_WRAPPER)
 AB_NVML_REASON_CALLS(AB_OWN_WRAPPER)
+AB_NVML_CORE_CALL(AB_OWN_WRAPPER)
+#define CORE_SYMBOL AB_NVML_CORE_CALL(AB_OWN_SYMBOL)
 #define NVML_SYMBOLS AB_NVML_CALLS(AB_OWN_SYMBOL)
 #define REASON_SYMBOLS AB_NVML_REASON_CALLS(AB_OWN_SYMBOL)
 */
@@ -23,6 +26,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
 )
@@ -47,6 +51,7 @@ func loadNVML(beside *gpu.Library) *nvml {
 			break
 		}
 	}
+	library.Bind(unsafe.Pointer(&calls.nvmlDeviceGetNumGpuCores), strings.Fields(C.CORE_SYMBOL))
 	return &nvml{calls}
 }
 
@@ -56,11 +61,8 @@ func (n *nvml) describe(card *gpu.Card) {
 	if C.ab_nvmlSystemGetDriverVersion(n.calls, &version[0], C.uint(len(version))) == 0 {
 		card.Version = C.GoString(&version[0])
 	}
-	// NVML numbers boards in its own order, and ignores CUDA_VISIBLE_DEVICES.
-	bus := C.CString(string(card.Slot))
-	defer C.free(unsafe.Pointer(bus))
-	var board C.ab_board
-	if C.ab_nvmlDeviceGetHandleByPciBusId_v2(n.calls, bus, &board) != 0 {
+	board, ok := n.board(card)
+	if !ok {
 		return
 	}
 	var pci C.ab_pci
@@ -73,16 +75,38 @@ func (n *nvml) describe(card *gpu.Card) {
 		card.FreeMemory = min(card.FreeMemory, uint64(memory.free))
 	}
 	card.SetDetail("link", n.link(board))
-	var cores, ram C.uint
-	if C.ab_nvmlDeviceGetClockInfo(n.calls, board, C.ab_NVML_CLOCK_SM, &cores) == 0 &&
-		C.ab_nvmlDeviceGetClockInfo(n.calls, board, C.ab_NVML_CLOCK_MEM, &ram) == 0 {
-		card.SetDetail("clocks", fmt.Sprintf("core %d MHz, memory %d MHz", cores, ram))
+}
+
+// board finds the card by its bus, since NVML numbers boards in its own order and ignores CUDA_VISIBLE_DEVICES.
+func (n *nvml) board(card *gpu.Card) (board C.ab_board, ok bool) {
+	bus := C.CString(string(card.Slot))
+	defer C.free(unsafe.Pointer(bus))
+	ok = C.ab_nvmlDeviceGetHandleByPciBusId_v2(n.calls, bus, &board) == 0
+	return board, ok
+}
+
+// cores returns the float32 lanes of the card, or 0 if they are unknown, as for a partition of a board.
+func (n *nvml) cores(card *gpu.Card) int {
+	var cores C.uint
+	if board, ok := n.board(card); !ok || n.calls.nvmlDeviceGetNumGpuCores == nil || C.ab_nvmlDeviceGetNumGpuCores(n.calls, board, &cores) != 0 || isPartition(card) {
+		return 0
+	}
+	return int(cores)
+}
+
+func (n *nvml) clock(card *gpu.Card) (clock driver.Clock) {
+	board, ok := n.board(card)
+	var megahertz C.uint
+	if ok && C.ab_nvmlDeviceGetClockInfo(n.calls, board, C.ab_NVML_CLOCK_SM, &megahertz) == 0 {
+		clock.Hertz = 1e6 * float64(megahertz)
 	}
 	var reasons C.ulonglong
-	if n.calls.nvmlDeviceGetCurrentClocksEventReasons != nil && C.ab_nvmlDeviceGetCurrentClocksEventReasons(n.calls, board, &reasons) == 0 {
-		// Being idle is not throttling.
-		card.SetDetail("throttle", facts.Throttle(uint64(reasons)&^C.ab_nvmlClocksEventReasonGpuIdle, throttleReasons))
+	if ok && n.calls.nvmlDeviceGetCurrentClocksEventReasons != nil && C.ab_nvmlDeviceGetCurrentClocksEventReasons(n.calls, board, &reasons) == 0 {
+		// Neither idleness nor a clock that the administrator has fixed is throttling.
+		const intended = C.ab_nvmlClocksEventReasonGpuIdle | C.ab_nvmlClocksEventReasonApplicationsClocksSetting
+		clock.Throttled = facts.Throttle(uint64(reasons)&^intended, throttleReasons)
 	}
+	return clock
 }
 
 // link describes the current PCIe link and the fastest possible one, since an idle board slows its link.
@@ -98,12 +122,11 @@ func (n *nvml) link(board C.ab_board) string {
 }
 
 var throttleReasons = map[uint64]string{
-	C.ab_nvmlClocksEventReasonApplicationsClocksSetting: "application clocks",
-	C.ab_nvmlClocksEventReasonSwPowerCap:                "power cap",
-	C.ab_nvmlClocksThrottleReasonHwSlowdown:             "hardware slowdown",
-	C.ab_nvmlClocksEventReasonSyncBoost:                 "sync boost",
-	C.ab_nvmlClocksEventReasonSwThermalSlowdown:         "software thermal slowdown",
-	C.ab_nvmlClocksThrottleReasonHwThermalSlowdown:      "hardware thermal slowdown",
-	C.ab_nvmlClocksThrottleReasonHwPowerBrakeSlowdown:   "power brake",
-	C.ab_nvmlClocksEventReasonDisplayClockSetting:       "display clocks",
+	C.ab_nvmlClocksEventReasonSwPowerCap:              "power cap",
+	C.ab_nvmlClocksThrottleReasonHwSlowdown:           "hardware slowdown",
+	C.ab_nvmlClocksEventReasonSyncBoost:               "sync boost",
+	C.ab_nvmlClocksEventReasonSwThermalSlowdown:       "software thermal slowdown",
+	C.ab_nvmlClocksThrottleReasonHwThermalSlowdown:    "hardware thermal slowdown",
+	C.ab_nvmlClocksThrottleReasonHwPowerBrakeSlowdown: "power brake",
+	C.ab_nvmlClocksEventReasonDisplayClockSetting:     "display clocks",
 }

@@ -38,6 +38,8 @@ import (
 	"github.com/accelbench/accelbench/backends/internal/facts"
 	"github.com/accelbench/accelbench/backends/internal/gpu"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 type platform struct {
@@ -129,7 +131,10 @@ func (p *platform) Describe(card *gpu.Card, brief bool) error {
 	if !has(C.ab_CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED) {
 		card.NoHostAtomics = "read-modify-write is not atomic across this GPU's link to the host (CU_DEVICE_ATTRIBUTE_HOST_NATIVE_ATOMIC_SUPPORTED is 0)"
 	}
-	if p.computeMode(card) == C.ab_CU_COMPUTEMODE_EXCLUSIVE_PROCESS {
+	// Under MPS the compute mode holds for the server, whose clients may be many.
+	if has(C.ab_CU_DEVICE_ATTRIBUTE_MPS_ENABLED) {
+		card.SetDetail("sharing", "MPS")
+	} else if p.computeMode(card) == C.ab_CU_COMPUTEMODE_EXCLUSIVE_PROCESS {
 		card.NoIPC, card.OneProcess = exclusive, true
 	}
 	if p.capability(card) < ptxCapability {
@@ -139,7 +144,11 @@ func (p *platform) Describe(card *gpu.Card, brief bool) error {
 	card.SetDetail("runtime", "CUDA "+p.level)
 	if !brief && p.nvml() != nil {
 		p.nvml().describe(card)
+		// A core does a multiply and an add in each cycle.
+		setPeak(card, record.PeakFlops, 2*p.nvml().cores(card), p.Attribute(card, C.ab_CU_DEVICE_ATTRIBUTE_CLOCK_RATE))
 	}
+	// The memory makes two transfers in each cycle.
+	setPeak(card, record.PeakBandwidth, 2*p.Attribute(card, C.ab_CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)/8, p.Attribute(card, C.ab_CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE))
 	// A forward-compatibility package has a library of another release than the kernel module, and NVML reports only the module's.
 	kernel := cmp.Or(card.Version, facts.ModuleVersion("nvidia"))
 	if card.Version = cmp.Or(p.VersionInName(releaseInName), kernel, "CUDA "+p.level); card.Version != kernel {
@@ -147,6 +156,22 @@ func (p *platform) Describe(card *gpu.Card, brief bool) error {
 	}
 	card.ID = cmp.Or(card.ID, "10de:"+card.Architecture)
 	return nil
+}
+
+func setPeak(card *gpu.Card, detail string, perCycle, kilohertz int) {
+	if peak := int64(perCycle) * int64(kilohertz) * 1000; peak > 0 {
+		card.SetDetail(detail, fmt.Sprint(peak))
+	}
+}
+
+// isPartition reports whether the card is a MIG slice. CUDA says so only in its name.
+func isPartition(card *gpu.Card) bool { return strings.Contains(card.Name, " MIG ") }
+
+func (p *platform) Clock(card *gpu.Card) driver.Clock {
+	if p.nvml() == nil {
+		return driver.Clock{}
+	}
+	return p.nvml().clock(card)
 }
 
 func (p *platform) capability(card *gpu.Card) int {
@@ -178,7 +203,7 @@ func (p *platform) Enter(card *gpu.Card) (gpu.Context, error) {
 		case mode == C.ab_CU_COMPUTEMODE_PROHIBITED:
 			return nil, fmt.Errorf("%v; the GPU's compute mode admits no process, until `nvidia-smi -c DEFAULT` changes it", err)
 		case mode == C.ab_CU_COMPUTEMODE_EXCLUSIVE_PROCESS && taken:
-			return nil, driver.Unsupported(fmt.Sprintf("%s, and it has one: %v", exclusive, err))
+			return nil, driver.Unsupported(harness.NotNow(fmt.Sprintf("%s, and it has one: %v", exclusive, err)))
 		}
 		return nil, err
 	}

@@ -12,6 +12,22 @@ type Profiler interface {
 	Code() (Code, error)
 }
 
+// A RepeatTimer is a Profiler whose timer starts before a launch has reached an idle device. It is optional.
+type RepeatTimer interface {
+	// TimeRepeat launches the kernel twice, and times the second, which is queued while the first runs.
+	TimeRepeat(memory *Memory, buffer *Buffer, groups uint32, args [4]uint32) (time.Duration, error)
+}
+
+// A ClockReader is a Device that tells how fast it runs at this moment. It is optional.
+type ClockReader interface{ Clock() Clock }
+
+// A Clock is that of a device's cores. It is zero where the driver does not tell it.
+type Clock struct {
+	Hertz float64
+	// Throttled names what holds the clock down, such as "power cap".
+	Throttled []string
+}
+
 // A StartTimer is a Kernel whose driver also stamps the time at which a launch was queued. It is optional.
 type StartTimer interface {
 	// TimeToStart launches the kernel as Launch does, waits for it, and returns how long it took from being queued to starting.

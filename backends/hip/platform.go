@@ -38,6 +38,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -126,9 +127,6 @@ func (p *platform) Describe(card *gpu.Card, _ bool) (err error) {
 	card.SetDetail("runtime", "HIP "+p.version)
 	// The amdgpu module has a version only if it was built outside the kernel's tree.
 	card.SetDetail("kernel driver", facts.ModuleVersion("amdgpu"))
-	if cores, ram := currentClock(card.Slot.Read("pp_dpm_sclk")), currentClock(card.Slot.Read("pp_dpm_mclk")); cores != "" && ram != "" {
-		card.SetDetail("clocks", fmt.Sprintf("core %s MHz, memory %s MHz", cores, ram))
-	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	entered, err := p.Enter(card)
@@ -159,12 +157,13 @@ func (p *platform) architecture(card *gpu.Card) (string, error) {
 	return string(name), nil
 }
 
-// currentClock returns the MHz of the level that amdgpu's table marks, or "".
-func currentClock(levels string) string {
-	if match := starredLevel.FindStringSubmatch(levels); match != nil {
-		return match[1]
+// Clock reads the level that amdgpu's table marks. The table gives no reason for a low one.
+func (p *platform) Clock(card *gpu.Card) (clock driver.Clock) {
+	if match := starredLevel.FindStringSubmatch(card.Slot.Read("pp_dpm_sclk")); match != nil {
+		megahertz, _ := strconv.ParseFloat(match[1], 64)
+		clock.Hertz = 1e6 * megahertz
 	}
-	return ""
+	return clock
 }
 
 // A context is a device's number, and that of the one that was current before it.

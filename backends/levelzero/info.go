@@ -8,6 +8,7 @@ import "C"
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/internal/accuracy"
@@ -104,7 +105,7 @@ func addHealth(info *driver.Info, health C.abze_health) {
 		info.FreeMemory = min(info.FreeMemory, uint64(health.free_memory))
 	}
 	if health.has_throttle {
-		info.Details["throttle"] = facts.Throttle(uint64(health.throttle), throttleReasons)
+		info.Details["throttle"] = cmp.Or(strings.Join(facts.Throttle(uint64(health.throttle), throttleReasons), ", "), "none")
 	}
 }
 

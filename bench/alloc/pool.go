@@ -31,15 +31,18 @@ import (
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
-	"github.com/accelbench/accelbench/bench/internal/family"
 	"github.com/accelbench/accelbench/bench/internal/grid"
 	"github.com/accelbench/accelbench/bench/internal/loops"
 	"github.com/accelbench/accelbench/bench/internal/mem"
 	"github.com/accelbench/accelbench/bench/internal/queues"
+	"github.com/accelbench/accelbench/report/record"
 )
 
 func init() {
-	family.Register("Alloc/pool", "allocate and free in a stream's order, from the device's default pool", grid.OnDrivers(poolPoints))
+	bench.Register(bench.Case{
+		Case: record.Case{Name: "Alloc/pool", Version: 2}, Points: grid.OnDrivers(poolPoints),
+		Summary: "allocate and free in a stream's order, from the device's default pool",
+	})
 }
 
 func poolPoints(plan bench.Plan) (points []bench.Point) {
@@ -62,6 +65,13 @@ func poolLoop(env bench.Env, size uint64, waitEach C.int) (bench.Loop, error) {
 		return nil, err
 	}
 	streams, err := queues.New(env, t.Ops, 1)
+	if err == nil && waitEach == 0 {
+		// Otherwise each batch would begin by growing an empty pool, and end by trimming it.
+		var held driver.Place
+		if held, err = streams[0].Alloc(queues.TokenSize); err == nil {
+			env.Cleanup(func() error { return streams[0].Free(held) })
+		}
+	}
 	return func(n int) (bench.Batch, error) {
 		if err := t.Renew(); err != nil {
 			return bench.Batch{}, err

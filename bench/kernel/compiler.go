@@ -22,7 +22,7 @@ func init() {
 	family.RegisterConcurrent("Kernel/compile", "time to build a large generated kernel and launch it once, with a cold cache", compilePoints)
 }
 
-var largeWorkload = kernelWorkload{program: catalog.Large, tiled: workload.Large}
+var largeWorkload = kernelWorkload{program: catalog.Large, tiled: onePass(workload.Large)}
 
 func compilePoints(plan bench.Plan) []bench.Point {
 	// A software driver starts its own compiler first, which makes the rounds too slow for a default run.
@@ -54,7 +54,7 @@ func (w kernelWorkload) buildAndLaunch(env bench.Env, plan bench.Plan) (kernel d
 	if elapsed, err = bench.TimeCall(build); err != nil || plan.Target != "" {
 		return kernel, elapsed, err
 	}
-	l, err := w.load(env, 1)
+	l, err := w.load(env, launchSize{groups: 1, passes: 1})
 	if err != nil {
 		return nil, 0, err
 	}

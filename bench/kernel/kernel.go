@@ -35,9 +35,9 @@ func kernelReproducer(plan bench.Plan, row *reproducer.Row) (string, error) {
 	if list := kernelCases[caseName]; list != nil {
 		for _, w := range list(plan) {
 			name := path.Join(caseName, "backend="+plan.Device.Backend, w.keys)
-			groups, ok := map[string]uint32{name: w.timedGroups(plan), name + "/check=result": scaled(plan, checkedGroups), name + "/cache=cold": 1}[row.Name]
+			size, ok := map[string]launchSize{name: w.timedSize(plan), name + "/check=result": checkedSize(plan), name + "/cache=cold": {groups: 1, passes: 1}}[row.Name]
 			if ok {
-				w.describe(row, groups)
+				w.describe(row, size)
 				return "kernel", nil
 			}
 		}
@@ -46,13 +46,13 @@ func kernelReproducer(plan bench.Plan, row *reproducer.Row) (string, error) {
 }
 
 // describe gives a row the launch that load prepares.
-func (w kernelWorkload) describe(row *reproducer.Row, groups uint32) {
-	tiled := w.tiled()
+func (w kernelWorkload) describe(row *reproducer.Row, size launchSize) {
+	tiled := w.tiled(size.passes)
 	input, output := tiled.TileSizes()
 	answer := tiled.Answer()
 	row.Kernel, row.Files = w.program, map[string][]byte{"input.bin": tiled.Period(), "answer.bin": answer.Data}
 	row.Constants = map[string]uint64{
-		"GROUPS": uint64(groups), "INPUT_TILE": uint64(input), "OUTPUT_TILE": uint64(output), "REAL_SIZE": uint64(answer.Real.Size),
+		"GROUPS": uint64(size.groups), "INPUT_TILE": uint64(input), "OUTPUT_TILE": uint64(output), "REAL_SIZE": uint64(answer.Real.Size),
 		"ARGUMENT1": uint64(tiled.Args[0]), "ARGUMENT2": uint64(tiled.Args[1]), "UNWRITTEN": workload.Unwritten, "CHECKS": checkedLaunches,
 	}
 }

@@ -3,6 +3,7 @@
 package kernel
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -73,7 +74,7 @@ func TestWrongBuiltinsAreNamed(t *testing.T) {
 }
 
 func TestLaunchesGrowWithTheDevice(t *testing.T) {
-	for units, want := range map[int]uint32{0: 2048, 1: 32, 2: 32, 24: 384, 108: 1728, 1024: 2048} {
+	for units, want := range map[int]uint32{0: 2048, 1: 32, 2: 32, 24: 384, 108: 1728, 304: 4864, 1024: 8192} {
 		if got := scaled(bench.Plan{Device: driver.Info{ComputeUnits: units}}, 32); got != want {
 			t.Errorf("%d compute units get %d groups, want %d", units, got, want)
 		}
@@ -92,13 +93,22 @@ func TestTimedWorkloadsAreVerifiedAndHaveARate(t *testing.T) {
 	if err != nil || len(batch.Metrics) != 1 {
 		t.Fatalf("got %+v, %v", batch, err)
 	}
-	const hashes = 2 * smallGroups * catalog.WorkloadGroupSize
-	if rate := batch.Metrics[0]; rate.Unit != "hashes/s" || rate.Value != hashes/batch.Elapsed.Seconds() {
+	const hashes = 2 * 3 * smallGroups * catalog.WorkloadGroupSize
+	if rate := batch.Metrics[0]; rate.Unit != "hashes/s" || math.Abs(rate.Value*batch.Elapsed.Seconds()/hashes-1) > 1e-9 {
 		t.Errorf("got %+v for %d hashes in %v", rate, hashes, batch.Elapsed)
 	}
-	e.Launch = func(_ bool, args *[4]uint32) bool { args[1]--; return true }
-	e.ExpectWrong("Kernel/hash ")
-	e.ExpectWrong("Kernel/peak type=float32")
+	short := e
+	short.Launch = func(_ bool, args *[4]uint32) bool { args[2]--; return true }
+	for _, name := range []string{"Kernel/hash ", "Kernel/sort ", "Kernel/matmul ", "Kernel/peak type=float32", "Kernel/fft type=float32"} {
+		at := e.At(name)
+		if loop, err = at.Point.Time(at); err == nil {
+			_, err = loop(1)
+		}
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		short.ExpectWrong(name) // A pass is missing.
+	}
 }
 
 func TestKernelWorkloadsAreCleanUnderTheSanitizer(t *testing.T) {

@@ -4,17 +4,14 @@ package kernel
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"path"
-	"runtime"
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/bench/internal/builds"
 	"github.com/accelbench/accelbench/bench/internal/dispatch"
-	"github.com/accelbench/accelbench/bench/internal/family"
 	"github.com/accelbench/accelbench/bench/internal/grid"
 	"github.com/accelbench/accelbench/bench/internal/mem"
 	"github.com/accelbench/accelbench/bench/internal/workload"
@@ -22,37 +19,17 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-const (
-	// A launch grows with the device up to maxUnits compute units, which is about the size of a large GPU.
-	maxUnits    = 128
-	smallGroups = 4
-	// A check makes several launches of several groups, because a lost barrier shows only now and then.
-	checkedGroups, checkedLaunches = 8, 3
+// A check makes several launches, because a lost barrier shows only now and then.
+const checkedLaunches = 3
 
-	// deviceSeconds is the unit of a time by the device's own timer.
-	deviceSeconds = "device-" + record.Seconds
-)
-
-// scaled returns the size of a launch that fills the device as so many groups fill two compute units.
-func scaled(p bench.Plan, groups uint32) uint32 {
-	if p.Small {
-		return min(groups, smallGroups)
-	}
-	units := cmp.Or(p.Device.ComputeUnits, maxUnits)
-	if p.Device.Software {
-		units = runtime.NumCPU() // Drivers count the same CPUs differently, and must get the same work.
-	}
-	return groups * uint32((min(units, maxUnits)+1)/2)
-}
-
-func registerKernels(name, summary string, workloads func(bench.Plan) []kernelWorkload) {
+func registerKernels(name string, version int, summary string, workloads func(bench.Plan) []kernelWorkload) {
 	kernelCases["Kernel/"+name] = workloads
-	family.RegisterConcurrent("Kernel/"+name, summary, func(plan bench.Plan) (points []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: "Kernel/" + name, Version: version}, Summary: summary, Concurrent: true, Points: func(plan bench.Plan) (points []bench.Point) {
 		for _, w := range workloads(plan) {
 			points = append(points, w.points(plan)...)
 		}
 		return points
-	})
+	}})
 }
 
 func (w kernelWorkload) points(plan bench.Plan) (points []bench.Point) {
@@ -87,10 +64,10 @@ type loadedWorkload struct {
 	blank, output []byte
 }
 
-func (w kernelWorkload) load(env bench.Env, groups uint32) (l *loadedWorkload, err error) {
-	l = &loadedWorkload{Tiled: w.tiled(), groups: groups}
+func (w kernelWorkload) load(env bench.Env, size launchSize) (l *loadedWorkload, err error) {
+	l = &loadedWorkload{Tiled: w.tiled(size.passes), groups: size.groups}
 	inputTile, outputTile := l.TileSizes()
-	inputSize, outputSize := int(groups)*inputTile, int(groups)*outputTile
+	inputSize, outputSize := int(l.groups)*inputTile, int(l.groups)*outputTile
 	l.args = [4]uint32{uint32(inputSize), l.Args[0], l.Args[1]}
 	if l.memory, l.buffer, err = dispatch.Allocate(env, uint64(inputSize+outputSize)); err != nil {
 		return nil, err
@@ -132,7 +109,7 @@ func (w kernelWorkload) check(env bench.Env, plan bench.Plan) (record.Finding, e
 	if err != nil {
 		return record.Finding{}, err
 	}
-	l, err := w.load(env, scaled(plan, checkedGroups))
+	l, err := w.load(env, checkedSize(plan))
 	if err != nil {
 		return record.Finding{}, err
 	}
@@ -149,79 +126,32 @@ func (w kernelWorkload) check(env bench.Env, plan bench.Plan) (record.Finding, e
 	return record.Finding{Status: record.Pass, Value: "right result"}, nil
 }
 
-func (w kernelWorkload) timedGroups(plan bench.Plan) uint32 {
-	if w.fixedSize {
-		return w.groups
-	}
-	return scaled(plan, w.groups)
-}
-
 func (w kernelWorkload) time(env bench.Env, plan bench.Plan) (bench.Loop, error) {
 	kernel, err := env.Kernel(w.program)
 	if err != nil {
 		return nil, err
 	}
-	l, err := w.load(env, w.timedGroups(plan))
+	l, err := w.load(env, w.timedSize(plan))
 	if err != nil {
 		return nil, err
 	}
-	launches := timedLaunches{plain: func() error { return l.launch(kernel) }}
-	if profiler, ok := kernel.(driver.Profiler); ok {
-		launches.timed = func() (time.Duration, error) { return profiler.Time(l.memory, l.buffer, l.groups, l.args) }
+	launches := timedLaunches{plain: func() error { return l.launch(kernel) }, apart: !plan.Device.Software}
+	switch k := kernel.(type) {
+	case driver.RepeatTimer:
+		launches.timed = func() (time.Duration, error) { return k.TimeRepeat(l.memory, l.buffer, l.groups, l.args) }
+	case driver.Profiler:
+		launches.timed = func() (time.Duration, error) { return k.Time(l.memory, l.buffer, l.groups, l.args) }
 	}
+	state := stateMetrics(env.Device())
 	return func(n int) (batch bench.Batch, err error) {
-		if err := l.run(func() error { batch, err = launches.batch(n); return err }); err != nil {
+		if err := l.run(func() error {
+			batch, err = launches.batch(n)
+			batch.Metrics = append(batch.Metrics, state()...)
+			return err
+		}); err != nil {
 			return bench.Batch{}, err
 		}
-		rate := bench.Metric{Unit: l.Rate, Value: l.Work * float64(l.groups) * float64(n) / batch.Elapsed.Seconds()}
-		batch.Metrics = append(batch.Metrics, rate)
+		batch.Metrics = append(batch.Metrics, bench.Metric{Unit: l.Rate, Value: l.Work * float64(l.groups) / launchSeconds(batch)})
 		return batch, l.verify()
 	}, launches.warmUp()
-}
-
-// timedLaunches has two ways to launch a kernel and wait for it. timed, which reads the device's timer, may be nil.
-type timedLaunches struct {
-	plain func() error
-	timed func() (time.Duration, error)
-	// before, if set, precedes each launch and is not timed.
-	before func() error
-}
-
-// warmUp launches once, since some drivers generate code then, and learns whether the device has a timer.
-func (t *timedLaunches) warmUp() error {
-	_, err := t.batch(1)
-	if errors.Is(err, errors.ErrUnsupported) && t.timed != nil {
-		t.timed = nil
-		_, err = t.batch(1)
-	}
-	return err
-}
-
-func (t *timedLaunches) batch(n int) (bench.Batch, error) {
-	var onDevice time.Duration
-	launch := t.plain
-	if t.timed != nil {
-		launch = func() error {
-			elapsed, err := t.timed()
-			onDevice += elapsed
-			return err
-		}
-	}
-	batch := bench.Batch{Ops: n}
-	for range n {
-		if t.before != nil {
-			if err := t.before(); err != nil {
-				return bench.Batch{}, err
-			}
-		}
-		elapsed, err := bench.TimeCall(launch)
-		if err != nil {
-			return bench.Batch{}, err
-		}
-		batch.Elapsed += elapsed
-	}
-	if t.timed != nil {
-		batch.Metrics = []bench.Metric{{Unit: deviceSeconds, Value: onDevice.Seconds() / float64(n)}}
-	}
-	return batch, nil
 }

@@ -58,15 +58,17 @@ const patternChunk = 4 * mem.MiB
 type transfer struct {
 	to, from copying.End
 	size     uint64
-	batch    uint8
-	scratch  []byte
+	// piece is how much of each chunk holds the pattern.
+	piece   uint64
+	batch   uint8
+	scratch []byte
 }
 
 type endMaker func(env bench.Env, size uint64) (copying.End, error)
 
 // newTransfer leaves the pattern of batch 0 in the target.
-func newTransfer(env bench.Env, to, from endMaker, size uint64) (t *transfer, err error) {
-	t = &transfer{size: size}
+func newTransfer(env bench.Env, to, from endMaker, size, piece uint64) (t *transfer, err error) {
+	t = &transfer{size: size, piece: piece}
 	if t.to, err = to(env, size); err != nil {
 		return nil, err
 	}
@@ -85,7 +87,7 @@ const patternStep = 0x9e3779b97f4a7c15
 // eachChunk passes the pieces of an end to use as words, each with the pattern's state at its start.
 func (t *transfer) eachChunk(e copying.End, use func(offset uint64, data []byte, words []uint64, state, mask uint64) error) error {
 	for offset := uint64(0); offset < t.size; offset += patternChunk {
-		data := t.scratch[:min(t.size-offset, patternChunk)]
+		data := t.scratch[:min(t.size-offset, t.piece)]
 		if e.Host != nil {
 			data = e.Host[offset:][:len(data)]
 		}
@@ -116,7 +118,7 @@ func (t *transfer) renew() error {
 	return t.fill(t.from)
 }
 
-// verify checks every byte of the target.
+// verify checks the pattern in the target.
 func (t *transfer) verify() error {
 	return t.eachChunk(t.to, func(offset uint64, data []byte, words []uint64, state, mask uint64) error {
 		if t.to.Host == nil {

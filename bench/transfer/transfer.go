@@ -78,27 +78,59 @@ var (
 // A route is where one copy goes to and comes from.
 type route struct{ to, from endMaker }
 
+// rateSize is larger than a GPU's last cache, and its copy takes far longer than submitting it.
+const rateSize = 256 * mem.MiB
+
+// withRate adds rateSize on hardware.
+func withRate(plan bench.Plan, sizes ...uint64) []uint64 {
+	if plan.Device.Software || plan.Small {
+		return sizes
+	}
+	return append(slices.Clone(sizes), rateSize)
+}
+
 // copyPoints lists one curve. Its loop gets a transfer for each route.
 func copyPoints(plan bench.Plan, m driver.MemoryInfo, keys string, sizes []uint64, loop func(bench.Env, []*transfer) (bench.Loop, error), routes ...route) (points []bench.Point) {
 	for _, size := range grid.Either(plan, sizes, allCopySizes) {
-		points = append(points, bench.Point{
-			Memory: m.Name, Keys: keys + "size=" + mem.SizeName(size), Shared: true,
-			// Both ends count, since they may well be in the same memory.
-			Unsupported: grid.Fits(plan, m, 2*len(routes), size),
-			Time: func(env bench.Env) (bench.Loop, error) {
+		// The loop checks that much of each chunk.
+		checking := func(piece uint64) func(bench.Env) (bench.Loop, error) {
+			return func(env bench.Env) (bench.Loop, error) {
 				transfers := make([]*transfer, len(routes))
 				for i, r := range routes {
 					var err error
-					if transfers[i], err = newTransfer(env, r.to, r.from, size); err != nil {
+					if transfers[i], err = newTransfer(env, r.to, r.from, size, piece); err != nil {
 						return nil, err
 					}
 				}
 				timed, err := loop(env, transfers)
 				return verifiedCopies(timed, transfers), err
-			},
-		})
+			}
+		}
+		point := bench.Point{
+			Memory: m.Name, Keys: keys + "size=" + mem.SizeName(size), Shared: true, Time: checking(patternChunk),
+			// Both ends count, since they may well be in the same memory.
+			Unsupported: grid.Fits(plan, m, 2*len(routes), size),
+		}
+		// Writing and reading all its bytes would take a hundred times as long as such a copy on a GPU, so that is done once.
+		if size >= rateSize && !plan.Device.Software {
+			check := point
+			check.Keys, check.Time, check.Check = point.Keys+"/check=bytes", nil, checkOnce(point.Time)
+			point.Time, point.NoSoak = checking(4*mem.KiB), true
+			points = append(points, check)
+		}
+		points = append(points, point)
 	}
 	return points
+}
+
+func checkOnce(begin func(bench.Env) (bench.Loop, error)) func(bench.Env) (record.Finding, error) {
+	return func(env bench.Env) (record.Finding, error) {
+		loop, err := begin(env)
+		if err == nil {
+			_, err = loop(1)
+		}
+		return record.Finding{Status: record.Pass, Value: "every byte arrived"}, err
+	}
 }
 
 // verifiedCopies gives the sources new bytes before each batch, and checks the targets after it.
@@ -143,7 +175,7 @@ func hostCopyPoints(plan bench.Plan) (points []bench.Point) {
 			loop  func(bench.Env, []*transfer) (bench.Loop, error)
 			sizes []uint64
 		}{
-			{"host=pinned/mode=async/", copying.PinnedEnd, asyncLoop, curveSizes},
+			{"host=pinned/mode=async/", copying.PinnedEnd, asyncLoop, withRate(plan, curveSizes...)},
 			{"host=pinned/mode=blocking/", copying.PinnedEnd, blockingLoop, nil},
 			{"host=pageable/mode=async/", copying.PageableEnd, asyncLoop, nil},
 			{"host=pageable/mode=blocking/", copying.PageableEnd, blockingLoop, endSizes},
@@ -152,14 +184,14 @@ func hostCopyPoints(plan bench.Plan) (points []bench.Point) {
 				copyPoints(plan, m, "direction=to/"+way.keys, way.sizes, way.loop, route{deviceEnd, way.host}),
 				copyPoints(plan, m, "direction=from/"+way.keys, way.sizes, way.loop, route{way.host, deviceEnd}))
 		}
-		points = append(points, copyPoints(plan, m, "direction=both/host=pinned/mode=async/", endSizes[1:], asyncLoop, route{deviceEnd, copying.PinnedEnd}, route{copying.PinnedEnd, deviceEnd})...)
+		points = append(points, copyPoints(plan, m, "direction=both/host=pinned/mode=async/", withRate(plan, endSizes[1]), asyncLoop, route{deviceEnd, copying.PinnedEnd}, route{copying.PinnedEnd, deviceEnd})...)
 	}
 	return points
 }
 
 func deviceCopyPoints(plan bench.Plan) (points []bench.Point) {
 	for _, m := range copyMemories(plan) {
-		points = append(points, copyPoints(plan, m, "", []uint64{8, 8 * mem.MiB}, asyncLoop, route{deviceEnd, deviceEnd})...)
+		points = append(points, copyPoints(plan, m, "", withRate(plan, 8, 8*mem.MiB), asyncLoop, route{deviceEnd, deviceEnd})...)
 	}
 	return points
 }
@@ -170,7 +202,7 @@ func peerCopyPoints(plan bench.Plan) []bench.Point {
 	}
 	m := plan.Device.Memories[0]
 	points := slices.Concat(
-		copyPoints(plan, m, "direction=to/", []uint64{8, 8 * mem.MiB}, asyncLoop, route{peerEnd, deviceEnd}),
+		copyPoints(plan, m, "direction=to/", withRate(plan, 8, 8*mem.MiB), asyncLoop, route{peerEnd, deviceEnd}),
 		copyPoints(plan, m, "direction=from/", nil, asyncLoop, route{deviceEnd, peerEnd}),
 		copyPoints(plan, m, "direction=both/", nil, asyncLoop, route{peerEnd, deviceEnd}, route{deviceEnd, peerEnd}))
 	for i := range points {

@@ -6,10 +6,9 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
@@ -44,18 +43,12 @@ func newWorkerPool(ctx context.Context, config *Config) *workerPool {
 
 // drawCPUs returns any of the CPUs that this process may use, and its neighbour if it may use that too. Both are -1 if that is unknown.
 func drawCPUs() [2]int {
-	var allowed unix.CPUSet
-	if unix.SchedGetaffinity(0, &allowed) != nil {
+	all := worker.AllowedCPUs()
+	if len(all) == 0 {
 		return [2]int{-1, -1}
 	}
-	var all []int
-	for cpu, count := 0, allowed.Count(); len(all) < count; cpu++ {
-		if allowed.IsSet(cpu) {
-			all = append(all, cpu)
-		}
-	}
 	cpu := all[rand.IntN(len(all))]
-	if allowed.IsSet(cpu ^ 1) {
+	if slices.Contains(all, cpu^1) {
 		return [2]int{cpu, cpu ^ 1}
 	}
 	return [2]int{cpu, cpu}

@@ -130,15 +130,3 @@ func threadUsage() (sleeps int64, ran time.Duration) {
 	unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &clock)
 	return int64(used.Nvcsw), time.Duration(clock.Nano())
 }
-
-// moveTo puts this thread on a CPU without binding it there: threads that the
-// driver starts would inherit a binding. Failing costs only some precision.
-func moveTo(cpu int) {
-	var allowed, one unix.CPUSet
-	if cpu < 0 || unix.SchedGetaffinity(0, &allowed) != nil || !allowed.IsSet(cpu) {
-		return
-	}
-	one.Set(cpu)
-	unix.SchedSetaffinity(0, &one)
-	unix.SchedSetaffinity(0, &allowed)
-}

@@ -1,4 +1,4 @@
-// Transforms a1 signals of 512 complex points, in three radix-8 passes of Stockham's algorithm. The tile starts
+// Transforms a1 signals of 512 complex points a2 times, in three radix-8 stages of Stockham's algorithm. The tile starts
 // with the 512 roots of unity. Each of 64 work-items keeps 8 points and 16 roots in registers throughout.
 #include "real.h"
 #include "tile.h"
@@ -23,6 +23,14 @@
 		im[i] = -re[i];                        \
 		re[i] = r;                             \
 	}
+#define SWAP(i, j)                             \
+	{                                          \
+		REAL r = re[i], m = im[i];             \
+		re[i] = re[j];                         \
+		im[i] = im[j];                         \
+		re[j] = r;                             \
+		im[j] = m;                             \
+	}
 // Leaves result k at REVERSED(k).
 #define TRANSFORM8                             \
 	FOR(k, 4u) BUTTERFLY(k, k + 4u)            \
@@ -34,7 +42,7 @@
 	FOR(k, 4u) BUTTERFLY(2u * k, 2u * k + 1u)
 #define REVERSED(k) ((k & 1u) << 2u | (k & 2u) | k >> 2u)
 
-// Passes on the results of a pass whose transforms had the given length before it, and turns them for the next.
+// Hands on the results of a stage whose transforms had the given length before it, and turns them for the next.
 #define EXCHANGE(length, roots)                \
 	FOR(k, 8u) {                               \
 		u32 to = LID / length * length * 8u + LID % length + k * length; \
@@ -65,14 +73,23 @@ AB_BEGIN(AB_LOCAL(REAL, shared_re, 512) AB_LOCAL(REAL, shared_im, 512))
 			re[k] = REAL_AT(from + 128u * k);
 			im[k] = REAL_AT(from + 128u * k + 1u);
 		}
-		TRANSFORM8
-		EXCHANGE(1u, 0u)
-		TRANSFORM8
-		EXCHANGE(8u, 8u)
-		TRANSFORM8
+		FOR(pass, a2) {
+			TRANSFORM8
+			EXCHANGE(1u, 0u)
+			TRANSFORM8
+			EXCHANGE(8u, 8u)
+			TRANSFORM8
+			SWAP(1, 4) SWAP(3, 6)
+			// Two transforms multiply a signal by 512, which this undoes without rounding.
+			REAL scale = pass % 2u == 0u ? REAL_OF(0.0625) : REAL_OF(0.03125);
+			FOR(k, 8u) {
+				re[k] *= scale;
+				im[k] *= scale;
+			}
+		}
 		FOR(k, 8u) {
-			REAL_AT(result + 128u * k) = re[REVERSED(k)];
-			REAL_AT(result + 128u * k + 1u) = im[REVERSED(k)];
+			REAL_AT(result + 128u * k) = re[k];
+			REAL_AT(result + 128u * k + 1u) = im[k];
 		}
 	}
 AB_END

@@ -1,4 +1,4 @@
-// Each work-item applies four unrolled rounds of ChaCha to 16 words, a1 times, and adds the words that it started with.
+// Each work-item applies four unrolled rounds of ChaCha to 16 words, a1 times a pass, and adds the words that it started with.
 #include "tile.h"
 
 #define MIX(a, b, d, n) x[a] += x[b]; x[d] = ab_rotl(x[d] ^ x[a], n);
@@ -11,7 +11,7 @@ AB_KERNEL {
 	u32 x[16];
 	FOR(i, 16u)
 		x[i] = W32(INPUT(16u * ITEMS) + i * ITEMS + LID);
-	FOR(n, a1) {
+	FOR(n, a1 * a2) {
 		TWO_ROUNDS
 		TWO_ROUNDS
 	}

@@ -1,5 +1,5 @@
-// The product of a 64 by a1 matrix, stored by columns, and an a1 by 64 one, stored by rows. Sixteen
-// steps at a time pass through local memory, and each of 128 work-items keeps 8 by 4 results in registers.
+// The product of a 64 by a1 matrix, stored by columns, and an a1 by 64 one, stored by rows, summed a2 times.
+// Sixteen steps at a time pass through local memory, and each of 128 work-items keeps 8 by 4 results in registers.
 #include "tile.h"
 
 AB_BEGIN(AB_LOCAL(f32, left, 16 * 64) AB_LOCAL(f32x4, right, 16 * 16))
@@ -12,12 +12,14 @@ AB_BEGIN(AB_LOCAL(f32, left, 16 * 64) AB_LOCAL(f32x4, right, 16 * 16))
 			left[i] = R32(INPUT(128u * a1) + 64u * start + i);
 		FOR_SHARE(i, 16u * 16u)
 			right[i] = R32X4(INPUT(32u * a1) + 16u * (a1 + start) + i);
-		ab_barrier();
-		FOR(k, 16u)
-			FOR(row, 8u) {
-				f32 factor = left[64u * k + top + row];
-				sums[row] += F32X4(factor, factor, factor, factor) * right[16u * k + column];
-			}
+		FOR(pass, a2) {
+			ab_barrier();
+			FOR(k, 16u)
+				FOR(row, 8u) {
+					f32 factor = left[64u * k + top + row];
+					sums[row] += F32X4(factor, factor, factor, factor) * right[16u * k + column];
+				}
+		}
 		ab_barrier();
 	}
 	FOR(row, 8u)

@@ -15,7 +15,7 @@
 AB_KERNEL {
 	REAL factor = REAL_AT(INPUT(2u * ITEMS) + LID), term = REAL_AT(INPUT(2u * ITEMS) + ITEMS + LID), sum = REAL_OF(0.0);
 	CHAINS(DECLARE)
-	FOR(n, a1) {
+	FOR(n, a1 * a2) {
 		STEPS4 STEPS4 STEPS4 STEPS4
 	}
 	CHAINS(ADD)

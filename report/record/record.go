@@ -20,6 +20,8 @@ type Run struct {
 	Findings []Finding
 	// Yardsticks holds, by a benchmark's name, one for each sample of its time. Earlier releases stored none.
 	Yardsticks map[string][]Yardstick `json:",omitempty"`
+	// Clocks holds, by a backend's name, how fast its device ran under load.
+	Clocks map[string]*Clocks `json:",omitempty"`
 	// Partial is set when the run was interrupted or its file was cut short.
 	Partial bool
 	// Warnings say what the reader could not use, each with file and line.
@@ -76,7 +78,7 @@ type Device struct {
 	// Driver is the driver's own name, such as "PoCL"; Version is the one an operator would quote.
 	Driver  string `json:"driver"`
 	Version string `json:"version"`
-	// Details holds what else the vendor reports: "runtime", "bus", "link", "clocks", "throttle".
+	// Details holds what else the vendor reports: "runtime", "bus", "link", its peak rates and the CPUs near it.
 	Details map[string]string `json:"details,omitempty"`
 	// Libraries are the driver libraries that the worker had loaded.
 	Libraries []Library `json:"libraries,omitempty"`

@@ -26,7 +26,7 @@ const (
 	Faults       = "faults/op"
 )
 
-// detachEvidence moves the yardsticks of one of accelbench's own runs out of its results, and marks its counts as advisory.
+// detachEvidence moves the yardsticks and clocks of one of accelbench's own runs out of its results, and marks its counts as advisory.
 func (r *Run) detachEvidence() {
 	chains := map[string][]float64{}
 	r.Results = slices.DeleteFunc(r.Results, func(result Result) bool {
@@ -36,7 +36,7 @@ func (r *Run) detachEvidence() {
 		case contentionUnit:
 			r.addYardsticks(result.Name, chains[result.Name], result.Samples)
 		default:
-			return false
+			return r.addClocks(result)
 		}
 		return true
 	})

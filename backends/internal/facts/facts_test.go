@@ -3,6 +3,7 @@ package facts
 import (
 	"maps"
 	"os"
+	"strings"
 	"testing"
 	"testing/fstest"
 )
@@ -33,8 +34,8 @@ func TestSlots(t *testing.T) {
 }
 
 func TestThrottle(t *testing.T) {
-	for bits, want := range map[uint64]string{0: "none", 4: "heat", 5: "power, heat", 0x13: "power, 0x12"} {
-		if got := Throttle(bits, map[uint64]string{1: "power", 4: "heat"}); got != want {
+	for bits, want := range map[uint64]string{0: "", 4: "heat", 5: "power, heat", 0x13: "power, 0x12"} {
+		if got := strings.Join(Throttle(bits, map[uint64]string{1: "power", 4: "heat"}), ", "); got != want {
 			t.Errorf("%#x reads %q, want %q", bits, got, want)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/accelbench/accelbench/report/record"
 )
 
 // The PCI ids of the GPUs' vendors.
@@ -46,9 +48,12 @@ func (s Slot) ID() string {
 	return strings.TrimPrefix(vendor, "0x") + ":" + strings.TrimPrefix(model, "0x")
 }
 
-// Describe adds to a device's details its "bus" and, where the kernel knows it, its "link".
+// Describe adds to a device's details its "bus" and, where the kernel knows them, its "link" and the CPUs near it.
 func (s Slot) Describe(details map[string]string) {
 	details["bus"] = string(s)
+	if node := s.Read("numa_node"); node != "" && node != "-1" {
+		details[record.NearCPUs] = s.Read("local_cpulist")
+	}
 	// An integrated GPU has no link, and shows a width of 0.
 	if speed, width := s.Read("current_link_speed"), s.Read("current_link_width"); speed != "" && width != "" && width != "0" {
 		details["link"] = speed + " x" + width

@@ -1,16 +1,13 @@
 package facts
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 )
 
 // Throttle names the reasons in a vendor's throttle bit mask, from the lowest bit up. Bits without a name show as a number.
-func Throttle(bits uint64, names map[uint64]string) string {
-	var reasons []string
+func Throttle(bits uint64, names map[uint64]string) (reasons []string) {
 	for _, bit := range slices.Sorted(maps.Keys(names)) {
 		if bits&bit != 0 {
 			reasons, bits = append(reasons, names[bit]), bits&^bit
@@ -19,5 +16,5 @@ func Throttle(bits uint64, names map[uint64]string) string {
 	if bits != 0 {
 		reasons = append(reasons, fmt.Sprintf("%#x", bits))
 	}
-	return cmp.Or(strings.Join(reasons, ", "), "none")
+	return reasons
 }

@@ -72,6 +72,8 @@ type Vendor struct {
 type Platform interface {
 	// Describe completes the card's Info and sets its Traits. See driver.Options for brief.
 	Describe(card *Card, brief bool) error
+	// Clock reads the card's present clock.
+	Clock(*Card) driver.Clock
 	// Enter makes the card current on this thread.
 	Enter(*Card) (Context, error)
 	// Image returns what the runtime loads as a module.

@@ -18,6 +18,7 @@ import (
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/kernels/catalog"
+	"github.com/accelbench/accelbench/report/record"
 )
 
 func fakeSysfs(t *testing.T, files map[string]string) {
@@ -38,17 +39,34 @@ func wantFacts(t *testing.T, info driver.Info, id, version string, details map[s
 	}
 }
 
+func wantClock(t *testing.T, d driver.Device, hertz float64, throttled ...string) {
+	t.Helper()
+	if got := d.(driver.ClockReader).Clock(); got.Hertz != hertz || !slices.Equal(got.Throttled, throttled) {
+		t.Errorf("the clock is %+v, want %g Hz and %q", got, hertz, throttled)
+	}
+}
+
+func TestExclusiveModeAdmitsManyClientsOfMPS(t *testing.T) {
+	t.Setenv("DOUBLE_MPS", "1")
+	if info := (double{ComputeMode: 3}).devices(t)[0]; info.OneProcess || info.Details["sharing"] != "MPS" {
+		t.Errorf("got one process: %v, and the details %v", info.OneProcess, info.Details)
+	}
+}
+
 func TestNVMLIsMatchedByBus(t *testing.T) {
 	fakeSysfs(t, nil)
 	devices := double{}.devices(t)
 	wantFacts(t, devices[0], "10de:d0b0", "0.1.2", map[string]string{
 		"architecture": "sm_80", "runtime": "CUDA 11.4", "bus": "fffe:a0:00.0",
-		"link": "PCIe 1 x8 (at best 4 x16)", "clocks": "core 1410 MHz, memory 1215 MHz", "throttle": "none",
+		"link": "PCIe 1 x8 (at best 4 x16)", record.PeakBandwidth: "16000000000", record.PeakFlops: "16000000000",
 	})
 	wantFacts(t, devices[1], "10de:d0b1", "0.1.2", map[string]string{
 		"architecture": "sm_80", "runtime": "CUDA 11.4", "bus": "fffe:a1:00.0",
-		"clocks": "core 1005 MHz, memory 1215 MHz", "throttle": "power cap, hardware thermal slowdown, 0x1000",
+		record.PeakBandwidth: "16000000000",
 	})
+	options := double{}.options(t)
+	wantClock(t, open(t, cuda.New(), 0, options), 1410e6)
+	wantClock(t, open(t, cuda.New(), 1, options), 1005e6, "power cap", "hardware thermal slowdown", "0x1000")
 	if free := devices[0].FreeMemory; free != 48<<20 {
 		t.Errorf("%d bytes are free, want NVML's 48 MiB", free)
 	}
@@ -80,13 +98,14 @@ func TestHIPReadsTheKernelsFacts(t *testing.T) {
 	fakeSysfs(t, map[string]string{
 		"module/amdgpu/version": "6.10.5", slot + "vendor": "0x1002", slot + "device": "0x740f",
 		slot + "current_link_speed": "16.0 GT/s PCIe", slot + "current_link_width": "16",
-		slot + "pp_dpm_sclk": "0: 500Mhz\n1: 800Mhz *\n2: 1700Mhz", slot + "pp_dpm_mclk": "0: 400Mhz\n1: 1600Mhz *",
+		slot + "pp_dpm_sclk": "0: 500Mhz\n1: 800Mhz *\n2: 1700Mhz", slot + "numa_node": "1", slot + "local_cpulist": "8-15,24-31",
 	})
 	devices := double{ROCm: 6}.devices(t)
 	wantFacts(t, devices[0], "1002:740f", "6.7.12345", map[string]string{
 		"architecture": "gfx90a:sramecc+:xnack-", "runtime": "HIP 6.7.12345", "bus": "fffe:b0:00.0", "kernel driver": "6.10.5",
-		"link": "16.0 GT/s PCIe x16", "clocks": "core 800 MHz, memory 1600 MHz",
+		"link": "16.0 GT/s PCIe x16", record.NearCPUs: "8-15,24-31",
 	})
+	wantClock(t, double{ROCm: 6}.open(t), 800e6)
 	wantFacts(t, devices[1], "1002:gfx1030", "6.7.12345", map[string]string{
 		"architecture": "gfx1030", "runtime": "HIP 6.7.12345", "bus": "fffe:b1:00.0", "kernel driver": "6.10.5",
 	})

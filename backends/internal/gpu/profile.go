@@ -38,6 +38,15 @@ func (k *kernel) Time(_ *driver.Memory, buffer *driver.Buffer, groups uint32, ar
 	return time.Duration(float64(milliseconds) * float64(time.Millisecond)), err
 }
 
+func (k *kernel) TimeRepeat(memory *driver.Memory, buffer *driver.Buffer, groups uint32, args [4]uint32) (time.Duration, error) {
+	if err := k.start(buffer, groups, args); err != nil {
+		return 0, err
+	}
+	return k.Time(memory, buffer, groups, args)
+}
+
+func (d *device) Clock() driver.Clock { return d.runtime.platform.Clock(d.card) }
+
 func (k *kernel) Code() (driver.Code, error) {
 	r := k.runtime
 	binary, err := k.Binary()

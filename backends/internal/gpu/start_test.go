@@ -96,7 +96,7 @@ func TestOnlyTheFirstOpenCostsAStart(t *testing.T) {
 	if starts := string(getAll(os.ReadFile(log))(t)); strings.Count(starts, "wake") != 1 || strings.Count(starts, "context") != 1 {
 		t.Errorf("the starts were:\n%s", starts)
 	}
-	if clocks := first.Info().Details["clocks"]; clocks != "" {
-		t.Errorf("a brief open asked NVML, which said %s", clocks)
+	if link := first.Info().Details["link"]; link != "" {
+		t.Errorf("a brief open asked NVML, which said %s", link)
 	}
 }

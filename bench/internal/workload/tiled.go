@@ -46,6 +46,12 @@ func newTiled(a1 int, work float64, rate string, draw func(source) tile) *Tiled 
 	return t
 }
 
+// repeated makes a group do its work in that many passes. The tiles' answers must already allow for them.
+func (t *Tiled) repeated(passes int) *Tiled {
+	t.Args[1], t.Work = uint32(passes), t.Work*float64(passes)
+	return t
+}
+
 // TileSizes returns the bytes that one group reads and writes.
 func (t *Tiled) TileSizes() (input, output int) { return len(t.tiles[0].input), t.tiles[0].outputSize }
 

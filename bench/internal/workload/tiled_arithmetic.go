@@ -12,22 +12,22 @@ import (
 // This file has the workloads that are mostly arithmetic, and the peaks.
 
 // MatrixProduct multiplies matrices of small integers in float32.
-func MatrixProduct() *Tiled {
+func MatrixProduct(passes int) *Tiled {
 	const side, depth = 64, 64
 	return newTiled(depth, 2*side*side*depth, "flop/s", func(s source) tile {
-		input := s.integers(2*side*depth, -100, 100)
+		input := s.integers(2*side*depth, -15, 15)
 		left, right := input[:side*depth], input[side*depth:]
 		return realTile(Float32, input, generate(side*side, func(i int) (sum float64) {
 			for k := range depth {
 				sum += left[k*side+i/side] * right[k*side+i%side]
 			}
-			return sum
+			return sum * float64(passes)
 		}), 0)
-	})
+	}).repeated(passes)
 }
 
 // FFT transforms complex signals. Its rate follows the convention of 5 N log₂ N operations.
-func FFT(real Real, leeway Leeway) *Tiled {
+func FFT(real Real, leeway Leeway, passes int) *Tiled {
 	const points, signals = 512, 4
 	// On its way to a result, a value is rounded fewer than 64 times here and 64 in the kernel, with the roots' own errors.
 	relative := 128 * real.epsilon
@@ -45,10 +45,16 @@ func FFT(real Real, leeway Leeway) *Tiled {
 			for i := range signal {
 				signal[i] = complex(parts[2*i], parts[2*i+1])
 			}
-			input, want = append(input, parts...), append(want, interleave(transform(signal, roots, 1))...)
+			for pass := range passes % 4 { // Four passes give the signal back.
+				signal = transform(signal, roots, 1)
+				for i := range signal {
+					signal[i] /= complex(float64(int(16)<<(pass%2)), 0)
+				}
+			}
+			input, want = append(input, parts...), append(want, interleave(signal)...)
 		}
-		return realTile(real, input, want, relative*points*math.Sqrt2)
-	})
+		return realTile(real, input, want, float64(passes)*relative*points/16*math.Sqrt2)
+	}).repeated(passes)
 }
 
 func interleave(values []complex128) (parts []float64) {
@@ -72,23 +78,19 @@ func transform(signal, roots []complex128, stride int) []complex128 {
 }
 
 // Hash is ChaCha20's block function.
-func Hash() *Tiled {
+func Hash(passes int) *Tiled {
 	const rounds = 20
 	return newTiled(rounds/4, items, "hashes/s", func(s source) tile {
 		input := s.words(16 * items)
 		want := slices.Clone(input)
 		for item := range items {
 			x := generate(16, func(i int) uint32 { return input[i*items+item] })
-			for round := range rounds {
+			for round := range rounds * passes {
 				for a := range 4 {
 					slant := round % 2 // Odd rounds take diagonals.
 					b, c, d := 4+(a+slant)%4, 8+(a+2*slant)%4, 12+(a+3*slant)%4
-					for _, n := range [][2]int{{16, 12}, {8, 7}} {
-						x[a] += x[b]
-						x[d] = bits.RotateLeft32(x[d]^x[a], n[0])
-						x[c] += x[d]
-						x[b] = bits.RotateLeft32(x[b]^x[c], n[1])
-					}
+					x[a], x[b], x[c], x[d] = mix(x[a], x[b], x[c], x[d], 16, 12)
+					x[a], x[b], x[c], x[d] = mix(x[a], x[b], x[c], x[d], 8, 7)
 				}
 			}
 			for i, word := range x {
@@ -96,7 +98,15 @@ func Hash() *Tiled {
 			}
 		}
 		return wordTile(input, want)
-	})
+	}).repeated(passes)
+}
+
+// mix is half of ChaCha's quarter round.
+func mix(a, b, c, d uint32, first, second int) (_, _, _, _ uint32) {
+	a += b
+	d = bits.RotateLeft32(d^a, first)
+	c += d
+	return a, bits.RotateLeft32(b^c, second), c, d
 }
 
 // Multiword multiplies and shifts numbers of 256 bits.
@@ -143,14 +153,14 @@ func Dot(width int) *Tiled {
 }
 
 // Peak does nothing but multiply-adds.
-func Peak(real Real) *Tiled {
+func Peak(real Real, passes int) *Tiled {
 	const chains, unrolled, turns = 8, 16, 256
 	return newTiled(turns, 2*items*chains*unrolled*turns, "flop/s", func(s source) tile {
-		terms := s.integers(items, 1, 100)
+		terms := s.integers(items, 1, 15)
 		return realTile(real, append(slices.Repeat([]float64{1}, items), terms...), generate(items, func(item int) float64 {
-			return chains*(chains-1)/2 + chains*terms[item]*(1+unrolled*turns)
+			return chains*(chains-1)/2 + chains*terms[item]*float64(1+unrolled*turns*passes)
 		}), 0)
-	})
+	}).repeated(passes)
 }
 
 // BandwidthTile is the number of bytes that a group of Bandwidth reads.

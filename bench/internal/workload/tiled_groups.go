@@ -71,8 +71,14 @@ func ScanRuns() *Tiled {
 }
 
 // Sort sorts a tile.
-func Sort() *Tiled {
-	return wordsToWords(2*items, func(input []uint32) []uint32 { return slices.Sorted(slices.Values(input)) })
+func Sort(passes int) *Tiled {
+	factor := uint32(1)
+	for range passes {
+		factor *= 0x9e3779b1
+	}
+	return wordsToWords(2*items, func(input []uint32) []uint32 {
+		return slices.Sorted(slices.Values(generate(len(input), func(i int) uint32 { return input[i] * factor })))
+	}).repeated(passes)
 }
 
 // Transpose transposes a square. Its rate counts the bytes read and those written.

@@ -1,11 +1,13 @@
 package pool
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/accelbench/accelbench/report/internal/stats"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -20,6 +22,9 @@ func settings(run *record.Run) map[string]string {
 		all[d.Backend+" driver"] = DriverName(d.Driver, d.Version)
 		for key, value := range d.Details {
 			all[d.Backend+" "+key] = value
+		}
+		if clocks := run.Clocks[d.Backend]; clocks != nil && len(clocks.Hertz) > 0 {
+			all[d.Backend+" clock under load"] = fmt.Sprintf("%.1f GHz", stats.Median(clocks.Hertz)/1e9)
 		}
 	}
 	return all
@@ -37,6 +42,7 @@ func (runs Runs) Setup() map[string]string {
 		for _, d := range run.Devices {
 			all[d.Backend+" device"] = deviceID(&d)
 			delete(all, d.Backend+" bus")
+			delete(all, d.Backend+" "+record.NearCPUs)
 		}
 	}
 	maps.DeleteFunc(all, func(key, _ string) bool { return key == "node" || key == "date" || key == "rank" })

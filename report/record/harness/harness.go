@@ -6,6 +6,8 @@ package harness
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/accelbench/accelbench/report/record"
@@ -75,13 +77,19 @@ func NotNow(reason string) string { return notNowPrefix + reason }
 // IsNotNow reports whether a reason came from NotNow.
 func IsNotNow(reason string) bool { return strings.Contains(reason, notNowPrefix) }
 
-// Warnings returns the LoadFaults, and then quotes each driver that printed something.
+// Warnings returns the LoadFaults, and then quotes each driver that printed something, and names each device that was throttled.
 func Warnings(runs []*record.Run) []string {
 	warnings := LoadFaults(runs)
 	for _, run := range runs {
 		for _, f := range run.Findings {
 			if backend, ok := strings.CutPrefix(f.Name, outputPrefix); ok {
 				warnings = append(warnings, fmt.Sprintf("%s: the %s driver printed %s, starting %q", run.Source, backend, f.Detail, f.Value))
+			}
+		}
+		for _, backend := range slices.Sorted(maps.Keys(run.Clocks)) {
+			clocks := run.Clocks[backend]
+			for _, reason := range slices.Sorted(maps.Keys(clocks.Throttled)) {
+				warnings = append(warnings, fmt.Sprintf("%s: the %s device was throttled (%s) in %d of %d samples of its kernels", run.Source, backend, reason, clocks.Throttled[reason], len(clocks.Hertz)))
 			}
 		}
 	}

@@ -43,6 +43,9 @@ result cuDeviceTotalMem_v2(size_t *out, int d) { return ON(d, (*out = TOTAL_MEMO
 static result attribute(int *out, unsigned which) {
 	switch (which) {
 	case 16: return *out = sysconf(_SC_NPROCESSORS_ONLN), OK; // kernels run on the CPUs
+	case 13: case 36: return *out = 1000000, OK;
+	case 37: return *out = 64, OK;
+	case 133: return *out = getenv("DOUBLE_MPS") != NULL, OK;
 	case 20: return *out = COMPUTE_MODE, OK;
 	case 75: return *out = CAPABILITY / 10, OK;
 	case 76: return *out = CAPABILITY % 10, OK;

@@ -45,4 +45,6 @@ unsigned nvmlDeviceGetClockInfo(const board *b, unsigned which, unsigned *out) {
 	return which == SM ? (*out = b->core_clock, OK) : which == MEMORY ? (*out = 1215, OK) : INVALID_ARGUMENT;
 }
 
+unsigned nvmlDeviceGetNumGpuCores(const board *b, unsigned *out) { return b->generation ? (*out = 8, OK) : NOT_SUPPORTED; }
+
 unsigned nvmlDeviceGetCurrentClocksThrottleReasons(const board *b, unsigned long long *out) { return *out = b->reasons, OK; }

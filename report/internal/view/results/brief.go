@@ -26,6 +26,7 @@ func (v resultsView) brief() []page.Part {
 	if len(parts[1].Lines) == 0 && len(v.Rows)+len(v.Findings) > 0 {
 		parts[0].Lines = append(parts[0].Lines, page.Line{Text: "No benchmark had a fault, and no check failed."})
 	}
+	parts = append(parts, page.Part{Title: "Against the device's peak", Lines: page.Lines(v.peakLines()...)})
 	choices := v.choices()
 	for _, c := range choices {
 		parts = append(parts, c.part())
