@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/program"
 	"github.com/accelbench/accelbench/report"
 	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/record/pattern"
@@ -35,6 +36,8 @@ Examples:
 
 ` + programHelp + `Exit status: 0 when nothing is worse; 1 when it found a bad version; 2 for bad usage; 3 when it
 could not tell.`
+	oldEnv := cmd.Flags().StringArray("old-env", nil, "set `KEY=VALUE` for the first driver (repeatable)")
+	newEnv := cmd.Flags().StringArray("new-env", nil, "set `KEY=VALUE` for all the others (repeatable)")
 	m := defineMeasurement(cmd)
 	cmd.Flags().Lookup("budget").Usage = "take at most about this `DURATION` for each comparison"
 	b := &bisection{programFlags: defineProgram(m), gate: defineGateWith(cmd, tableFormats)}
@@ -51,6 +54,10 @@ could not tell.`
 		if err := b.putInOrder(std); err != nil {
 			return err
 		}
+		for i := range b.drivers {
+			b.drivers[i].Env = *newEnv
+		}
+		b.drivers[0].Env = *oldEnv
 		b.std, b.folder = std, sync.OnceValues(func() (string, error) { return resultFolder(b.gate.dir, "bisect") })
 		return interruptible(std, func(ctx context.Context) error {
 			b.ctx = ctx
@@ -82,7 +89,7 @@ type bisection struct {
 func (b *bisection) parseDrivers() error {
 	uses := map[string]int{}
 	for _, text := range b.operands {
-		d, err := measure.ParseDriver(text)
+		d, err := b.parseDriver(text)
 		if err != nil && !errors.Is(err, measure.ErrNoDriver) {
 			return err
 		}
@@ -141,7 +148,7 @@ func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, 
 		}
 		m.Pattern, m.SkipSoak = strings.Join(patterns, "|"), !slices.ContainsFunc(names, harness.IsSoak)
 	}
-	if err := m.Pair(nil, nil); err != nil {
+	if err := m.Pair(b.drivers[old].Env, b.drivers[new].Env); err != nil {
 		return nil, err
 	}
 	b.steps++
@@ -154,6 +161,10 @@ func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, 
 		}
 		return step, err
 	})
+	if errors.Is(err, program.ErrDriverUnused) && names != nil {
+		b.std.warn(err.Error())
+		return &verdict.Comparison{}, nil // The search goes round this driver.
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -172,6 +183,7 @@ func (b *bisection) next(old, new int, name string) []string {
 	setup := b.typed(b.operands[old], b.operands[new]).Keeping(func(flag string) bool {
 		return slices.Contains([]string{"device", "target", "full", "managed", "matrix", "kernel", "repeats"}, flag)
 	})
+	setup.Old.Env, setup.New.Env = b.drivers[old].Env, b.drivers[new].Env
 	if b.Program != nil {
 		setup.Program = nil
 		return setup.Pair("ab")

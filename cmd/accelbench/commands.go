@@ -20,6 +20,7 @@ var commands = []struct{ usage, summary string }{
 	{"ab [flags] OLD_DRIVER NEW_DRIVER [-- COMMAND...]", "measure two drivers side by side, and say what changed"},
 	{"bisect [flags] DRIVER DRIVER... [-- COMMAND...]", "find the first bad version among several drivers"},
 	{"explain [flags] OLD_DRIVER NEW_DRIVER --bench PATTERN", "say where a driver's extra time goes, and write a ticket"},
+	{"exec DRIVER -- COMMAND...", "run a command once under a driver, as for a debugger"},
 	{"fuzz [flags]", "search for kernels that a driver's compiler gets wrong, and reduce them"},
 	{"history [flags] PATH...", "say which driver version, or which day, changed what"},
 	{"fleet [flags] DIR [NEW_DIR]", "find the outliers among a cluster's nodes, or gate a driver roll-out"},

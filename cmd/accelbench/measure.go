@@ -134,13 +134,20 @@ func (m *measurement) prepare(std streams, drivers []string) (err error) {
 		}
 	}
 	for _, text := range drivers {
-		d, err := measure.ParseDriver(text)
+		d, err := m.parseDriver(text)
 		if err != nil {
 			return err
 		}
 		m.Drivers = append(m.Drivers, d)
 	}
 	return nil
+}
+
+func (m *measurement) parseDriver(text string) (measure.Driver, error) {
+	if m.program != nil {
+		return measure.ParseProgramDriver(text)
+	}
+	return measure.ParseDriver(text)
 }
 
 // plan waits until no other rank is measuring on this node, and then plans the job.

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 // programHelp is part of the help of the commands that compare drivers on a user's program.
 const programHelp = `After "--" comes a program of your own, to measure in place of accelbench's benchmarks: its wall
 time, CPU time and peak memory, any benchmark results that it prints, and whether its output changed.
+Any install prefix is a driver for it: its bin and lib come first. {label} and {driver} stand for the side.
 Of its arguments, result files keep the names of flags and numbers, unless you give --keep-values.
 
 `
@@ -20,7 +20,8 @@ Of its arguments, result files keep the names of flags and numbers, unless you g
 // programFlags describe the user's own program, which follows "--".
 type programFlags struct {
 	*measurement
-	metrics, files *[]string
+	metrics, files           *[]string
+	setup, beforeEach, input *string
 }
 
 func defineProgram(m *measurement) *programFlags {
@@ -28,6 +29,9 @@ func defineProgram(m *measurement) *programFlags {
 	return &programFlags{m,
 		flags.StringArray("metric", nil, "take a number from COMMAND's output by `NAME=REGEXP`; write NAME:higher if more is better (repeatable)"),
 		flags.StringArray("check-file", nil, "see whether the `FILE` that COMMAND writes has the same bytes under each driver (repeatable)"),
+		flags.String("setup", "", "run the shell command `CMD` once under each driver, as to build job-{label}"),
+		flags.String("prepare", "", "run the shell command `CMD` before each run of COMMAND"),
+		flags.String("input", "", "give each run of COMMAND this `FILE` as standard input"),
 	}
 }
 
@@ -36,8 +40,10 @@ func defineProgram(m *measurement) *programFlags {
 func (p *programFlags) take(std streams, operands []string, drivers int) ([]string, error) {
 	dash := p.cmd.ArgsLenAtDash()
 	if dash < drivers || dash == len(operands) {
-		if len(*p.metrics)+len(*p.files) > 0 {
-			return nil, errors.New(`--metric and --check-file need a program to run; add "-- COMMAND" at the end`)
+		for _, flag := range []string{"metric", "check-file", "setup", "prepare", "input"} {
+			if p.cmd.Flags().Changed(flag) {
+				return nil, fmt.Errorf(`flags such as --%s need a program to run; add "-- COMMAND" at the end`, flag)
+			}
 		}
 		return operands, nil
 	}
@@ -46,7 +52,10 @@ func (p *programFlags) take(std streams, operands []string, drivers int) ([]stri
 			return nil, fmt.Errorf("--%s is for accelbench's own benchmarks, and has no effect on %s", flag, operands[dash])
 		}
 	}
-	c := &program.Program{Argv: operands[dash:], Files: *p.files}
+	if path := program.RedirectedInput(std.in); path != "" && *p.input == "" {
+		p.cmd.Flags().Set("input", path)
+	}
+	c := &program.Program{Argv: operands[dash:], Files: *p.files, Setup: *p.setup, Prepare: *p.beforeEach, Input: *p.input, Stdin: std.in}
 	for _, text := range *p.metrics {
 		metric, err := program.ParseMetric(text)
 		if err != nil {

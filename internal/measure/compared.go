@@ -12,7 +12,7 @@ import (
 // old driver serves, so that one which the new driver has lost is missing from its file, and fails the gate.
 func (c *Config) comparedBackends(old, new Driver) ([]string, error) {
 	before, after := old.Backends(), new.Backends()
-	if old.Path == "" {
+	if old.Path == "" || old.Prefix {
 		// The system stands for every vendor's driver, and a new one replaces only its own kind.
 		return after, nil
 	}
@@ -20,7 +20,7 @@ func (c *Config) comparedBackends(old, new Driver) ([]string, error) {
 	if len(added) == len(after) {
 		return nil, fmt.Errorf("nothing to compare: %s serves %s, and %s serves %s", old.Label, strings.Join(before, ", "), new.Label, strings.Join(after, ", "))
 	}
-	if len(added) > 0 && new.Path != "" {
+	if len(added) > 0 && new.Path != "" && !new.Prefix {
 		c.Warning(fmt.Sprintf("%s is left out, since only %s serves it", strings.Join(added, ", "), new.Label))
 	}
 	return before, nil

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,9 @@ type Driver struct {
 	Path string
 	// Env holds the user's KEY=VALUE entries for this driver's workers.
 	Env []string
+	// Prefix is set for an install prefix under which a user's program runs. Its programs and libraries
+	// come first, and the system serves the backends for which it holds no driver.
+	Prefix bool
 }
 
 // System stands for the drivers that the machine's own loaders find.
@@ -63,6 +67,39 @@ func ParseDriver(text string) (Driver, error) {
 	return d, nil
 }
 
+// ParseProgramDriver is ParseDriver for a user's program, to which any install prefix is a driver.
+func ParseProgramDriver(text string) (Driver, error) {
+	d, err := ParseDriver(text)
+	if d.Path == "" {
+		return d, err
+	}
+	if d.Prefix = true; len(d.ProgramFolders())+len(d.LibraryFolders()) == 0 {
+		d.Prefix = false
+		return d, err
+	}
+	if at := strings.IndexAny(d.Path, ":;$"); at >= 0 {
+		return Driver{}, fmt.Errorf("driver %q: the loader cannot take the %q in its path; rename it, or give a symbolic link to it", text, d.Path[at:at+1])
+	}
+	return d, nil
+}
+
+// ProgramFolders returns those of a Prefix.
+func (d Driver) ProgramFolders() []string { return d.folders("bin") }
+
+// LibraryFolders returns those of a Prefix.
+func (d Driver) LibraryFolders() []string { return d.folders("lib64", "lib", "lib/*-linux-gnu") }
+
+func (d Driver) folders(patterns ...string) (folders []string) {
+	for _, pattern := range patterns {
+		if matches, _ := fs.Glob(os.DirFS(d.Path), pattern); d.Prefix {
+			for _, match := range matches {
+				folders = append(folders, filepath.Join(d.Path, match))
+			}
+		}
+	}
+	return folders
+}
+
 // Backends returns the names of the backends that the driver serves.
 func (d Driver) Backends() (names []string) {
 	for _, b := range backends.All() {
@@ -78,15 +115,21 @@ func (d Driver) Locate(b driver.Backend) (driver.Selection, bool) {
 	if d.Path == "" {
 		return driver.Selection{}, true
 	}
-	return b.Locate(d.Path)
+	selection, held := b.Locate(d.Path)
+	return selection, held || d.Prefix
 }
 
 // Environ returns a worker's whole environment. Later entries win.
 func (d Driver) Environ(selection driver.Selection) []string {
-	env := slices.Concat(os.Environ(), d.Env)
-	for _, entry := range selection.Env {
+	return Extend(slices.Concat(os.Environ(), d.Env), selection.Env...)
+}
+
+// Extend returns the environment with more entries. One for a search path goes in front of what that already has.
+func Extend(env []string, entries ...string) []string {
+	env = slices.Clone(env)
+	for _, entry := range entries {
 		key, _, _ := strings.Cut(entry, "=")
-		if inherited := lookup(env, key); inherited != "" && (key == "LD_PRELOAD" || key == "LD_LIBRARY_PATH") {
+		if inherited := Lookup(env, key); inherited != "" && (key == "LD_PRELOAD" || key == "LD_LIBRARY_PATH" || key == "PATH") {
 			entry += ":" + inherited
 		}
 		env = append(env, entry)
@@ -94,7 +137,8 @@ func (d Driver) Environ(selection driver.Selection) []string {
 	return env
 }
 
-func lookup(env []string, key string) string {
+// Lookup returns the value of a variable in an environment.
+func Lookup(env []string, key string) string {
 	for _, entry := range slices.Backward(env) {
 		if value, ok := strings.CutPrefix(entry, key+"="); ok {
 			return value

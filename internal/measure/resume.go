@@ -21,8 +21,14 @@ func (j *Job) Resume(old, new *record.Saved) error {
 	_, headers := j.headers()
 	for i, header := range headers {
 		saved := j.saved[i].Run
-		if what := j.Sides[i].differsFrom(saved, header); what != "" {
-			return fmt.Errorf("%s was measured with %s; repeat the command that made it, or leave --resume out", saved.Source, what)
+		if what := differsFrom(saved, header); what != "" {
+			return cannotResume(saved, what)
+		}
+	}
+	// Which devices and libraries a program uses shows only in its warm-up.
+	if j.Config.Program == nil {
+		if err := j.CheckSavedDevices(); err != nil {
+			return err
 		}
 	}
 	// A whole comparison gets no rows that it lacks, and a partial one gets those that it had not come to.
@@ -70,7 +76,7 @@ func mentions(run *record.Run, name string) bool {
 }
 
 // differsFrom names what a saved run had that the side now lacks, or returns "".
-func (side *Side) differsFrom(saved *record.Run, now record.Header) string {
+func differsFrom(saved *record.Run, now record.Header) string {
 	switch {
 	case saved.Method != harness.Method || saved.Tool != now.Tool:
 		return "another release of accelbench"
@@ -85,11 +91,22 @@ func (side *Side) differsFrom(saved *record.Run, now record.Header) string {
 	case !maps.Equal(saved.Env, now.Env):
 		return "other environment variables"
 	}
-	sameBuild := func(a, b record.Library) bool { return a.Build == b.Build }
-	if !slices.EqualFunc(saved.Devices, side.devicesWithHost(), func(was record.Device, d *Device) bool {
-		return was.ID == d.Info.ID && was.Version == d.Info.Version && slices.EqualFunc(was.Libraries, d.Info.Libraries, sameBuild)
-	}) {
-		return "other devices, or another build of the driver"
-	}
 	return ""
+}
+
+// CheckSavedDevices refuses to resume a comparison on other devices, or with other libraries.
+func (j *Job) CheckSavedDevices() error {
+	sameBuild := func(a, b record.Library) bool { return a.Build == b.Build }
+	for i, saved := range j.saved {
+		if !slices.EqualFunc(saved.Run.Devices, j.Sides[i].devicesWithHost(), func(was record.Device, d *Device) bool {
+			return was.ID == d.Info.ID && was.Version == d.Info.Version && slices.EqualFunc(was.Libraries, d.Info.Libraries, sameBuild)
+		}) {
+			return cannotResume(saved.Run, "other devices, or another build of the driver")
+		}
+	}
+	return nil
+}
+
+func cannotResume(saved *record.Run, what string) error {
+	return fmt.Errorf("%s was measured with %s; repeat the command that made it, or leave --resume out", saved.Source, what)
 }

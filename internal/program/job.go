@@ -4,6 +4,7 @@ package program
 
 import (
 	"context"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -14,7 +15,14 @@ import (
 
 // A Program is the user's own, which a job measures in place of accelbench's cases. It is a [measure.Program].
 type Program struct {
-	Argv    []string
+	// In Argv, Setup, Prepare, Input and Files, {label} and {driver} stand for the side.
+	Argv []string
+	// Setup is a shell command that runs once under each driver, and Prepare one that runs before each run. Neither is timed.
+	Setup, Prepare string
+	// Input is the file that each run gets as standard input, or "".
+	Input string
+	// Stdin is accelbench's own, or nil. It does not reach the program, so input that waits there is refused.
+	Stdin   io.Reader
 	Metrics []Metric
 	// Files are outputs of the program, whose contents become findings.
 	Files []string
@@ -27,8 +35,10 @@ type Program struct {
 	config *measure.Config
 	filter *private.Filter
 	sides  []*side
-	limit  time.Duration
 }
+
+// Under returns the program as it runs under driver i of the job. WarmUp must have succeeded.
+func (p *Program) Under(i int) Command { return p.sides[i].command }
 
 // Begin writes what the warm-up showed.
 func (p *Program) Begin() {
@@ -44,12 +54,15 @@ func (p *Program) Sample(ctx context.Context) error {
 		s := p.sides[i]
 		// A run that was held up is repeated, but a job that is suspended all the time must still end.
 		for tries := 3; tries > 0 && !s.hopeless && (results[i] == nil || results[i].Suspended); tries-- {
+			err := s.command.prepare(ctx)
+			if err != nil {
+				return err
+			}
 			var watches []Watch
 			for _, path := range p.Files {
-				watches = append(watches, WatchFile(path))
+				watches = append(watches, WatchFile(expand(path, s.driver.Driver)))
 			}
-			var err error
-			if results[i], err = Run(ctx, p.Argv, s.env, p.limit); err != nil {
+			if results[i], err = s.command.execute(ctx); err != nil {
 				return err
 			}
 			if err := s.ownTrouble(results[i]); err != nil {
@@ -72,7 +85,7 @@ func (s *side) ownTrouble(r *Result) error {
 	if !r.Outcome.Bad() {
 		return nil
 	}
-	return s.driver.CheckFolders(s.env)
+	return s.driver.CheckFolders(s.command.Env)
 }
 
 // Ended reports whether the program has never worked under any driver.

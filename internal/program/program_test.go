@@ -14,13 +14,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/report/record"
 )
 
 func shell(t *testing.T, script string, limit time.Duration, env ...string) *Result {
 	t.Helper()
-	result, err := Run(t.Context(), []string{"sh", "-c", script}, append(os.Environ(), env...), limit)
+	result, err := Command{Argv: []string{"sh", "-c", script}, Env: os.Environ(), Limit: limit}.Run(t.Context(), env...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +46,7 @@ func TestOutcomes(t *testing.T) {
 	if r := shell(t, "sleep 600", 50*time.Millisecond); r.Outcome != record.Timeout {
 		t.Errorf("a program that hangs is %s", r.Outcome)
 	}
-	if _, err := Run(t.Context(), []string{"no-such-program"}, os.Environ(), time.Minute); !errors.Is(err, syscall.ENOENT) {
+	if _, err := (Command{Argv: []string{"no-such-program"}, Limit: time.Minute}).Run(t.Context()); !errors.Is(err, syscall.ENOENT) {
 		t.Errorf("a missing program gives %v", err)
 	}
 }
@@ -79,7 +80,7 @@ func TestDescendantsEnd(t *testing.T) {
 				cancel()
 			}()
 		}
-		if _, err := Run(ctx, []string{"sh", "-c", script}, append(os.Environ(), "PID="+file), time.Minute); cancelled != (err != nil) {
+		if _, err := (Command{Argv: []string{"sh", "-c", script}, Env: os.Environ(), Limit: time.Minute}).Run(ctx, "PID="+file); cancelled != (err != nil) {
 			t.Fatalf("cancelled: %v; error: %v", cancelled, err)
 		}
 		pid, err := os.ReadFile(file)
@@ -89,6 +90,28 @@ func TestDescendantsEnd(t *testing.T) {
 		if _, err := os.Stat("/proc/" + strings.TrimSpace(string(pid))); err == nil {
 			t.Errorf("cancelled: %v; process %s is still there", cancelled, pid)
 		}
+	}
+}
+
+func TestBackgroundWorkCounts(t *testing.T) {
+	if r := shell(t, "(sleep 0.2; echo late) & echo early", time.Minute); r.Outcome != record.OK || r.Wall < 200*time.Millisecond || r.Log() != "early\nlate" {
+		t.Errorf("%s after %v, with %q", r.Outcome, r.Wall, r.Log())
+	}
+	if r := shell(t, "setsid sleep 600 &", time.Minute); r.Outcome != record.OK || r.Daemon == "" {
+		t.Errorf("%s, with the daemon %q", r.Outcome, r.Daemon)
+	}
+	testenv.NeedFull(t)
+	if r := shell(t, "sleep 600 &", time.Minute); r.Outcome != record.Failed || r.Unfinished != "sleep" {
+		t.Errorf("%s, with %q unfinished", r.Outcome, r.Unfinished)
+	}
+}
+
+func TestASideStaysOneWordInAShellCommand(t *testing.T) {
+	d := measure.Driver{Label: "a/b", Path: `/x 'y' "z" $(exit 1) \`}
+	script := expandInShell(`label=kept; printf '%s\n' {driver} "<{driver}>" '<{driver}>' \'{label} ${label}`, d)
+	want := d.Path + "\n<" + d.Path + ">\n<" + d.Path + ">\n'a_b\nkept"
+	if r := shell(t, script, time.Minute); r.Log() != want {
+		t.Errorf("%s printed\n%s", script, r.Log())
 	}
 }
 
@@ -131,8 +154,8 @@ func TestAFileLeftByAnEarlierRunIsNotThisOnes(t *testing.T) {
 func TestTracingSeesADescendantsLibraries(t *testing.T) {
 	library := testenv.SystemFile(t, "/usr/lib/*/libjemalloc.so.2", "libjemalloc2")
 	for script, want := range map[string]bool{"LD_PRELOAD=" + library + " /bin/true; exit 0": true, "/bin/true": false} {
-		_, loaded, err := RunTraced(t.Context(), []string{"sh", "-c", script}, os.Environ(), time.Minute, t.TempDir())
-		if err != nil || len(loaded) == 0 || slices.Contains(loaded, library) != want {
+		_, loaded, err := Command{Argv: []string{"sh", "-c", script}, Env: os.Environ(), Limit: time.Minute}.trace(t.Context(), t.TempDir(), nil)
+		if err != nil || len(loaded.Libraries) == 0 || slices.Contains(loaded.Libraries, library) != want {
 			t.Errorf("%s loaded %q; %v", script, loaded, err)
 		}
 	}

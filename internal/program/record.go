@@ -25,13 +25,14 @@ type side struct {
 	*Program
 	driver *measure.Side
 	// saved is the run that the side's file already holds, or nil.
-	saved *record.Run
-	env   []string
+	saved   *record.Run
+	command Command
 	// name is that of the program's own row. The names of its other rows and findings start with it.
 	name string
 
-	warmUp    *Result
-	libraries []string
+	// warmUp is the result of the set-up, if that failed.
+	warmUp *Result
+	loads  loads
 	// driverLibrary is the library of the requested driver that the warm-up loaded, or "".
 	driverLibrary string
 	// expected holds the names of the warm-up's rows that --bench selects.
@@ -68,7 +69,7 @@ func (s *side) recordWarmUp() {
 	if s.saved != nil {
 		s.resume()
 	}
-	if s.driverLibrary != "" && s.Loaded != nil && (s.driver.Path != "" || record.Key(s.name, "backend") != measure.HostBackend) {
+	if s.driverLibrary != "" && s.Loaded != nil {
 		s.Loaded(s.driver.Label, s.driverLibrary)
 	}
 	if s.warmUp.Stdout.Cut() {
@@ -107,7 +108,7 @@ func (s *side) record(r *Result, files []digest) {
 		s.fault = cmp.Or(s.fault, r)
 		// A program that has never worked gets a few tries, in case it fails only now and then. Waiting for a hang again costs too much.
 		const tries = 3
-		s.hopeless = s.tally.Faults == s.tally.Runs && (s.tally.Runs >= tries || r.Outcome == record.Timeout)
+		s.hopeless = s.hopeless || s.tally.Faults == s.tally.Runs && (s.tally.Runs >= tries || r.Outcome == record.Timeout)
 	}
 	if s.fault != nil {
 		s.recordFault(s.fault)
@@ -190,6 +191,11 @@ func (s *side) recordOutput(name, digest, size string) {
 // Describe adds the program to a header, which is filtered afterwards.
 func (p *Program) Describe(h *record.Header) {
 	h.Command = p.Argv
+	for _, flag := range []string{"--setup=" + p.Setup, "--prepare=" + p.Prepare, "--input=" + p.Input} {
+		if _, value, _ := strings.Cut(flag, "="); value != "" {
+			h.Flags = append(h.Flags, flag)
+		}
+	}
 	for _, m := range p.Metrics {
 		h.Flags = append(h.Flags, "--metric="+m.Text)
 	}

@@ -1,7 +1,7 @@
 //go:build linux && cgo
 
 // Package program measures a user's own program: what it cost, what it printed and which
-// libraries it loaded. It uses no shell and changes nothing in the program. When [Run] returns,
+// libraries it loaded. It changes nothing in the program. When [Command.Run] returns,
 // or accelbench dies, the program and all its descendants have ended.
 package program
 
@@ -23,6 +23,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -39,17 +40,26 @@ type Result struct {
 	// Suspended is set if accelbench was stopped meanwhile, which may have held the program up.
 	Suspended bool
 
+	// Unfinished names a process that the program left in the background for too long, for which the run has Failed.
+	// Daemon names one that had a session of its own, and was killed without a wait.
+	Unfinished, Daemon string
+
 	Stdout, Stderr *Output
 }
 
 // exitWait is how long a killed program gets to end. One that is stuck in a kernel driver never does.
 const exitWait = 5 * time.Second
 
-// Run runs the program argv with the whole environment env and no input. A program that fails
-// is no error; one that cannot be started is.
-func Run(ctx context.Context, argv, env []string, limit time.Duration) (*Result, error) {
+// execute is Run without the preparation.
+func (c Command) execute(ctx context.Context, moreEnv ...string) (*Result, error) {
+	argv, limit := c.Argv, c.Limit
+	input, err := openInput(c.Input)
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
 	result := &Result{Stdout: newOutput(), Stderr: newOutput()}
-	supervisor, socket, err := startSupervisor(argv, env, result)
+	supervisor, socket, err := startSupervisor(argv, measure.Extend(c.Env, moreEnv...), input, result)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", argv[0], err)
 	}
@@ -82,14 +92,23 @@ func Run(ctx context.Context, argv, env []string, limit time.Duration) (*Result,
 	case err != nil:
 		return nil, fmt.Errorf("the process that watches %s ended early: %v", argv[0], supervisor.ProcessState)
 	case report.start_error != 0:
-		return nil, fmt.Errorf("cannot start %s: %w", argv[0], syscall.Errno(report.start_error))
+		return nil, c.cannotStart(syscall.Errno(report.start_error))
+	case syscall.WaitStatus(report.status).ExitStatus() == notFound && hasWindowsLineEnds(c.path()):
+		return nil, c.cannotStart(syscall.ENOENT) // The script names its interpreter through env.
 	}
 	result.Wall, result.CPU, result.PeakBytes = time.Duration(report.wall_ns), time.Duration(report.cpu_ns), int64(report.peak_bytes)
 	result.Outcome, result.Reason = outcomeOf(syscall.WaitStatus(report.status))
+	result.Unfinished, result.Daemon = C.GoString(&report.unfinished[0]), C.GoString(&report.daemon[0])
+	if result.Unfinished != "" {
+		result.Outcome, result.Reason = record.Failed, fmt.Sprintf("the program ended, and %d s later it still had a process in the background", C.AB_LINGER_SECONDS)
+	}
 	return result, nil
 }
 
-func startSupervisor(argv, env []string, result *Result) (*exec.Cmd, *os.File, error) {
+// notFound is the exit status by which env and shells report a missing program.
+const notFound = 127
+
+func startSupervisor(argv, env []string, input *os.File, result *Result) (*exec.Cmd, *os.File, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, nil, err
@@ -102,7 +121,7 @@ func startSupervisor(argv, env []string, result *Result) (*exec.Cmd, *os.File, e
 	defer theirs.Close()
 	cmd := &exec.Cmd{
 		Path: self, Args: append([]string{C.AB_SUPERVISOR_NAME}, argv...), Env: []string{},
-		Stdout: result.Stdout, Stderr: result.Stderr, ExtraFiles: []*os.File{theirs},
+		Stdin: input, Stdout: result.Stdout, Stderr: result.Stderr, ExtraFiles: []*os.File{theirs},
 		// In a session of its own, the program gets no Ctrl-C and cannot wait for the terminal.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 		WaitDelay:   exitWait / 2,

@@ -27,33 +27,66 @@ static int64_t now(void) {
 	return (int64_t)t.tv_sec * 1000000000 + t.tv_nsec;
 }
 
-static pid_t parent_of(const char *pid) {
-	char text[512];
-	snprintf(text, sizeof text, "/proc/%.20s/stat", pid);
-	int fd = open(text, O_RDONLY);
-	if (fd < 0)
-		return 0;
-	ssize_t length = read(fd, text, sizeof text - 1);
-	close(fd);
-	text[length > 0 ? length : 0] = 0;
-	// The program's name comes first and may hold anything. It is followed by ") S PARENT".
-	const char *end = strrchr(text, ')');
-	return end && strlen(end) > 4 ? atoi(end + 4) : 0;
+struct child {
+	pid_t pid, session;
+	char name[16];
+};
+
+// Finds the next child in /proc. The supervisor adopts every orphan among its descendants, so those are children too.
+static int next_child(DIR *processes, struct child *child) {
+	for (struct dirent *p; processes && (p = readdir(processes));) {
+		char text[512];
+		snprintf(text, sizeof text, "/proc/%.20s/stat", p->d_name);
+		int fd = (child->pid = atoi(p->d_name)) > 0 ? open(text, O_RDONLY) : -1;
+		if (fd < 0)
+			continue;
+		ssize_t length = read(fd, text, sizeof text - 1);
+		close(fd);
+		text[length > 0 ? length : 0] = 0;
+		// The name is in parentheses, and may hold anything.
+		const char *start = strchr(text, '('), *end = strrchr(text, ')');
+		pid_t parent;
+		if (start && end && sscanf(end, ") %*c %d %*d %d", &parent, &child->session) == 2 && parent == getpid()) {
+			snprintf(child->name, sizeof child->name, "%.*s", (int)(end - start - 1), start + 1);
+			return 1;
+		}
+	}
+	if (processes)
+		closedir(processes);
+	return 0;
 }
 
-// The supervisor adopts every orphan among its descendants, so killing its
-// children until none is left also ends those that left the process group.
+// Waits for the work that the program left in the background, and moves end to when the last of it finished.
+// A process that leaves the session has declared itself a daemon, and is not waited for.
+static void await_background(int child_events, int64_t *end, ab_program_report *report) {
+	struct pollfd watched[] = {{.fd = AB_SUPERVISOR_SOCKET, .events = POLLIN}, {.fd = child_events, .events = POLLIN}};
+	for (int64_t limit = *end + AB_LINGER_SECONDS * INT64_C(1000000000);;) {
+		pid_t ended;
+		while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
+			*end = now();
+		report->unfinished[0] = report->daemon[0] = 0;
+		struct child child;
+		for (DIR *processes = ended == 0 ? opendir("/proc") : NULL; next_child(processes, &child);)
+			memcpy(child.session == getpid() ? report->unfinished : report->daemon, child.name, sizeof child.name);
+		if (!report->unfinished[0] || now() > limit || watched[0].revents)
+			return;
+		// No signal tells of a process that leaves the session.
+		poll(watched, 2, 50);
+		struct signalfd_siginfo event;
+		if (watched[1].revents && read(child_events, &event, sizeof event) < 0)
+			continue;
+	}
+}
+
+// Killing the children until none is left also ends the descendants that left the process group.
 static void end_descendants(void) {
 	for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {
 		if (ended > 0)
 			continue;
-		DIR *processes = opendir("/proc");
 		int killed = 0;
-		for (struct dirent *p; processes && (p = readdir(processes));)
-			if (atoi(p->d_name) > 0 && parent_of(p->d_name) == getpid())
-				killed += kill(atoi(p->d_name), SIGKILL) == 0;
-		if (processes)
-			closedir(processes);
+		struct child child;
+		for (DIR *processes = opendir("/proc"); next_child(processes, &child);)
+			killed += kill(child.pid, SIGKILL) == 0;
 		if (killed == 0)
 			return; // What remains belongs to another user, as after sudo.
 		wait(NULL);
@@ -112,7 +145,10 @@ static ab_program_report supervise(char **argv, char **env) {
 		become_program(argv, env, &before, errors[1]);
 	close(errors[1]);
 	report.status = await_program(program, child_events);
-	report.wall_ns = now() - start;
+	int64_t end = now();
+	if (report.status == 0)
+		await_background(child_events, &end, &report);
+	report.wall_ns = end - start;
 	if (read(errors[0], &report.start_error, sizeof report.start_error) <= 0)
 		report.start_error = 0;
 

@@ -9,11 +9,16 @@
 
 enum { AB_SUPERVISOR_SOCKET = 3, AB_ENV_PREFIX = '+' };
 
+// Work that a program leaves in the background is waited for so long. A server would never end.
+enum { AB_LINGER_SECONDS = 5 };
+
 // The supervisor writes this to its socket as it ends.
 typedef struct ab_program_report {
 	int64_t wall_ns, cpu_ns, peak_bytes;
 	int32_t status;      // as waitpid gave it
 	int32_t start_error; // an errno value if the program could not be started
+	// These name a process that had to be killed: one of the program's session, and one that had left it.
+	char unfinished[16], daemon[16];
 } ab_program_report;
 
 #endif

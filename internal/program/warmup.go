@@ -5,6 +5,7 @@ package program
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,27 +22,37 @@ import (
 // Without --timeout, the first warm-up gets firstTimeout, and later runs timeoutFactor times what it took.
 const firstTimeout, timeoutFactor = time.Hour, 10
 
-// WarmUp runs the program once under each driver. That fills the driver's kernel cache, and shows
+// WarmUp sets the program up and runs it once under each driver. That fills the driver's kernel cache, and shows
 // which drivers the program loads. It refuses to go on if the measurement could not mean anything.
 func (p *Program) WarmUp(ctx context.Context, job *measure.Job) (name string, took time.Duration, err error) {
-	p.config, p.filter, p.sides, p.limit = &job.Config, job.Filter(), nil, cmp.Or(p.Timeout, firstTimeout)
+	p.config, p.filter, p.sides = &job.Config, job.Filter(), nil
 	for i, driver := range job.Sides {
 		s := &side{Program: p, driver: driver, saved: job.Saved(i)}
-		scratch := os.TempDir()
-		if driver.Host != nil {
-			scratch = driver.Host.Session.Scratch
+		s.command = s.newCommand()
+		p.sides = append(p.sides, s)
+	}
+	if err := p.setUp(ctx); err != nil {
+		return "", 0, err
+	}
+	for i, s := range p.sides {
+		if s.hopeless {
+			continue
 		}
-		s.env = s.environ()
-		if s.warmUp, s.libraries, err = RunTraced(ctx, p.Argv, s.env, p.limit, scratch); err != nil {
+		if err := s.runFirst(ctx); err != nil {
 			return "", 0, err
 		}
-		if err := s.ownTrouble(s.warmUp); err != nil {
-			return "", 0, err
+		if i == 0 && s.warmUp.Unfinished != "" {
+			return "", 0, s.warmUp.asError()
 		}
-		p.sides, took = append(p.sides, s), took+s.warmUp.Wall
-		if i == 0 && p.Timeout == 0 && s.warmUp.Outcome == record.OK {
-			p.limit = max(measure.DefaultTimeout, (timeoutFactor * s.warmUp.Wall).Round(measure.DefaultTimeout))
+		if took += s.warmUp.Wall; i == 0 && p.Timeout == 0 && s.warmUp.Outcome == record.OK {
+			for _, other := range p.sides {
+				other.command.Limit = max(measure.DefaultTimeout, (timeoutFactor * s.warmUp.Wall).Round(measure.DefaultTimeout))
+			}
 		}
+	}
+	// By now whatever writes to a pipe has had time to start.
+	if p.Input == "" && holdsInput(p.Stdin) {
+		return "", 0, errors.New("standard input cannot be repeated for each run; save it and give --input FILE, or add </dev/null if it is not for the program")
 	}
 	backend := p.chooseBackend()
 	name = commandFamily + namePart(filepath.Base(p.Argv[0])) + "/backend=" + backend.Name()
@@ -51,75 +62,99 @@ func (p *Program) WarmUp(ctx context.Context, job *measure.Job) (name string, to
 			return "", 0, err
 		}
 	}
+	for _, s := range p.sides {
+		s.describeDevices(backend)
+	}
 	if backend.Name() == measure.HostBackend && p.config.Backends == nil && !slices.ContainsFunc(p.config.Drivers, func(d measure.Driver) bool { return d.Path != "" }) {
 		p.config.Warning(p.Argv[0] + " loaded no GPU driver that has a device here, so its rows go under the host backend")
 	}
-	return name, took, p.checkRows()
+	return name, took, cmp.Or(job.CheckSavedDevices(), p.checkRows())
 }
 
-// environ steers the program to every backend of the driver, and gives it kernel caches of its own.
+// backends returns those that the user did not leave out.
+func (p *Program) backends() []driver.Backend {
+	return slices.DeleteFunc(backends.All(), func(b driver.Backend) bool {
+		return p.config.Backends != nil && !slices.Contains(p.config.Backends, b.Name())
+	})
+}
+
+// newCommand steers the program to every backend of the driver, and gives it kernel caches of its own.
 // XDG_CACHE_HOME is left alone, because programs keep their own data there.
-func (s *side) environ() []string {
-	var all driver.Selection
+func (s *side) newCommand() Command {
 	d := s.driver.Driver
 	var caches []string
-	for _, b := range s.backends() {
-		selection, _ := d.Locate(b)
-		all.Env = append(all.Env, selection.Env...)
-		if device := s.driver.DeviceOf(b.Name()); device != nil {
-			for _, name := range device.Session.Plan.Device.CacheVariables {
-				caches = append(caches, name+"="+device.Session.Scratch)
-			}
+	for _, device := range s.driver.Devices {
+		for _, name := range device.Session.Plan.Device.CacheVariables {
+			caches = append(caches, name+"="+device.Session.Scratch)
 		}
 	}
 	// A cache that the user chose for this side comes later, and wins.
 	d.Env = slices.Concat(caches, d.Env)
-	return d.Environ(all)
+	c := commandUnder(d, s.backends(), s.Argv)
+	c.Prepare, c.Input, c.Limit = expandInShell(s.Prepare, d), expand(s.Input, d), cmp.Or(s.Timeout, firstTimeout)
+	return c
 }
 
-// backends returns those for which the driver has a device, or should have had one.
-func (s *side) backends() []driver.Backend {
-	return slices.DeleteFunc(backends.All(), func(b driver.Backend) bool {
-		return s.driver.DeviceOf(b.Name()) == nil && s.driver.LoadFaults[b.Name()] == nil
-	})
-}
-
-// driversLoaded returns the libraries of the warm-up that are drivers of a backend.
-func (s *side) driversLoaded(b driver.Backend) []string {
-	return slices.DeleteFunc(slices.Clone(s.libraries), func(library string) bool {
-		_, ok := b.Locate(library)
-		return !ok
-	})
-}
-
-// chooseBackend returns the backend that the program's rows belong to: the first that it
-// used under any driver. Every program uses the host's allocator, so the host comes last.
-func (p *Program) chooseBackend() driver.Backend {
-	offered := p.sides[0].backends()
-	for _, b := range offered {
-		if b.Name() != measure.HostBackend && slices.ContainsFunc(p.sides, func(s *side) bool { return len(s.driversLoaded(b)) > 0 }) {
-			return b
-		}
-	}
-	return offered[0]
-}
-
-// confirmDriver returns an error if the program ran well without the driver, since it would then pass for nothing.
-func (s *side) confirmDriver(b driver.Backend) error {
-	selection, served := s.driver.Locate(b)
-	loaded := s.driversLoaded(b)
-	for _, library := range loaded {
-		if served && (selection.Library == "" || measure.IsLoaded(selection.Library, []record.Library{{Path: library}})) {
-			s.driverLibrary = library
-			return nil
-		}
-	}
-	if s.warmUp.Outcome.Bad() || s.driver.Path == "" && b.Name() == measure.HostBackend {
+// setUp runs the set-up under each driver. One under which it fails has a fault, unless it fails under all.
+func (p *Program) setUp(ctx context.Context) error {
+	if p.Setup == "" {
 		return nil
 	}
-	instead := fmt.Sprintf("no %s driver at all; a static program, or one in a container, shows none", b.Name())
-	if len(loaded) > 0 {
-		instead = strings.Join(loaded, " and ") + " in its place"
+	written := map[string]string{}
+	for _, s := range p.sides {
+		var watches []Watch
+		for _, word := range slices.Concat(s.command.Argv, strings.Fields(strings.Join(s.command.Argv, " ")), []string{s.command.Input}) {
+			watches = append(watches, WatchFile(word))
+		}
+		r, err := s.command.shell(ctx, "--setup", expandInShell(p.Setup, s.driver.Driver))
+		if err != nil {
+			return err
+		}
+		if err := s.ownTrouble(r); err != nil {
+			return err
+		}
+		if s.noteDaemon(r); r.Outcome.Bad() {
+			s.warmUp, s.hopeless = r, true
+		}
+		// The sides take turns, so both would run what the last one built.
+		for _, watch := range watches {
+			digest, _, err := watch.Digest()
+			if err != nil {
+				continue
+			}
+			if cmp.Or(written[watch.path], digest) != digest {
+				return fmt.Errorf("--setup under %s overwrote the %s that it made for another driver; give each its own, as in %[2]s-{label}", s.driver.Label, watch.path)
+			}
+			written[watch.path] = digest
+		}
 	}
-	return fmt.Errorf("%s did not load the driver %s. It loaded %s", s.Argv[0], s.driver.Label, instead)
+	if p.Ended() {
+		return p.sides[0].warmUp.asError()
+	}
+	return nil
+}
+
+func (s *side) runFirst(ctx context.Context) error {
+	err := s.command.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	if s.warmUp, s.loads, err = s.command.trace(ctx, s.scratch(), s.driver.ProgramFolders()); err != nil {
+		return err
+	}
+	s.noteDaemon(s.warmUp)
+	return s.ownTrouble(s.warmUp)
+}
+
+func (s *side) scratch() string {
+	if s.driver.Host == nil {
+		return os.TempDir()
+	}
+	return s.driver.Host.Session.Scratch
+}
+
+func (s *side) noteDaemon(r *Result) {
+	if r.Daemon != "" {
+		s.config.Warning(fmt.Sprintf("%s: %s was left running in a session of its own; it is killed, and not waited for", s.driver.Label, r.Daemon))
+	}
 }

@@ -34,13 +34,13 @@ func loadedLibraries() (libraries []record.Library, err error) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		libraries = append(libraries, record.Library{Path: path, Build: buildOf(path)})
+		libraries = append(libraries, record.Library{Path: path, Build: BuildOf(path)})
 	}
 	return libraries, nil
 }
 
-// buildOf returns the start of a library's GNU build id or, without one, of a digest of its code.
-func buildOf(path string) string {
+// BuildOf returns the start of a library's GNU build id or, without one, of a digest of its code.
+func BuildOf(path string) string {
 	const idBytes, noteHeader = 8, 16
 	file, err := elf.Open(path)
 	if err != nil {
