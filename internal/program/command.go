@@ -24,6 +24,8 @@ type Command struct {
 	// Prepare is a shell command to run first, and Input the file for standard input. Either may be empty.
 	Prepare, Input string
 	Limit          time.Duration
+	// Started, which may be nil, is told the process whose descendants are the program.
+	Started func(ancestor int)
 }
 
 // Run prepares and runs the command. Only the command gets moreEnv, as [measure.Extend] adds it.

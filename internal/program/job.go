@@ -40,6 +40,11 @@ type Program struct {
 // Under returns the program as it runs under driver i of the job. WarmUp must have succeeded.
 func (p *Program) Under(i int) Command { return p.sides[i].command }
 
+// WarmedUp returns the warm-up's result under driver i, and the libraries that it loaded.
+func (p *Program) WarmedUp(i int) (*Result, []string) {
+	return p.sides[i].warmUp, p.sides[i].loads.Libraries
+}
+
 // Begin writes what the warm-up showed.
 func (p *Program) Begin() {
 	for _, s := range p.sides {

@@ -64,6 +64,9 @@ func (c Command) execute(ctx context.Context, moreEnv ...string) (*Result, error
 		return nil, fmt.Errorf("cannot start %s: %w", argv[0], err)
 	}
 	defer socket.Close()
+	if c.Started != nil {
+		c.Started(supervisor.Process.Pid)
+	}
 
 	var report C.ab_program_report
 	reported := make(chan error, 1)
