@@ -38,6 +38,8 @@ type Options struct {
 	Device string
 	// Budget is about how long to take. If Rounds is set too, whichever is reached first ends the run.
 	Budget time.Duration
+	// KeepValues stores every variable's value, though it may be a secret. Anonymize leaves out the names of nodes, users and folders too.
+	KeepValues, Anonymize bool
 }
 
 // plan plans a run of one driver, or a paired run of two.
@@ -45,7 +47,11 @@ func (o Options) plan(ctx context.Context, sides ...Side) (*measure.Job, error) 
 	if o.Rounds < 0 || o.Budget < 0 {
 		return nil, errors.New("accelbench: Rounds and Budget must not be negative")
 	}
+	if o.KeepValues && o.Anonymize {
+		return nil, errors.New("accelbench: KeepValues cannot go with Anonymize")
+	}
 	config := measure.Config{Pattern: o.Bench, Device: o.Device, Rounds: o.Rounds, Budget: o.Budget, Version: version.String()}
+	config.KeepValues, config.Anonymize = o.KeepValues, o.Anonymize
 	config.Backends = append(config.Backends, o.Backends...) // An empty list becomes nil, which selects all.
 	for _, side := range sides {
 		driver, err := measure.ParseDriver(cmp.Or(side.Driver, measure.System.Label))

@@ -166,3 +166,18 @@ func init() {
 		return slices.Repeat([]bench.Point{{Unsupported: errors.ErrUnsupported}}, 2)
 	}})
 }
+
+func TestOptionsSayWhatAFileKeeps(t *testing.T) {
+	t.Setenv("ACCELBENCH_KEY", "for tests")
+	t.Setenv("MALLOC_SITE", "swordfish")
+	for _, options := range []Options{{}, {KeepValues: true}, {Anonymize: true}} {
+		options.Bench, options.Backends, options.Rounds = "Harness/empty", []string{"host"}, 1
+		var file strings.Builder
+		if err := Run(t.Context(), &file, options); err != nil {
+			t.Fatal(err)
+		}
+		if text := file.String(); strings.Contains(text, "swordfish") != options.KeepValues || strings.Contains(text, `"node":`) == options.Anonymize {
+			t.Errorf("%+v wrote:\n%s", options, text)
+		}
+	}
+}

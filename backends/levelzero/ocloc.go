@@ -86,7 +86,7 @@ func (o *ocloc) run(input []byte, args ...string) (map[string][]byte, error) {
 	}
 	if status != 0 {
 		log, _, _ := strings.Cut(plain(files["stdout.log"]), "\nCommand was:")
-		return nil, fmt.Errorf("ocloc error %d: %s", status, log)
+		return nil, fmt.Errorf("ocloc error %d\n%s", status, log)
 	}
 	return files, nil
 }

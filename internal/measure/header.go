@@ -29,8 +29,8 @@ func AnonymousLabels(drivers []Driver) []Driver {
 	return DistinctLabels(drivers)
 }
 
-// headers returns each side's header as it is stored, and the filter for the rest of the files.
-func (j *Job) headers() (*private.Filter, []record.Header) {
+// newHeaders returns each side's header as it is stored, and the filter for the rest of the files.
+func (j *Job) newHeaders() (*private.Filter, []record.Header) {
 	var headers []record.Header
 	launch := ThisLaunch()
 	shared := record.Header{

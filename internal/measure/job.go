@@ -18,10 +18,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/internal/private"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/harness"
@@ -142,11 +144,14 @@ type Job struct {
 	saved []*record.Saved
 	// files are where the results go, as the caller gave them.
 	files []io.Writer
+	// headers calls newHeaders once, so that one filter serves all that the job writes.
+	headers func() (*private.Filter, []record.Header)
 }
 
 // Plan loads each driver in a worker and chooses the benchmarks. The caller must Close the job.
 func Plan(ctx context.Context, config Config) (*Job, error) {
 	j := &Job{Config: config, started: worker.Now()}
+	j.headers = sync.OnceValues(j.newHeaders)
 	j.Config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
 	j.Config.Plan.Repeats = cmp.Or(config.Plan.Repeats, DefaultRepeats)
 	if config.Program != nil {

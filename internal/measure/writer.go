@@ -56,16 +56,16 @@ func (w *ResultWriter) device(d record.Device) {
 
 // Finding records a check's answer. Its value is in accelbench's own words and comparisons go by it, so no value of the user's changes it.
 func (w *ResultWriter) Finding(f record.Finding) {
-	f.Value, f.Detail, f.Failed = w.Fact(f.Value), w.Text(f.Detail), slices.Clone(f.Failed)
+	f.Value, f.Detail, f.Failed = w.Fact(f.Value), w.Message(f.Detail), slices.Clone(f.Failed)
 	for i, item := range f.Failed {
-		f.Failed[i].Reason = w.Text(item.Reason)
+		f.Failed[i].Reason = w.Message(item.Reason)
 	}
 	w.File.Finding(f)
 }
 
 // Outcome records how a benchmark ended.
 func (w *ResultWriter) Outcome(name string, fault *worker.Fault) {
-	w.File.Outcome(name, fault.Outcome, w.Text(fault.Reason), w.Text(fault.Log))
+	w.File.Outcome(name, fault.Outcome, w.Message(fault.Reason), w.Text(fault.Log))
 }
 
 // IsFinding reports whether a fault is the answer of a check rather than a failure to get an answer.

@@ -15,9 +15,12 @@ const shortest, distinctive = 3, 6
 
 // echoes finds hidden values where a program or a driver repeats them, whole or in part.
 type echoes struct {
-	texts []string
+	texts  []string
+	inText *regexp.Regexp
 	// inNames leaves alone the ordinary words within a value, since a script is a value too, and names its own benchmarks.
-	inText, inNames *regexp.Regexp
+	inNames *regexp.Regexp
+	// inOwnWords leaves alone every plain word. A mark amid a known sentence would spoil it, and give the word away.
+	inOwnWords *regexp.Regexp
 }
 
 // echoesOf looks for each value also as anonymous leaves it.
@@ -44,15 +47,18 @@ func echoesOf(values []string, anonymous func(string) string) echoes {
 	}
 	telling = slices.DeleteFunc(telling, func(text string) bool { return len(text) < shortest })
 	all := slices.Concat(telling, ordinary)
-	return echoes{all, anyOf(all), anyOf(telling)}
+	return echoes{all, anyOf(all), anyOf(telling), anyOf(slices.DeleteFunc(slices.Clone(all), plainWord.MatchString))}
 }
 
 // inheritedSecrets returns values that no file records, but that a driver or a program may print.
 func inheritedSecrets() (values []string) {
 	for _, entry := range os.Environ() {
+		key, value, _ := strings.Cut(entry, "=")
 		// A path, such as PWD's, only says where something is.
-		if key, value, _ := strings.Cut(entry, "="); IsSecret(key) && len(value) >= distinctive && !isPathList(value) {
+		if IsSecret(key) && len(value) >= distinctive && !isPathList(value) {
 			values = append(values, value)
+		} else if login := urlLogin.FindStringSubmatch(value); login != nil {
+			values = append(values, login[1])
 		}
 	}
 	return values
@@ -74,7 +80,14 @@ func anyOf(texts []string) *regexp.Regexp {
 	return regexp.MustCompile(strings.Join(patterns, "|"))
 }
 
-var wholeWord = regexp.MustCompile(`^\w+$`)
+var (
+	wholeWord = regexp.MustCompile(`^\w+$`)
+	plainWord = regexp.MustCompile(`^([a-z]+|[A-Z]+)$`)
+	// urlLogin finds the password in a URL, such as a proxy's.
+	urlLogin = regexp.MustCompile(`://(?:[^\s/:@]*:)?([^\s/@]+)@`)
+	// quotation finds where a message of accelbench's goes on in another's words.
+	quotation = regexp.MustCompile(`[\n"]| said: |$`)
+)
 
 func replace(pattern *regexp.Regexp, text string, mark func(string) string) string {
 	if pattern == nil {

@@ -161,7 +161,22 @@ func (f *Filter) Path(path string) string {
 // Fact filters what a driver says of its device, and a check's answer. Comparisons go by those, so it does not depend on the user's values.
 func (f *Filter) Fact(text string) string { return f.anonymous(text) }
 
-// Text filters a message, or what a driver printed.
+// Message filters one of accelbench's own messages. From a line end, a quotation mark or "said:" on, it may hold a driver's words.
+func (f *Filter) Message(text string) string {
+	text = f.anonymous(text)
+	own := quotation.FindStringIndex(text)[0]
+	// A value may itself have a line end or a quotation mark in it.
+	if f.echoes.inOwnWords != nil {
+		for _, at := range f.echoes.inOwnWords.FindAllStringIndex(text, -1) {
+			if at[0] < own && own < at[1] {
+				own = at[0]
+			}
+		}
+	}
+	return replace(f.echoes.inOwnWords, text[:own], f.mark) + replace(f.echoes.inText, text[own:], f.mark)
+}
+
+// Text filters what a driver printed.
 func (f *Filter) Text(text string) string {
 	return replace(f.echoes.inText, f.anonymous(text), f.mark)
 }

@@ -32,8 +32,9 @@ var (
 	functionName  = regexp.MustCompile(`^[a-zA-Z_]+(/|$)`)
 	library       = regexp.MustCompile(`\.(so(\.\d+)*|icd|json)$`)
 
-	secretName = regexp.MustCompile(`TOKEN|SECRET|PASS(WORD|WD|PHRASE|CODE|KEY|_?\d*$)|PWD|CREDENTIAL|_KEY|APIKEY|AUTH|(^|_)(PIN|OTP)$`)
-	properName = regexp.MustCompile(`HOST|SERVER|REMOTE|ADDR|USER|LOGIN|ACCOUNT|LICEN[CS]E`)
+	secretName = regexp.MustCompile(`TOKEN|SECRET|PASS(WORD|WD|PHRASE|CODE|KEY|_?\d*$)|PWD|CREDENTIAL|_KEY|APIKEY|AUTH|(^|_)(PIN|OTP|PW)$|^_P$`)
+	// modeName ends the name of a variable that chooses among a driver's own modes or devices.
+	modeName = regexp.MustCompile(`_(ARCH|DEBUG|DEVICES?|DISABLE|ENABLE|FEATURES|HIERARCHY|LEVEL|LOADING|METHOD|MODE|ORDER|PERF|PERFTEST|POLICY|TYPE)$`)
 )
 
 // IsSecret reports whether the name of a variable or a flag suggests a credential, so that even a number is left out.
@@ -55,7 +56,7 @@ func isSetting(key, value string) bool {
 	if key == "GLIBC_TUNABLES" || key == "MALLOC_CONF" {
 		return tunables.MatchString(value)
 	}
-	return words.MatchString(value) && !properName.MatchString(key)
+	return modeName.MatchString(key) && words.MatchString(value)
 }
 
 // isPathList reports whether a value holds only local paths, separated by colons.

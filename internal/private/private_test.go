@@ -46,7 +46,7 @@ func TestSeededSecretsAreLeftOutAndStillDiffer(t *testing.T) {
 				f, stored := filter(t, options, header(text))
 				all := fmt.Sprint(stored, f.Printed(text))
 				if place != "our own flag" {
-					all += fmt.Sprint(f.Text("bad "+text), f.Text("bad "+secret+"."), f.PrintedName("Fetch/from="+text), f.PrintedName(secret))
+					all += fmt.Sprint(f.Text("bad "+text), f.Text("bad "+secret+"."), f.Message("bad "+text), f.Message("bad "+secret), f.PrintedName("Fetch/from="+text), f.PrintedName(secret))
 					if f.Digest("sha256:1", []byte(secret+"\n")) == "sha256:1" {
 						t.Errorf("%s, %q: an output that repeats it has a plain digest", place, text)
 					}
@@ -65,8 +65,8 @@ func TestSeededSecretsAreLeftOutAndStillDiffer(t *testing.T) {
 }
 
 func TestArguments(t *testing.T) {
-	const given = "./job --steps 100 -n 2,4 -O2 --size=64KiB -rate=1e-3 --fast=true -- in.dat --mode=fast --password 1234 --pin=1234 -pswordfish 10.0.0.1 4111111111111111"
-	const want = "./job --steps 100 -n 2,4 -O2 --size=64KiB -rate=1e-3 --fast=true -- _ --mode=_ --password _ --pin=_ _ _ _"
+	const given = "./job --steps 100 -n 2,4 -O2 --size=64KiB -rate=1e-3 --fast=true -- in.dat --mode=fast --password 1234 --pin=1234 -p 1234 -P=1234 --top-p 0.9 -pswordfish 10.0.0.1 4111111111111111"
+	const want = "./job --steps 100 -n 2,4 -O2 --size=64KiB -rate=1e-3 --fast=true -- _ --mode=_ --password _ --pin=_ -p _ _ --top-p 0.9 _ _ _"
 	for options, want := range map[bool]string{false: want, true: "job _"} {
 		_, h := filter(t, Options{Anonymize: options}, record.Header{Command: strings.Fields(given)})
 		if got := mark.ReplaceAllString(strings.Join(h.Command, " "), "_"); got != want {
@@ -87,7 +87,8 @@ func TestVariables(t *testing.T) {
 		{"CUDA_MODULE_LOADING=LAZY", same, same},
 		{"CUDA_VISIBLE_DEVICES=GPU-8932f937-d72c", same, "_"},
 		{"POCL_DEVICES=pthread basic", same, same},
-		{"POCL_LABEL=ada_build", same, "_"},
+		{"POCL_MODE=ada_build", same, "_"},
+		{"POCL_SITE=swordfish", "_", "_"},
 		{"POCL_REMOTE0_PARAMETERS=gpunode", "_", "_"},
 		{"POCL_PEER=gpu9.corp.example:1234", "_", "_"},
 		{"GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0", same, same},
@@ -118,6 +119,23 @@ func TestOnlyEchoesAreTakenOut(t *testing.T) {
 	}
 	if got := f.Digest("sha256:1", []byte("42\n")); got != "sha256:1" {
 		t.Errorf("an output that repeats nothing has the digest %s", got)
+	}
+}
+
+func TestAUsersWordLeavesOurOwnMessagesWhole(t *testing.T) {
+	t.Setenv("https_proxy", "http://ada:swordfish@proxy:3128")
+	f, _ := filter(t, Options{}, record.Header{Env: map[string]string{"LATE": "exit", "KEY": "Zq81", "JSON": `{"k":1}`}})
+	for text, want := range map[string]string{
+		"it did not exit normally":          "it did not exit normally",
+		"no exit for Zq81":                  "no exit for _",
+		"no exit\nexit through swordfish":   "no exit\n_ through _",
+		`no exit; its output ended "exit"`:  `no exit; its output ended "_"`,
+		"no exit; the compiler said: exit":  "no exit; the compiler said: _",
+		`no exit for {"k":1}, nor for exit`: "no exit for _, nor for _",
+	} {
+		if got := mark.ReplaceAllString(f.Message(text), "_"); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
 	}
 }
 
