@@ -15,7 +15,7 @@ import (
 
 var usualGate = verdict.Options{Threshold: verdict.DefaultThreshold}
 
-// wantOnScreen checks a report's verdict and its first screen, however that breaks its lines.
+// wantOnScreen checks a report's verdict and its first screen with the warnings, however that breaks its lines.
 func wantOnScreen(t *testing.T, r *report.Report, err error, gate verdict.Gate, texts ...string) {
 	t.Helper()
 	if err != nil {
@@ -25,6 +25,7 @@ func wantOnScreen(t *testing.T, r *report.Report, err error, gate verdict.Gate, 
 	if err := r.WriteScreen(&screen, 24, 100); err != nil {
 		t.Fatal(err)
 	}
+	screen.WriteString(strings.Join(r.Warnings, "\n"))
 	for _, text := range texts {
 		if r.Verdict != gate || !strings.Contains(strings.Join(strings.Fields(screen.String()), " "), text) {
 			t.Errorf("want %q and %q, got %q and:\n%s", gate, text, r.Verdict, &screen)
@@ -61,6 +62,27 @@ func TestFleetAccountsForEveryNodesDevice(t *testing.T) {
 		"only checks, all gone": {func(old, new []*record.Run) {
 			old[1].Results, old[1].Findings, new[1].Results = nil, []record.Finding{{Name: "IPC/check/backend=cuda", Status: record.Pass}}, nil
 		}, verdict.Fail, "IPC/check"},
+		"a control lost one of its GPUs": {func(old, new []*record.Run) {
+			old[8].Devices[0].Details, new[8].Devices[0].Details = map[string]string{harness.DeviceCount: "8"}, map[string]string{harness.DeviceCount: "7"}
+		}, verdict.Fail, "(sim0008): the driver lists 7 of its 8 devices"},
+		"a unit is gone": {func(old, _ []*record.Run) {
+			for _, run := range old {
+				tail := run.Results[0]
+				tail.Unit = "p99-sec/op"
+				run.Results = append(run.Results, tail)
+			}
+		}, verdict.Pass, "p99-sec/op is not compared"},
+		"only the kernel module of a few is new": {func(old, new []*record.Run) {
+			for i := range new {
+				old[i].Devices[0].Details, new[i].Devices[0].Details = map[string]string{"kernel driver": "6.8"}, map[string]string{"kernel driver": "6.8"}
+				if new[i].Devices[0].Version = "1"; i < 2 {
+					new[i].Devices[0].Details["kernel driver"] = "6.10"
+					for round := range new[i].Results[0].Samples {
+						new[i].Results[0].Samples[round] *= 3
+					}
+				}
+			}
+		}, verdict.Fail, "3 times slower"},
 		"another GPU": {func(_, new []*record.Run) { new[2].Devices[0].ID = "other" }, verdict.Pass, "and is accelerator other, on sim0002"},
 		"the controls moved too": {func(_, new []*record.Run) {
 			for _, run := range new {
@@ -132,6 +154,36 @@ func TestAGPUIsKnownByItsModel(t *testing.T) {
 	}
 	r, err = report.History(nights, report.HistoryOptions{Threshold: verdict.DefaultThreshold})
 	wantOnScreen(t, r, err, "", "no change found", "devices are kept apart")
+}
+
+func TestHistoryNamesALostDevice(t *testing.T) {
+	vulkan := record.Device{Backend: "vulkan", Name: "Big GPU", Type: "gpu", ID: "1:1", Driver: "Other"}
+	for name, c := range map[string]struct {
+		alter func(night int, run *record.Run)
+		want  []string
+	}{
+		"the system lost it": {func(_ int, run *record.Run) { run.Driver = "system" }, []string{"1 lost device", "night3, after night2: on vulkan, there is no device in place of Big GPU"}},
+		"a prefix lost it":   {func(night int, run *record.Run) { run.Driver = fmt.Sprint("/opt/v", night) }, []string{"1 lost device"}},
+		"another node":       {func(night int, run *record.Run) { run.Node = fmt.Sprint(night / 3) }, []string{"no change found"}},
+		"left out":           {func(night int, run *record.Run) { run.Flags = []string{"--backend=cuda"}[:night/3] }, []string{"no change found"}},
+		"another vendor": {func(night int, run *record.Run) {
+			run.Driver, run.Devices[0].Driver = fmt.Sprint("/opt/", night/3), fmt.Sprint("Vendor", night/3)
+		}, []string{"no change found"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var nights []*record.Run
+			for night := range 6 {
+				run := simulated.Fleet{Rows: 1, Rounds: 8}.Run(0, night, "1", func(int) float64 { return 1 })
+				if run.Source = fmt.Sprint("night", night); night < 3 {
+					run.Devices = append(run.Devices, vulkan)
+				}
+				c.alter(night, run)
+				nights = append(nights, run)
+			}
+			r, err := report.History(nights, report.HistoryOptions{Threshold: verdict.DefaultThreshold})
+			wantOnScreen(t, r, err, "", c.want...)
+		})
+	}
 }
 
 func TestHistoryPutsPreReleasesFirst(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/accelbench/accelbench/internal/testing/gpudouble"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // allocator returns a library whose posix_memalign gives the value of a C expression.
@@ -52,6 +53,23 @@ func TestALostBackendFails(t *testing.T) {
 		if screen := s.log.String() + s.out.String(); !strings.Contains(screen, c.want) {
 			t.Errorf("%s: want %q in:\n%s", c.line, c.want, screen)
 		}
+		if c.status == 1 && strings.HasPrefix(c.line, "ab ") {
+			_, suggested, _ := strings.Cut(s.out.String(), "\n  accelbench ")
+			suggested, _, _ = strings.Cut(suggested, "\n\n")
+			next := newSession(t, "accelbench "+suggested).start()
+			if next.ends(0, ""); !strings.Contains(next.out.String(), "lost holds no driver") {
+				t.Errorf("%s suggests %s, which prints:\n%s", c.line, suggested, &next.out)
+			}
+		}
+	}
+}
+
+func TestARunCountsTheDevicesThatItDoesNotMeasure(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, "accelbench run --only timings --rounds 1 --bench Launch/stream//alive=0 -o run.txt --driver "+gpudouble.Double{}.Build(t)).start()
+	s.ends(0, "saved")
+	if d := s.saved("run.txt")[0].Device("Launch/stream/backend=cuda"); d.Details[harness.DeviceCount] != "2" {
+		t.Errorf("the double has two GPUs, and the file has %+v", d)
 	}
 }
 

@@ -5,6 +5,7 @@ package measure
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/internal/worker"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // A Device is one backend's device under one driver. It holds all that is needed to start a worker.
@@ -81,6 +83,11 @@ func (d *Device) choose(ctx context.Context, config *Config, choice string) erro
 	d.Session.Plan = config.Plan
 	d.Session.Plan.Device, d.Session.Plan.Target = devices[d.Session.Index], d.Session.Options.Target
 	d.Info = d.Session.Plan.Device.Device
+	// Only one device is measured, so nothing else would show that the driver has lost another.
+	if count := len(hardwareOf(devices)); count > 0 {
+		d.Info.Details = map[string]string{harness.DeviceCount: strconv.Itoa(count)}
+		maps.Copy(d.Info.Details, d.Session.Plan.Device.Details)
+	}
 	d.Session.Options.Brief = true // The list has described the device.
 
 	start := worker.Now()
@@ -108,16 +115,21 @@ func IsLoaded(path string, libraries []record.Library) bool {
 	})
 }
 
+// hardwareOf returns the indexes of the devices that are neither software nor a compiler's target.
+func hardwareOf(devices []driver.Info) (indexes []int) {
+	for i, d := range devices {
+		if !d.Software && d.Type != "offline" {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
 // pickDevice returns the index of the device that choice names. Without a choice it
 // prefers hardware, and gives the ranks of one node different GPUs.
 func pickDevice(devices []driver.Info, choice string) (int, error) {
 	if choice == "" {
-		var hardware []int
-		for i, d := range devices {
-			if !d.Software {
-				hardware = append(hardware, i)
-			}
-		}
+		hardware := hardwareOf(devices)
 		if len(hardware) == 0 {
 			return 0, nil
 		}

@@ -1,8 +1,6 @@
 package verdict
 
 import (
-	"fmt"
-
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/harness"
@@ -13,16 +11,14 @@ import (
 func (c *matching) lostDevices() (findings []*Finding) {
 	for _, loss := range pool.Losses(c.old, c.new) {
 		name := harness.LoadRow(loss.Backend)
-		f := &Finding{Subject: Subject{Name: name}}
+		f := &Finding{Subject: Subject{Name: name}, Judgement: Judgement{Verdict: Missing, Reason: loss.String()}}
 		f.Old = Answer{Finding: record.Finding{Name: name, Status: record.Pass, Value: loss.Was}, Run: loss.Old}
 		switch {
 		case loss.Is != "":
-			f.Verdict, f.Reason = Broke, fmt.Sprintf("the device fell back from %s to %s", loss.Was, loss.Is)
+			f.Verdict = Broke
 			f.New = Answer{Finding: record.Finding{Name: name, Status: record.Fail, Value: loss.Is}, Run: loss.New}
 		case c.table.Failure(newSide, pool.Subject{Name: name}).Outcome.Bad():
 			continue // A driver that crashed as it loaded has a row that says so.
-		default:
-			f.Verdict, f.Reason = Missing, "the new side has no device in place of "+loss.Was
 		}
 		findings = append(findings, f)
 	}

@@ -20,6 +20,11 @@ func TestDevicesAreAccountedFor(t *testing.T) {
 		run.Driver, run.Devices = "system", append(devices, record.Device{Backend: "host", Type: "cpu", ID: "CPU", Software: true})
 		return run
 	}
+	listing := func(count, node, visible string) side {
+		run := on(gpu)
+		run.Devices[0].Details, run.Node, run.Env = map[string]string{harness.DeviceCount: count}, node, map[string]string{"CUDA_VISIBLE_DEVICES": visible}
+		return side{run}
+	}
 	narrowed, oneDriver, crashed := on(), on(), on()
 	narrowed.Flags, oneDriver.Driver = []string{"--backend=host"}, "/opt/allocator"
 	crashed.Results = append(crashed.Results, ended(harness.LoadRow("opencl"), record.Crashed))
@@ -37,6 +42,11 @@ func TestDevicesAreAccountedFor(t *testing.T) {
 		"left out by --driver":   {side{on(gpu)}, side{oneDriver}, Pass, "same", 0},
 		"another GPU":            {side{on(gpu)}, side{on(otherGPU)}, Pass, "same", 1},
 		"another name":           {side{on(gpu)}, side{on(renamed)}, Pass, "same", 0},
+		"one GPU of eight gone":  {listing("8", "a", ""), listing("7", "a", ""), Fail, "same broke", 1},
+		"a smaller node":         {listing("8", "a", ""), listing("4", "b", ""), Pass, "same", 1},
+		"fewer GPUs allocated":   {listing("2", "a", "0,1"), listing("1", "a", "0"), Pass, "same", 1},
+		"a GPU more":             {listing("7", "a", ""), listing("8", "a", ""), Pass, "same", 1},
+		"no count was recorded":  {listing("8", "a", ""), listing("", "a", ""), Pass, "same", 0},
 		"a GPU at last":          {side{on(software)}, side{on(gpu)}, Pass, "same", 1},
 		"software on both sides": {side{on(software)}, side{on(software)}, Pass, "same", 0},
 	} {

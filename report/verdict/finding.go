@@ -21,19 +21,28 @@ func (c *matching) matchFindings() []*Finding {
 	var findings []*Finding
 	for _, check := range c.table.Checks {
 		old, new := &check.Answers[oldSide], &check.Answers[newSide]
-		// Runs of an earlier release have no soak, and one that found nothing is no news.
-		loneSoak := record.Key(check.Name, "soak") != "" && (old.Run == nil || new.Run == nil)
-		if harness.Owns(check.Name) || loneSoak && !old.Bad() && !new.Bad() {
+		// Runs of an earlier release have no soak, and a new one that found nothing is no news.
+		soak := harness.IsSoak(check.Name)
+		if harness.Owns(check.Name) || soak && old.Run == nil && !new.Bad() {
 			continue
 		}
 		f := &Finding{Subject: Subject(check.Subject), Old: answer(old), New: answer(new)}
 		f.Verdict, f.Reason = c.judgeAnswers(f, old, new)
+		if soak && f.Verdict == Missing && c.newSidePredatesSoaks() {
+			f.Verdict, f.Reason = Undecided, "the new side was measured by a release without soaks"
+		}
 		if reason := c.versionChange(f.Name, old.Run, new.Run); reason != "" && f.Verdict != Same && f.Verdict != New && !new.Fault.Bad() {
 			f.Verdict, f.Reason = Undecided, reason
 		}
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+func (c *matching) newSidePredatesSoaks() bool {
+	return !slices.ContainsFunc(c.new, func(run *record.Run) bool {
+		return run.Method != "" || slices.ContainsFunc(run.Findings, func(f record.Finding) bool { return harness.IsSoak(f.Name) })
+	})
 }
 
 // answer takes runs of one side that answer differently to show that the value varies.

@@ -59,7 +59,7 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 			newFaults = append(newFaults, fmt.Sprintf("%s is new, and does not pass (%s): %s", f.Name, f.New.Status, cmp.Or(f.Reason, f.New.Value)))
 		}
 	}
-	result.Warnings = slices.Concat(result.Warnings, newFaults, options.Rules.expired(options.Now), options.Rules.Unmatched(slices.Concat(old, new)))
+	result.Warnings = slices.Concat(result.Warnings, newFaults, result.lostUnits(), options.Rules.expired(options.Now), options.Rules.Unmatched(slices.Concat(old, new)))
 	anyTimeResolved := result.resolve()
 
 	result.Verdict = Inconclusive
@@ -92,6 +92,20 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 	if result.Verdict == Inconclusive && len(result.Unresolved) > 0 && !pool.Runs(slices.Concat(old, new)).Partial() {
 		result.Advice = advice[result.Method == Paired]
 	}
+}
+
+// lostUnits returns a warning for each unit that could not be compared, since only the old side has it.
+func (result *Comparison) lostUnits() (warnings []string) {
+	var lost []Row
+	for _, r := range result.Rows {
+		if r.Secondary && r.Verdict == Undecided && r.New.Outcome != record.OK {
+			lost = append(lost, r)
+		}
+	}
+	for _, rows := range pool.GroupBy(lost, func(r Row) string { return r.Unit }) {
+		warnings = append(warnings, fmt.Sprintf("%s is not compared, since the new side lacks it for %s%s", rows[0].Unit, rows[0].Name, andMore(len(rows)-1)))
+	}
+	return warnings
 }
 
 // advice is by whether the sides were paired. It never names a threshold: one that holds a row's interval also holds whatever change it has.

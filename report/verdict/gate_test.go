@@ -232,13 +232,28 @@ func TestMeanTime(t *testing.T) {
 
 func TestRunOfAnEarlierRelease(t *testing.T) {
 	earlier, later := runOf(steady("A", 1)), runOf(steady("A", 1), inUnit(harness.Mean, steady("A", 1)))
-	later.Findings = []record.Finding{{Name: "A/soak=memory", Status: record.Pass}}
+	earlier.Method, later.Findings = "", []record.Finding{{Name: "A/soak=memory", Status: record.Pass}}
 	expect(t, mustCompare(t, earlier, later, defaults), Pass, "same")
-	expect(t, mustCompare(t, later, earlier, defaults), Pass, "same")
+	back := mustCompare(t, later, earlier, defaults)
+	expect(t, back, Pass, "same undecided undecided")
+	expectReason(t, strings.Join(back.Warnings, "\n"), "mean-sec/op is not compared, since the new side lacks it for A")
 	later.Findings[0].Status = record.Fail
 	c := mustCompare(t, earlier, later, defaults)
 	expect(t, c, Pass, "same new")
 	expectReason(t, strings.Join(c.Warnings, "\n"), "A/soak=memory is new, and does not pass")
+}
+
+func TestALostSoakIsMissing(t *testing.T) {
+	old, new := runOf(steady("A", 1)), runOf(steady("A", 1))
+	old.Findings = []record.Finding{{Name: "B/soak=memory", Status: record.Pass}}
+	expect(t, mustCompare(t, old, new, defaults), Fail, "same missing")
+}
+
+func TestAUnitThatIsLostInLockStepIsMissing(t *testing.T) {
+	old, new := runOf(steady("A", 1), inUnit("p99-sec/op", steady("A", 1))), runOf(steady("A", 1))
+	old.Pair, new.Pair = "ab", "ab"
+	expect(t, mustCompare(t, old, new, defaults), Fail, "same missing")
+	expect(t, mustCompare(t, new, old, defaults), Pass, "same")
 }
 
 func TestNewRowThatCrashes(t *testing.T) {

@@ -48,6 +48,12 @@ func matchRows(old, new pool.Runs) *matching {
 	c.table = pool.Align(c.scope, old, new)
 	unusable := func(v float64) bool { return !(v >= 0 && v <= math.MaxFloat64) }
 	var loads []*match
+	timed := map[pool.Subject]bool{}
+	for _, s := range c.table.Series {
+		if s.Unit == record.Seconds && len(s.Cells[newSide].Samples) > 0 {
+			timed[s.Subject] = true
+		}
+	}
 	for _, s := range c.table.Series {
 		m := &match{series: s, control: harness.Owns(s.Name), Row: Row{
 			Subject: Subject(s.Subject), Unit: s.Unit, HigherIsBetter: s.HigherIsBetter, Exact: s.Exact,
@@ -64,7 +70,10 @@ func matchRows(old, new pool.Runs) *matching {
 			c.controls = append(c.controls, m)
 			continue
 		case m.Secondary && (len(m.Old.Samples) == 0 || len(m.New.Samples) == 0):
-			// An earlier release or another machine may lack the unit, and the row of the time tells of a fault.
+			// The row of the time tells of a fault, and of a benchmark that is gone. A count is taken only where it can be.
+			if len(m.Old.Samples) > 0 && timed[s.Subject] && !pool.IsCount(m.Unit, m.Advisory) {
+				c.addLostUnit(m)
+			}
 			continue
 		case pool.IsCount(m.Unit, m.Advisory) && !c.table.Counts(oldSide, s.Subject).ComparesWith(c.table.Counts(newSide, s.Subject)):
 			continue
@@ -82,6 +91,17 @@ func matchRows(old, new pool.Runs) *matching {
 	}
 	return c
 }
+
+// addLostUnit adds a row for a secondary unit that the new side lacks. Another release or other flags may
+// explain that, so it fails the gate only in ab, and only if a worse value would have.
+func (c *matching) addLostUnit(m *match) {
+	if m.Verdict, m.Reason = Undecided, lostUnit; pool.LockStep(c.old, c.new) && !m.Advisory && !pool.IsFootprint(m.Unit) {
+		m.Verdict, m.Reason = Missing, "it no longer gives "+m.Unit
+	}
+	c.rows = append(c.rows, m)
+}
+
+const lostUnit = "the new side lacks this unit"
 
 // addLoadFault adds a row for a driver that failed to load on one side only, unless its backend's rows show that.
 func (c *matching) addLoadFault(m *match) {

@@ -118,7 +118,7 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, outcomes *outcomes, option
 			continue
 		}
 		group := tally.deciding()
-		if !t.measured() && worksSomewhere[t.Subject] && group.row.Verdict == verdict.Undecided {
+		if !t.measured() && worksSomewhere[t.Subject] && group.row.Verdict == verdict.Undecided && !group.row.Secondary {
 			// This row comes only from nodes where the benchmark works on neither side.
 			continue
 		}

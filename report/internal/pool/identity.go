@@ -75,13 +75,16 @@ func DriverMark(run, other *record.Run) (mark string, differs bool) {
 	return "", false
 }
 
-// driverTraits returns all that identifies a driver: its name, its version and its libraries' builds.
+// driverTraits returns all that identifies a driver: its name, its version, that of its kernel module and its libraries' builds.
 func driverTraits(d record.Device) traits {
 	builds := map[string]string{}
 	for _, library := range d.Libraries {
 		builds[path.Base(library.Path)] += library.Build
 	}
 	all := traits{{"driver", d.Driver}, {"version", d.Version}}
+	if module := d.Details["kernel driver"]; module != "" {
+		all = append(all, trait{"kernel driver", module})
+	}
 	for _, name := range slices.Sorted(maps.Keys(builds)) {
 		all = append(all, trait{name + " build", builds[name]})
 	}

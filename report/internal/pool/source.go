@@ -41,7 +41,7 @@ func steeringVariables(runs []*record.Run) []string {
 	names := map[string]bool{}
 	for _, run := range runs {
 		for name := range run.Env {
-			if !locating.MatchString(name) {
+			if !locating.MatchString(name) && !hidesDevices.MatchString(name) {
 				names[name] = true
 			}
 		}
@@ -49,7 +49,10 @@ func steeringVariables(runs []*record.Run) []string {
 	return slices.Sorted(maps.Keys(names))
 }
 
-var locating = regexp.MustCompile(`VISIBLE_DEVICES$|^ZE_AFFINITY_MASK$|^GPU_DEVICE_ORDINAL$|_(PATH|DIR|HOME|ROOT)$`)
+var (
+	locating     = regexp.MustCompile(`_(PATH|DIR|HOME|ROOT)$`)
+	hidesDevices = regexp.MustCompile(`VISIBLE_DEVICES$|^ZE_AFFINITY_MASK$|^GPU_DEVICE_ORDINAL$`)
+)
 
 // traitsOf lists first the traits that best tell sources apart for a reader.
 func traitsOf(run *record.Run, device record.Device, variables []string) traits {

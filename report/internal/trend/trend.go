@@ -37,7 +37,9 @@ type Options struct {
 // A History is every track of some runs.
 type History struct {
 	Options
-	Tracks   []*Track
+	Tracks []*Track
+	// Losses are the devices that a run had and the next lacks. A track only ends there. Each has a warning.
+	Losses   []pool.Loss
 	Warnings []string
 }
 
@@ -146,6 +148,10 @@ func Follow(runs []*record.Run, options Options) (*History, error) {
 	h.Tracks, unplaced = arrange(runs, options)
 	if len(h.Tracks) == 0 {
 		return nil, fmt.Errorf("no run has %s; order by %s", describeKey(options.By), strings.Join(usableOrders(runs), ", "))
+	}
+	h.Losses = pool.LossesOverTime(runs, options.Merge)
+	for _, loss := range h.Losses {
+		h.Warnings = append(h.Warnings, fmt.Sprintf("%s, after %s: on %s, %s", loss.New.Source, loss.Old.Source, loss.Backend, loss))
 	}
 	for _, source := range unplaced {
 		h.Warnings = append(h.Warnings, fmt.Sprintf("%s: results without %s are left out", source, describeKey(options.By)))

@@ -43,13 +43,15 @@ func (v *View) reproduce(f failure) []string {
 		return []string{"go", "test", "-run", "^$", "-bench", pattern.Exactly("Benchmark" + f.Name), "-count", "10", f.Package}
 	case new.Format == 0:
 		return nil
+	case v.lostItsDevice(f):
+		return suggest.Setup{New: suggest.Recorded(old, new).New}.Single("devices")
 	}
 	setup := suggest.Recorded(old, new).Keeping(func(flag string) bool { return flag != "backend" })
 	var more []string
 	if backend := record.Key(f.Name, "backend"); backend != "" {
 		more = append(more, "--backend", backend)
 	}
-	if len(setup.Program) == 0 && !harness.IsLoad(f.Name) {
+	if len(setup.Program) == 0 {
 		more = append(more, "--bench", pattern.Exactly(f.Name))
 	}
 	if v.Method != verdict.Paired {
@@ -62,6 +64,12 @@ func (v *View) reproduce(f failure) []string {
 	return setup.Pair("ab", more...)
 }
 
+// lostItsDevice reports whether f failed because the new driver has lost a device. Measuring again would then be refused, or show no more.
+func (v *View) lostItsDevice(f failure) bool {
+	load := harness.LoadRow(record.Key(f.Name, "backend"))
+	return f.Name == load || slices.ContainsFunc(v.Findings, func(other verdict.Finding) bool { return other.Name == load })
+}
+
 // fuzzed are the backends that take kernels as source, which fuzz needs in order to reduce one.
 var fuzzed = []string{"opencl", "hip", "host"}
 
@@ -70,10 +78,18 @@ func (v *View) stepFor(f failure) page.Step {
 	old, new := v.runsOf(f)
 	backend, failedBefore := record.Key(f.Name, "backend"), failedSeeds(old, f.Name)
 	seeds := view.Filter(failedSeeds(new, f.Name), func(seed string) bool { return !slices.Contains(failedBefore, seed) })
-	if len(seeds) == 0 || !slices.Contains(fuzzed, backend) {
-		return page.Step{Purpose: "To run the worst one again", Command: v.reproduce(f)}
-	}
 	setup := suggest.Recorded(old, new).Keeping(func(flag string) bool { return flag == "device" })
+	switch {
+	case v.lostItsDevice(f):
+		return page.Step{Purpose: "To see which devices the new driver has, or why it has none", Command: v.reproduce(f)}
+	case len(seeds) == 0:
+		return page.Step{Purpose: "To run the worst one again", Command: v.reproduce(f)}
+	case !slices.Contains(fuzzed, backend):
+		if v.Method != verdict.Paired && setup.Old.Driver == setup.New.Driver {
+			setup.Old = setup.New // The old driver has been replaced.
+		}
+		return page.Step{Purpose: "To write a ticket with the kernel's reproducer", Command: setup.Pair("explain", "--backend", backend, "--bench", pattern.Exactly(f.Name), "-o", "ticket")}
+	}
 	return page.Step{Purpose: "To reduce the first kernel that broke, and write its reproducer", Command: setup.Single("fuzz", "--backend", backend, "--seed", seeds[0])}
 }
 

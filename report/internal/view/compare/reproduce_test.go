@@ -26,18 +26,22 @@ func shown(t *testing.T, old, new *record.Run) string {
 }
 
 func TestAWrongGeneratedKernelLeadsToItsReproducer(t *testing.T) {
-	side := func(driver string, seeds ...string) *record.Run {
-		run := timedSide(driver, 20, 1, 1)
-		finding := record.Finding{Name: "Kernel/generated/backend=opencl/kernels=narrow", Status: record.Fail, Value: "some fail"}
-		for _, seed := range seeds {
-			finding.Failed = append(finding.Failed, record.FailedItem{Name: "seed " + seed, Reason: "wrong"})
+	for backend, want := range map[string]string{
+		"opencl": "  accelbench fuzz --driver b --device=1 --backend opencl --seed 70\n",
+		"cuda":   "  accelbench explain a b --device=1 --backend cuda --bench ",
+	} {
+		side := func(driver string, seeds ...string) *record.Run {
+			run := timedSide(driver, 20, 1, 1)
+			finding := record.Finding{Name: "Kernel/generated/backend=" + backend + "/kernels=narrow", Status: record.Fail, Value: "some fail"}
+			for _, seed := range seeds {
+				finding.Failed = append(finding.Failed, record.FailedItem{Name: "seed " + seed, Reason: "wrong"})
+			}
+			run.Flags, run.Findings = []string{"--full", "--device=1"}, []record.Finding{finding}
+			return run
 		}
-		run.Flags, run.Findings = []string{"--full", "--device=1"}, []record.Finding{finding}
-		return run
-	}
-	const want = "  accelbench fuzz --driver b --device=1 --backend opencl --seed 70\n"
-	if got := shown(t, side("a", "64"), side("b", "64", "70")); !strings.Contains(got, want) {
-		t.Errorf("want %q in:\n%s", want, got)
+		if got := shown(t, side("a", "64"), side("b", "64", "70")); !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
 	}
 }
 

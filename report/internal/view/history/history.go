@@ -125,6 +125,9 @@ func (n note) inWords() note {
 func (v historyView) headline(word func(note) note) (string, page.Tone) {
 	notes := slices.Concat(view.Map(v.tracks, func(t trackView) []note { return t.notes })...)
 	title := "History by " + v.By + ": "
+	if len(v.Losses) > 0 {
+		return title + view.Join(", ", view.Plural(len(v.Losses), "lost device"), countNotes(view.Map(notes, word))), page.Bad
+	}
 	if !slices.ContainsFunc(v.Tracks, func(t *trend.Track) bool { return len(t.Points) > 1 }) {
 		return title + "nothing to compare, since no series has two points", page.Warn
 	}

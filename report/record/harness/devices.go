@@ -1,0 +1,4 @@
+package harness
+
+// DeviceCount is the detail of a device that says how many its driver lists, other than software.
+const DeviceCount = "device count"
