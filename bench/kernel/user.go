@@ -4,6 +4,7 @@ package kernel
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
@@ -96,7 +97,7 @@ func (u userKernel) load(env bench.Env) (l loadedUserKernel, err error) {
 		args[i].Type = a.Type
 		switch {
 		case a.Value != "":
-			args[i].Value = a.Content(i)
+			args[i].Value = a.Scalar()
 		case a.Local:
 			args[i].LocalBytes = a.Size()
 		default:
@@ -104,7 +105,11 @@ func (u userKernel) load(env bench.Env) (l loadedUserKernel, err error) {
 				return l, err
 			}
 			if a.Output {
-				l.outputs = append(l.outputs, &userOutput{name: fmt.Sprintf("argument %d", i), element: a.Element(), memory: memory, buffer: args[i].Buffer, initial: a.Content(i)})
+				output := &userOutput{Arg: a, position: i, memory: memory, buffer: args[i].Buffer}
+				if err := output.fill(u.Varies); err != nil {
+					return l, err
+				}
+				l.outputs = append(l.outputs, output)
 				continue
 			}
 			for offset, piece := range a.Pieces(i) {
@@ -124,10 +129,10 @@ func (u userKernel) load(env bench.Env) (l loadedUserKernel, err error) {
 	return l, err
 }
 
-// reset restores the outputs, since the kernel may also read them.
+// reset restores the outputs, since the kernel may also read them. It knows what changes in them from their fingerprints.
 func (l loadedUserKernel) reset() error {
 	for _, o := range l.outputs {
-		if err := o.memory.Write(o.buffer, 0, o.initial); err != nil {
+		if err := o.restore(); err != nil {
 			return err
 		}
 	}
@@ -150,8 +155,8 @@ func (l loadedUserKernel) objects() ([]record.Object, error) {
 	return objects, err
 }
 
-func (l loadedUserKernel) fingerprints() (all []uint64, err error) {
-	all = make([]uint64, len(l.outputs))
+func (l loadedUserKernel) fingerprints() (all [][]uint32, err error) {
+	all = make([][]uint32, len(l.outputs))
 	for i := 0; i < len(all) && err == nil; i++ {
 		all[i], err = l.outputs[i].fingerprint()
 	}
@@ -202,8 +207,8 @@ func (u userKernel) time(env bench.Env) (bench.Loop, error) {
 		}
 		last, err := l.fingerprints()
 		for i, o := range l.outputs {
-			if err == nil && last[i] != first[i] {
-				err = bench.Wrong("two launches disagree in " + o.name)
+			if err == nil && !slices.Equal(last[i], first[i]) {
+				err = bench.Wrong("two launches disagree in " + o.name())
 			}
 		}
 		return batch, err

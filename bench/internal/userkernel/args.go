@@ -127,23 +127,18 @@ func (a Arg) Element() string {
 // PieceSize is how many bytes of a buffer are handled at a time, so that a large one needs no copy.
 const PieceSize = 4 << 20
 
-// Content returns a scalar's bytes, or what a buffer starts with.
-func (a Arg) Content(position int) []byte {
-	if a.data != nil {
-		return a.data
-	}
-	data := make([]byte, a.Size())
-	for offset, piece := range a.Pieces(position) {
-		copy(data[offset:], piece)
-	}
-	return data
-}
+// Scalar returns the bytes of the Value.
+func (a Arg) Scalar() []byte { return a.data }
 
-// Pieces yields Content in parts, each with its offset and valid until the next. Random values depend only on the argument's position.
+// Pieces yields what a buffer starts with in parts of PieceSize, each with its offset and valid until the next. Random values depend only on the argument's position.
 func (a Arg) Pieces(position int) iter.Seq2[uint64, []byte] {
 	return func(yield func(uint64, []byte) bool) {
 		if a.data != nil {
-			yield(0, a.data)
+			for offset := 0; offset < len(a.data); offset += PieceSize {
+				if !yield(uint64(offset), a.data[offset:min(offset+PieceSize, len(a.data))]) {
+					break
+				}
+			}
 			return
 		}
 		size, random := uint64(a.element.size), rand.NewPCG(1, uint64(position))

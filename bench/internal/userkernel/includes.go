@@ -13,7 +13,17 @@ import (
 var (
 	includeFlag = regexp.MustCompile(`(?:^|\s)-I\s*(?:"([^"]+)"|(\S+))`)
 	includeLine = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]`)
+	defineLine  = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*define\b.*`)
+	fileName    = regexp.MustCompile(`[\w./-]+\.[a-zA-Z]\w*`)
 )
+
+// headersIn returns the files that text includes, and those that its macros name, since an #include may take a macro.
+func headersIn(text string) (names []string) {
+	for _, match := range includeLine.FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1])
+	}
+	return append(names, fileName.FindAllString(strings.Join(defineLine.FindAllString(text, -1), "\n"), -1)...)
+}
 
 // findFolders takes the -I options out of Flags, so that none depends on the working folder.
 func (k *Kernel) findFolders() {
@@ -24,12 +34,12 @@ func (k *Kernel) findFolders() {
 	k.Flags = includeFlag.ReplaceAllString(k.Flags, "")
 }
 
-// digestHeaders adds what text includes, whether or not a condition leaves it out. The text is that of a file in folder.
+// digestHeaders adds the headers that a file in folder names, whether or not a condition leaves them out.
 // A header that is not found is the compiler's own, or is left to the compiler to report.
-func (k *Kernel) digestHeaders(digest io.Writer, text, folder string) {
-	for _, match := range includeLine.FindAllStringSubmatch(text, -1) {
+func (k *Kernel) digestHeaders(digest io.Writer, names []string, folder string) {
+	for _, name := range names {
 		for _, place := range append([]string{folder}, k.Folders...) {
-			path := match[1]
+			path := name
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(place, path)
 			}
@@ -39,7 +49,7 @@ func (k *Kernel) digestHeaders(digest io.Writer, text, folder string) {
 			if header, err := os.ReadFile(path); err == nil {
 				k.Files = append(k.Files, path)
 				fmt.Fprintf(digest, "%q\n", header)
-				k.digestHeaders(digest, string(header), filepath.Dir(path))
+				k.digestHeaders(digest, headersIn(string(header)), filepath.Dir(path))
 				break
 			}
 		}

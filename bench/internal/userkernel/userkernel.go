@@ -71,7 +71,7 @@ func (k *Kernel) prepare() error {
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q %q %v %v\n", k.Text, k.Flags, k.Global, k.Local)
 	k.findFolders()
-	k.digestHeaders(digest, k.Text, k.Folders[0])
+	k.digestHeaders(digest, append(headersIn(k.Text), fileName.FindAllString(k.Flags, -1)...), k.Folders[0])
 	for i := range k.Args {
 		a := &k.Args[i]
 		if err := a.prepare(k.read); err != nil {

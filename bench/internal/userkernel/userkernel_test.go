@@ -30,7 +30,11 @@ func TestADescriptionIsRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, want := range [][]byte{{0xfe, 0xff}, {0, 0, 0, 0, 0, 0, 0x80, 0x3f}, []byte("abcdef")} {
-		if got := k.Args[i].Content(i); !bytes.Equal(got, want) {
+		var got []byte
+		for _, piece := range k.Args[i].Pieces(i) {
+			got = append(got, piece...)
+		}
+		if !bytes.Equal(got, want) {
 			t.Errorf("argument %d holds %x, want %x", i, got, want)
 		}
 	}
@@ -78,10 +82,10 @@ func TestBadDescriptionsAreRefused(t *testing.T) {
 }
 
 func TestTheDigestCoversHeaders(t *testing.T) {
-	headers := map[string]string{"a.h": `#include "inc/b.h"`, "inc/b.h": "#include \"../a.h\"\n # include <c.h>", "inc/c.h": "#include <stddef.h>"}
+	headers := map[string]string{"a.h": `#include "inc/b.h"`, "inc/b.h": "#include \"../a.h\"\n # include <c.h>", "inc/c.h": "#include <stddef.h>\n#define D \"d.h\"\n#include D\n#include E", "inc/d.h": "", "e.h": ""}
 	digestWith := func(edited string) string {
 		folder := t.TempDir()
-		files := map[string]string{"k.json": valid, "k.cl": `#include "a.h"`, "in.bin": "abcdef"}
+		files := map[string]string{"k.json": strings.Replace(valid, "{", `{"flags": "-DE=<e.h>", `, 1), "k.cl": `#include "a.h"`, "in.bin": "abcdef"}
 		maps.Copy(files, headers)
 		files[edited] += "\n"
 		os.Mkdir(filepath.Join(folder, "inc"), 0o755)
