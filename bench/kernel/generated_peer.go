@@ -33,6 +33,10 @@ type generatedServer struct {
 }
 
 func serveGenerated(env bench.Env) (bench.Handler, error) {
+	// This process may be killed amid a build. The scratch folder is removed even then, with what a compiler left there.
+	if err := os.Setenv("TMPDIR", env.Scratch()); err != nil {
+		return nil, err
+	}
 	image, err := binary.Append(nil, binary.LittleEndian, kernelgen.Input())
 	if err != nil {
 		return nil, err

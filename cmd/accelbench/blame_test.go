@@ -60,6 +60,7 @@ func TestABadTemporaryFolderIsNotTheDriversFault(t *testing.T) {
 		"full in a run":     {"size=16m", "accelbench ab system " + filling + " --rounds 1 --bench " + crowdedRow, full},
 		"full in a search":  {"size=16m", compiler + "CC=./cc accelbench fuzz --backend host -o out; status=$?; ls out >&2; exit $status", full + `.*\n$`},
 		"full in a program": {"size=16m", "accelbench run --backend host -- sh -c '" + fill + "'", full},
+		"a full cache":      {"size=4k", "export XDG_CACHE_HOME=$TMPDIR TMPDIR=$PWD\naccelbench run --backend host -- false", `the folder \S+/tmp is full .*; set XDG_CACHE_HOME`},
 		"noexec search":     {"noexec", "accelbench fuzz --backend host -o out", noexec},
 		"noexec program":    {"noexec", "accelbench run --backend host -- sh -c 'cp /bin/true $TMPDIR && $TMPDIR/true'", noexec},
 	} {

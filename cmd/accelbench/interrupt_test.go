@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,7 +56,7 @@ func TestForceKeepsTheOldFileUntilThereIsARound(t *testing.T) {
 	const force = "accelbench run --backend host -o run.txt --force "
 	in(t, first.Dir, force+"-- ./absent").ends(2, "absent")
 	in(t, first.Dir, force+`--metric 'a=typo(\d+)' -- echo hi`).ends(2, "matches nothing")
-	in(t, first.Dir, force+"--bench Alloc/aligned//posix_memalign/touch=no --driver "+stuckAt(t, "size == 1 << 20")).interruptWhenStuck(`interrupt\)\n$`)
+	in(t, first.Dir, force+"--bench Alloc/aligned//posix_memalign/touch=no --driver "+stuckAt(t, "size == 1 << 20")).interruptWhenStuck(`interrupt\)(\n|; the earlier results stay)`)
 	if got := first.read("run.txt"); got != old {
 		t.Errorf("the old results became:\n%s", got)
 	}
@@ -69,9 +70,12 @@ func TestAnInterruptedRunKeepsItsFindingsAndRunsAgain(t *testing.T) {
 	eventually(t, "the allocator hangs", func() bool { return len(first.glob(first.Dir, "stuck")) > 0 })
 	in(t, first.Dir, line).ends(2, "run.txt already exists")
 	first.interruptWhenStuck("marked as partial")
-	if run := first.saved("run.txt")[0]; !slices.ContainsFunc(run.Findings, func(f record.Finding) bool { return record.CaseOf(f.Name) == "Alloc/alignment" }) {
-		t.Errorf("the finished findings are not among %+v", run.Findings)
+	wantFindings := func(path string) {
+		if run := first.saved(path)[0]; !slices.ContainsFunc(run.Findings, func(f record.Finding) bool { return record.CaseOf(f.Name) == "Alloc/alignment" }) {
+			t.Errorf("%s: the finished findings are not among %+v", path, run.Findings)
+		}
 	}
+	wantFindings("run.txt")
 	partial := first.read("run.txt")
 
 	in(t, first.Dir, line).ends(0, "saved run.txt")
@@ -79,6 +83,41 @@ func TestAnInterruptedRunKeepsItsFindingsAndRunsAgain(t *testing.T) {
 		t.Errorf("want a whole run beside the interrupted one, and got:\n%s", first.read("run.txt"))
 	}
 	in(t, first.Dir, line).ends(2, "run.txt already exists")
+
+	whole := first.read("run.txt")
+	check(t, os.Remove(filepath.Join(first.Dir, "stuck")))
+	in(t, first.Dir, line+" --force").interruptWhenStuck(`what was finished is in\s+run.txt.~2~`)
+	if wantFindings("run.txt.~2~"); first.read("run.txt") != whole {
+		t.Errorf("the whole run became:\n%s", first.read("run.txt"))
+	}
+}
+
+func TestAnInterruptedBisectKeepsItsStepsAndRunsAgain(t *testing.T) {
+	t.Parallel()
+	// The last driver misaligns, and the one in the middle hangs in the second step.
+	line := "accelbench bisect --only checks --bench Alloc/alignment//posix_memalign -o out first=system middle=" + stuckAt(t, "align == 1 << 20") + " last=" + allocator(t, "malloc(size)")
+	first := in(t, t.TempDir(), line)
+	first.interruptWhenStuck("step 2")
+	step := first.read("out/01-first-last/new.txt")
+	again := in(t, first.Dir, line)
+	again.ends(1, "saved every step in out")
+	if !strings.Contains(again.out.String(), "The first bad driver is last") || first.read("out/01-first-last/new.txt") != step || first.saved("out/01-first-last/new.txt")[0].Partial {
+		t.Errorf("want the first try's step whole beside the answer, and got:\n%s\n%s", step, &again.out)
+	}
+}
+
+func TestAnInterruptedFuzzReportsWhatItTried(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	// The first build is of the simplest kernel, and the second of the first that are searched.
+	const compiler = "#!/bin/sh\necho >>builds\n[ $(wc -l <builds) -lt 3 ] || { touch stuck; exec sleep 120; }\nexec gcc \"$@\"\n"
+	check(t, os.WriteFile(filepath.Join(dir, "cc"), []byte(compiler), 0o700))
+	s := in(t, dir, "env CC=./cc accelbench fuzz --backend host --seed 1 --budget 10m --format json")
+	s.interruptWhenStuck("interrupt")
+	var report struct{ Seed, Kernels int }
+	if err := json.Unmarshal(s.out.Bytes(), &report); err != nil || report.Seed != 1 || report.Kernels == 0 {
+		t.Errorf("%v:\n%s", err, &s.out)
+	}
 }
 
 func TestAnInterruptedExplainKeepsWhatItExaminedAndRunsAgain(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // A resultFile receives one driver's results. It keeps a copy, because a pipe cannot be read back.
@@ -50,9 +51,7 @@ func (f *resultFile) Replace() error {
 		return nil
 	}
 	if f.interrupted != nil {
-		// A folder's readers skip a name that ends like a backup's.
-		backup := unusedPath(func(n int) string { return fmt.Sprintf("%s.~%d~", f.path, n) })
-		if err := os.WriteFile(backup, f.interrupted, 0o666); err != nil {
+		if _, err := f.keepBeside(f.interrupted); err != nil {
 			return err
 		}
 	}
@@ -62,6 +61,19 @@ func (f *resultFile) Replace() error {
 	}
 	f.held = false
 	return f.catchUp()
+}
+
+// keepBeside saves an interrupted run under a name like a backup's, which a folder's readers skip.
+func (f *resultFile) keepBeside(text []byte) (path string, err error) {
+	path = unusedPath(func(n int) string { return fmt.Sprintf("%s.~%d~", f.path, n) })
+	return path, os.WriteFile(path, text, 0o666)
+}
+
+// holdsWork reports whether the copy has a result or a finding other than the controls'.
+func (f *resultFile) holdsWork() bool {
+	saved, err := record.ReadSaved(f.copy.Bytes(), f.path)
+	return err == nil && (slices.ContainsFunc(saved.Run.Results, func(r record.Result) bool { return !harness.Owns(r.Name) }) ||
+		slices.ContainsFunc(saved.Run.Findings, func(f record.Finding) bool { return !harness.Owns(f.Name) }))
 }
 
 func (f *resultFile) catchUp() error {
@@ -92,9 +104,9 @@ func (files resultFiles) finish(err error) ([]*record.Run, error) {
 	if err != nil && slices.ContainsFunc(files, func(f *resultFile) bool { return f.written == 0 }) {
 		files.discard()
 		if errors.As(err, new(*fs.PathError)) {
-			err = unwritable(err)
+			return nil, unwritable(err)
 		}
-		return nil, err
+		return nil, files.keepUnfinished(err)
 	}
 	var saved []string
 	for _, f := range files {
@@ -112,6 +124,22 @@ func (files resultFiles) finish(err error) ([]*record.Run, error) {
 		all = append(all, runs...)
 	}
 	return all, nil
+}
+
+// keepUnfinished saves what a run had finished when it ended in err, too soon to replace the earlier results.
+func (files resultFiles) keepUnfinished(err error) error {
+	if !slices.ContainsFunc(files, (*resultFile).holdsWork) {
+		return err
+	}
+	var kept []string
+	for _, f := range files {
+		path, unsaved := f.keepBeside(f.copy.Bytes())
+		if unsaved != nil {
+			return errors.Join(err, unsaved)
+		}
+		kept = append(kept, path)
+	}
+	return fmt.Errorf("%w; the earlier results stay, and what was finished is in %s", err, strings.Join(kept, " and "))
 }
 
 // createFiles opens every path or none.
