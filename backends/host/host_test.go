@@ -39,8 +39,10 @@ func open(t *testing.T, options driver.Options) driver.Device {
 func memory(t *testing.T, name string) *driver.Memory {
 	t.Helper()
 	m, err := open(t, driver.Options{}).Memory(name)
-	if err != nil {
-		t.Skip(err)
+	if err != nil && name == "thp" {
+		t.Skip("huge pages are off: ", err)
+	} else if err != nil {
+		t.Fatal(err)
 	}
 	return m
 }

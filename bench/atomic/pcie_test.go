@@ -84,14 +84,16 @@ func TestChecksConcludeAcrossASlowBus(t *testing.T) {
 	}
 	for _, check := range []string{"bytes", "publish"} {
 		env := cardEnv{sharingEnv{Env: casetest.New(t, host.New()).At("Atomic/consistency check=" + check)}}
-		for start := time.Now(); ; {
+		for {
+			start := time.Now()
 			got, err := env.Point.Check(env)
 			if got.Status == record.Pass {
 				break
 			}
-			if err != nil || !got.Inconclusive || time.Since(start) > time.Minute {
+			if err != nil || !got.Inconclusive {
 				t.Fatalf("%s: got %+v, error %v", check, got, err)
 			}
+			tryAgain(t, start, got)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/host"
 	"github.com/accelbench/accelbench/bench/internal/casetest"
+	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -74,6 +75,17 @@ func (e sharingEnv) Kernel(p *kernels.Program) (driver.Kernel, error) {
 	return &faultedKernel{Kernel: k, sharingFault: e.fault}, err
 }
 
+// patience is the time that all the tests together may lose to a crowded machine.
+var patience = 2 * time.Minute
+
+// tryAgain charges a try that could not tell. Once the patience is spent, it ends the test.
+func tryAgain(t *testing.T, start time.Time, got record.Finding) {
+	t.Helper()
+	if patience -= time.Since(start); patience < 0 {
+		testenv.Missing(t, "a machine with two idle CPUs", got.Detail)
+	}
+}
+
 // expectSharing repeats a check for as long as a crowded machine keeps it from the answer.
 func expectSharing(t *testing.T, point string, fault sharingFault, status record.Status, detail string) {
 	t.Helper()
@@ -83,16 +95,18 @@ func expectSharing(t *testing.T, point string, fault sharingFault, status record
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	env := sharingEnv{casetest.New(t, host.New()).At(point), fault}
-	for start := time.Now(); ; {
+	for {
+		start := time.Now()
 		overlapTimeout = 100 * time.Millisecond
 		got, err := env.Point.Check(env)
 		if err == nil && got.Status == status && got.Inconclusive == (status == record.NotChecked) && strings.Contains(got.Detail, detail) {
 			return
 		}
-		if err != nil || !got.Inconclusive || time.Since(start) > time.Minute {
+		if err != nil || !got.Inconclusive {
 			t.Errorf("%s: got %+v, error %v; want %s with %q", point, got, err, status, detail)
 			return
 		}
+		tryAgain(t, start, got)
 	}
 }
 

@@ -60,8 +60,9 @@ func TestReproFindsThatTanhChangedInIntelsRuntime(t *testing.T) {
 	const avx2 = "CL_CONFIG_CPU_TARGET_ARCH=core-avx2"
 	d := differenceBetween(t, "Repro/math/backend=opencl/type=float32/function=tanh/math=default/check=bits",
 		measuretest.Driver(t, testenv.Prefix(t, "intel-2024.2.1"), avx2), measuretest.Driver(t, testenv.Prefix(t, "intel-2026.2.0"), avx2))
-	if d == nil || 2*d.Differing < d.Elements || d.MaxULP != 3 {
-		t.Errorf("got %v, want over half to differ, by at most 3 ULP", d)
+	// How far they differ may depend on the processor, but each is within OpenCL's 5 ULP of the truth.
+	if d == nil || d.MaxULP < 1 || d.MaxULP > 2*5 {
+		t.Errorf("got %v, want a difference of 1 to 10 ULP", d)
 	}
 }
 

@@ -98,15 +98,18 @@ func (s *session) ends(status int, pattern string) {
 // processes lists the living members of the session.
 func (s *session) processes() (ids []int) {
 	for _, path := range s.glob("/proc", "[0-9]*/stat") {
-		stat, _ := os.ReadFile(path)
-		// After the name come state, parent, group and session.
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(fields) > 3 && fields[0] != "Z" && fields[3] == strconv.Itoa(s.Process.Pid) {
+		if fields := statFields(path); len(fields) > 3 && fields[0] != "Z" && fields[3] == strconv.Itoa(s.Process.Pid) {
 			id, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
 			ids = append(ids, id)
 		}
 	}
 	return ids
+}
+
+// statFields returns what follows the name in a stat file of /proc: state, parent, group, session and more.
+func statFields(path string) []string {
+	stat, _ := os.ReadFile(path)
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }
 
 func (s *session) glob(dir, pattern string) []string {

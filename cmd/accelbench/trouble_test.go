@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -45,6 +46,18 @@ func TestTimeWhileStoppedIsNoTimeout(t *testing.T) {
 	const timeout = 3 * time.Second
 	s := newSession(t, fmt.Sprintf("accelbench run --backend host --bench Harness/empty --rounds 5 --budget 1m --timeout %v -o run.txt", timeout)).start()
 	s.await("round 2")
+	parent := []int{s.Process.Pid}
+	// await waits until every thread of the processes is in one of the states, or has ended.
+	await := func(states string, ids []int) {
+		eventually(t, "the threads are in the state "+states, func() bool {
+			return !slices.ContainsFunc(ids, func(id int) bool {
+				return slices.ContainsFunc(s.glob("/proc", fmt.Sprint(id, "/task/*/stat")), func(path string) bool {
+					fields := statFields(path)
+					return len(fields) > 0 && !strings.Contains(states+"Z", fields[0])
+				})
+			})
+		})
+	}
 	signalAll := func(signal syscall.Signal, ids []int) {
 		for _, id := range ids {
 			syscall.Kill(id, signal)
@@ -57,11 +70,12 @@ func TestTimeWhileStoppedIsNoTimeout(t *testing.T) {
 		return len(workers) > 1
 	})
 	signalAll(syscall.SIGSTOP, workers)
-	time.Sleep(50 * time.Millisecond)
-	signalAll(syscall.SIGSTOP, []int{s.Process.Pid})
+	await("SD", parent)
+	signalAll(syscall.SIGSTOP, parent)
+	await("TD", parent)
 	time.Sleep(timeout)
-	signalAll(syscall.SIGCONT, []int{s.Process.Pid})
-	time.Sleep(50 * time.Millisecond)
+	signalAll(syscall.SIGCONT, parent)
+	await("SD", parent)
 	signalAll(syscall.SIGCONT, workers)
 	s.ends(0, "saved run.txt")
 	if r := rowOf(t, s.saved("run.txt")[0], emptyRow); r.Outcome != record.OK || len(r.Samples) != 5 {

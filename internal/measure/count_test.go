@@ -3,6 +3,8 @@
 package measure_test
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -68,6 +70,14 @@ func TestADefaultRunDoesNotStep(t *testing.T) {
 func TestARowThatSleepsIsNotCounted(t *testing.T) {
 	if counts, _ := countsUnder(t, false, "EXTRA_SLEEP=1"); len(counts) > 0 {
 		t.Errorf("got %v", counts)
+	}
+}
+
+func TestARowThatSleptInOneRoundIsCountedInOthers(t *testing.T) {
+	slept := filepath.Join(t.TempDir(), "slept")
+	counts, _ := countsUnder(t, false, "EXTRA_SLEEP_ONCE="+slept)
+	if _, err := os.Stat(slept); err != nil || len(counts[record.Faults]) != 3 {
+		t.Errorf("got %v (%v)", counts, err)
 	}
 }
 

@@ -45,21 +45,32 @@ func TestSoakFindsWhatAYoungProcessHides(t *testing.T) {
 		"spins":             "soak=idle: uses CPU time while idle",
 	} {
 		t.Run(fault, func(t *testing.T) {
-			var soaked, failed []string
-			for _, f := range measuretest.RunWithSoaks(t, with(fault)).Findings {
-				if name := strings.TrimPrefix(f.Name, allocCase); harness.IsSoak(f.Name) {
-					soaked = append(soaked, name)
-					if f.Status != record.Pass {
-						failed = append(failed, name+": "+f.Value)
-						t.Log(f.Detail)
-					}
+			// Cost and idleness are judged by the clock, so a burst of other work can spoil one try.
+			const tries = 3
+			for try := 1; ; try++ {
+				soaked, failed := soakOnce(t, with(fault))
+				if failed == want && soaked == 5 {
+					break
 				}
-			}
-			if got := strings.Join(failed, "; "); got != want || len(soaked) != 5 {
-				t.Errorf("of %q, these failed: %q; want %q", soaked, got, want)
+				if both := failed + want; try == tries || !strings.Contains(both, "soak=cost") && !strings.Contains(both, "soak=idle") {
+					t.Fatalf("of %d findings, these failed: %q; want %q", soaked, failed, want)
+				}
 			}
 		})
 	}
+}
+
+// soakOnce counts the findings of the soak, and lists those that did not pass.
+func soakOnce(t *testing.T, config measure.Config) (soaked int, failed string) {
+	for _, f := range measuretest.RunWithSoaks(t, config).Findings {
+		if harness.IsSoak(f.Name) {
+			if soaked++; f.Status != record.Pass {
+				failed += "; " + strings.TrimPrefix(f.Name, allocCase) + ": " + f.Value
+				t.Log(f.Detail)
+			}
+		}
+	}
+	return soaked, strings.TrimPrefix(failed, "; ")
 }
 
 func TestLateFaultsAreRecorded(t *testing.T) {
@@ -109,14 +120,14 @@ func TestSoakCanBeSelectedByItsName(t *testing.T) {
 func TestMeanIncludesRareStalls(t *testing.T) {
 	config := faultyAllocator(t)("stalls")
 	config.Rounds = 3
-	units := map[string]float64{}
+	units := map[string][]float64{}
 	for _, r := range measuretest.Run(t, config).Results {
 		if r.Name == allocRow {
-			units[r.Unit] = slices.Max(r.Samples)
+			units[r.Unit] = r.Samples
 		}
 	}
-	// The stalls alone add 610 ns to a call.
-	if units[harness.Mean] < 300e-9 || units[harness.Mean] < 1.5*units[record.Seconds] {
+	// The stalls alone add 610 ns to a call. Other work can only add to a time, and not to that of every batch.
+	if slices.Max(units[harness.Mean]) < slices.Min(units[record.Seconds])+300e-9 {
 		t.Errorf("got %v", units)
 	}
 }

@@ -38,7 +38,7 @@ func beginExtra(t *testing.T, libraryFlags []string, env ...string) *Worker {
 
 func skipIfForbidden(t *testing.T, err error) {
 	if errors.Is(err, trace.ErrForbidden) {
-		t.Skip(err)
+		testenv.Missing(t, "ptrace", err.Error())
 	}
 	check(t, err)
 }
