@@ -65,7 +65,8 @@ func TestIntelsDriverInSimulation(t *testing.T) {
 					checkSimulatorIsNoGPU(t, simulated)
 					info := card.Info()
 					if info.Type != "gpu" || !strings.HasPrefix(info.ID, "8086:") || slices.Contains(info.Features, kernels.Float64) != (product == "pvc") ||
-						info.Accuracy["float32"].Source != "OpenCL's full profile" || len(info.Memories) < 3 {
+						info.Accuracy["float32"].Source != "OpenCL's full profile" || len(info.Memories) < 3 ||
+						backend.Name() == "opencl" && info.Memories[0].Name != "buffer" {
 						t.Errorf("the card is %+v", info)
 					}
 					for _, m := range info.Memories {

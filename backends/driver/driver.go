@@ -93,6 +93,10 @@ type BuildOptions struct {
 	Scope string
 	// Flags are added to the compiler's options by the host and OpenCL backends, and ignored by the others.
 	Flags []string
+	// Unoptimized turns the compiler's optimizer off, as for debugging. The host backend ignores it.
+	Unoptimized bool
+	// Binary is what Kernel.Binary gave for the same build. A device that is Precompiled loads it, and compiles nothing.
+	Binary []byte
 }
 
 // A Constant sets a specialization constant.

@@ -31,6 +31,8 @@ type Info struct {
 	Accuracy map[string]Accuracy
 	// CacheVariables are the environment variables, besides XDG_CACHE_HOME, that name the folder of the driver's compiled kernels.
 	CacheVariables []string
+	// Precompiled is set if programs bring their machine code, so that the compiler behind Build is no part of their start.
+	Precompiled bool
 	// OneProcess is set if no second process can open the device while one has it open.
 	OneProcess bool
 }

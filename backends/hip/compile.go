@@ -34,6 +34,9 @@ var clangScopes = map[string]string{
 
 func compile(hiprtc *gpu.Compiler, target string, p *kernels.Program, options driver.BuildOptions) ([]byte, error) {
 	flags := []string{"--offload-arch=" + target, "-O3"}
+	if options.Unoptimized {
+		flags[1] = "-O0"
+	}
 	if p.FastMath {
 		flags = append(flags, "-ffast-math")
 	}

@@ -48,11 +48,15 @@ func moduleFor(info driver.Info, p *kernels.Program, options driver.BuildOptions
 }
 
 // buildFlags repeats the fast-math option, since the module does not choose the elementary functions.
-func buildFlags(p *kernels.Program) string {
+func buildFlags(p *kernels.Program, options driver.BuildOptions) string {
+	var flags []string
 	if p.FastMath {
-		return "-cl-fast-relaxed-math"
+		flags = append(flags, "-cl-fast-relaxed-math")
 	}
-	return ""
+	if options.Unoptimized {
+		flags = append(flags, "-ze-opt-disable")
+	}
+	return strings.Join(flags, " ")
 }
 
 func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.Kernel, error) {
@@ -69,7 +73,7 @@ func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.
 	defer pinned.Unpin()
 	args := C.abze_build_args{
 		module: (*C.uint8_t)(pin(&pinned, module)), size: C.size_t(len(module)),
-		entry: pinText(&pinned, p.Entry()), flags: pinText(&pinned, buildFlags(p)),
+		entry: pinText(&pinned, p.Entry()), flags: pinText(&pinned, buildFlags(p, options)),
 		group_size: C.uint32_t(p.GroupSize), constant_count: C.uint32_t(len(ids)),
 		ids: pin(&pinned, ids), values: pin(&pinned, values),
 	}

@@ -56,7 +56,7 @@ func openOffline(options driver.Options) (driver.Device, error) {
 		if module, err = spirv.SetDefaults(module, constants...); err != nil {
 			return nil, err
 		}
-		code, err := compiler.compile(module, options.Target, buildFlags(p))
+		code, err := compiler.compile(module, options.Target, buildFlags(p, build))
 		if err != nil {
 			return nil, fmt.Errorf("build %s: %w", p.Name, err)
 		}

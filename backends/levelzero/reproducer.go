@@ -20,7 +20,7 @@ func (*backend) Operations() reproducer.Operations {
 		Template: reproducerC, Calls: regexp.MustCompile(`^zex?[A-Z]`), Flags: reproducer.Flags{Libraries: "-lze_loader"},
 		Code: func(p *kernels.Program, _ driver.Info) (reproducer.Code, error) {
 			module, err := p.Compiled(kernels.OpenCLSPIRV)
-			return reproducer.Code{File: "kernel.spv", Data: module, Options: []string{buildFlags(p)}}, err
+			return reproducer.Code{File: "kernel.spv", Data: module, Options: []string{buildFlags(p, driver.BuildOptions{})}}, err
 		},
 	}
 }

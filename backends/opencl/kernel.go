@@ -74,6 +74,9 @@ func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (_ drive
 	if p.FastMath {
 		flags = append(flags, "-cl-fast-relaxed-math")
 	}
+	if options.Unoptimized {
+		flags = append(flags, "-cl-opt-disable")
+	}
 	if err == nil {
 		err = k.compile(p.Entry(), strings.Join(append(flags, options.Flags...), " "))
 	}

@@ -80,6 +80,10 @@ func (d *description) describeMemories() {
 
 	baseAlign := max(d.deviceInfo(C.CL_DEVICE_MEM_BASE_ADDR_ALIGN).number()/8, 1)
 	add("buffer", C.AB_CL_PLAIN, baseAlign, baseAlign)
+	// Programs for GPUs use buffers most, and ROCm takes its fast path from pinned memory only to one.
+	if last := len(d.Memories) - 1; !d.Software {
+		d.Memories = slices.Concat(d.Memories[last:], d.Memories[:last])
+	}
 }
 
 // granule returns the least memory that a buffer takes, where that is known.

@@ -37,6 +37,9 @@ func (d *device) build(p *kernels.Program, options driver.BuildOptions, flags C.
 	if err != nil {
 		return nil, err
 	}
+	if options.Unoptimized {
+		flags |= C.VK_PIPELINE_CREATE_DISABLE_OPTIMIZATION_BIT
+	}
 	var entries []C.VkSpecializationMapEntry
 	var values []C.uint64_t
 	for i, c := range options.Constants {

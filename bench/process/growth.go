@@ -117,9 +117,13 @@ func moduleCycle(env bench.Env) (func() error, error) {
 	if err != nil {
 		return nil, err
 	}
+	options, err := asShipped(env)
+	if err != nil {
+		return nil, err
+	}
 	b, err := mem.Allocate(env, m, mem.CacheLine)
 	return func() error {
-		kernel, err := env.Device().Build(catalog.Step, driver.BuildOptions{})
+		kernel, err := env.Device().Build(catalog.Step, options)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,9 @@
 package process
 
 import (
+	"errors"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,5 +70,15 @@ func TestMappingsThatAreNeverResidentLeakToo(t *testing.T) {
 	}}
 	if got, err := leaky.check(casetest.New(t, host.New())); err != nil || got.Value != "leaks bytes of address space" {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestEveryStartHasTheRunsOwnCache(t *testing.T) {
+	env := casetest.New(t, host.New())
+	env.Plan.Device.CacheVariables = []string{"CUDA_CACHE_PATH"}
+	// This Env is no worker's, so the process that is started refuses.
+	if err := env.Measure("Process/start"); !errors.Is(err, errors.ErrUnsupported) || len(*env.Peers) != 1 ||
+		!slices.Contains((*env.Peers)[0], "CUDA_CACHE_PATH="+filepath.Join(env.Scratch(), "start-cache")) {
+		t.Errorf("got %v, from processes with %q", err, *env.Peers)
 	}
 }

@@ -6,13 +6,18 @@
 package process
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/bench/internal/builds"
+	"github.com/accelbench/accelbench/bench/internal/dispatch"
 	"github.com/accelbench/accelbench/bench/internal/family"
 	"github.com/accelbench/accelbench/bench/internal/grid"
 	"github.com/accelbench/accelbench/bench/internal/mem"
@@ -27,8 +32,11 @@ import (
 var Family = family.Family{Name: "Process"}
 
 func init() {
-	family.Register("Process/start", "time from the start of a process to a loaded driver, a context and a first result, and what it then holds",
-		grid.UnlessOffline(startPoints))
+	bench.Register(bench.Case{
+		Case:    record.Case{Name: "Process/start", Version: 2},
+		Summary: "time from the start of a process to a loaded driver, a context and a first result, and what it then holds",
+		Points:  grid.UnlessOffline(startPoints),
+	})
 }
 
 func startPoints(plan bench.Plan) []bench.Point {
@@ -46,12 +54,37 @@ type counter struct {
 	buffer *driver.Buffer
 }
 
+// asShipped returns the options that build catalog.Step as a program would. Where that has its machine code, the run's first process compiles it.
+func asShipped(env bench.Env) (options driver.BuildOptions, err error) {
+	if !env.Device().Info().Precompiled {
+		return options, nil
+	}
+	file := filepath.Join(env.Scratch(), "step")
+	if options.Binary, err = os.ReadFile(file); err == nil {
+		return options, nil
+	}
+	kernel, err := env.Kernel(catalog.Step)
+	if err == nil {
+		options.Binary, err = kernel.Binary()
+	}
+	if err != nil {
+		return options, err
+	}
+	// Another process must not read half of it.
+	draft := fmt.Sprint(file, os.Getpid())
+	return options, cmp.Or(os.WriteFile(draft, options.Binary, 0o600), os.Rename(draft, file))
+}
+
 // firstResult builds a kernel, runs it and checks its answer, as the shortest useful program would.
 func firstResult(env bench.Env) (c counter, err error) {
 	if c.memory, err = mem.First(env.Device()); err != nil {
 		return c, err
 	}
-	if c.kernel, err = env.Kernel(catalog.Step); err != nil {
+	options, err := asShipped(env)
+	if err != nil {
+		return c, err
+	}
+	if c.kernel, err = dispatch.Build(env, catalog.Step, options); err != nil {
 		return c, err
 	}
 	if c.buffer, err = mem.Allocate(env, c.memory, mem.CacheLine); err != nil {
@@ -106,19 +139,20 @@ func reportStart(env bench.Env) (bench.Message, error) {
 }
 
 func startLoop(env bench.Env, plan bench.Plan) (bench.Loop, error) {
-	// The run's first process is not timed, since it fills the driver's kernel cache and the page cache.
-	warmed := filepath.Join(env.Scratch(), "started")
-	if _, err := os.Stat(warmed); err != nil {
-		if _, err := peers.AskNew(env, bench.Message{}); err != nil {
-			return nil, err
+	// The user's own kernel cache may be on a file server, or read-only.
+	cache := filepath.Join(env.Scratch(), "start-cache")
+	variables := append(builds.CacheIn(env, cache), usage.TimeLoading+"=1")
+	// The run's first process is not timed, since it fills that cache and the page cache.
+	if err := os.Mkdir(cache, 0o700); err == nil {
+		if _, err := peers.AskNew(env, bench.Message{}, variables...); err != nil {
+			return nil, errors.Join(err, os.RemoveAll(cache))
 		}
-		if err := os.WriteFile(warmed, nil, 0o600); err != nil {
-			return nil, err
-		}
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err
 	}
 	return func(int) (bench.Batch, error) {
 		started := time.Now()
-		reply, err := peers.AskNew(env, bench.Message{}, usage.TimeLoading+"=1")
+		reply, err := peers.AskNew(env, bench.Message{}, variables...)
 		if err != nil {
 			return bench.Batch{}, err
 		}

@@ -187,6 +187,7 @@ AB_TYPE(ab_pool_pointer, ab_ipc_bytes, CUmemPoolPtrExportData, hipMemPoolPtrExpo
 	X(AB_GRANULARITY_MINIMUM, 0, CU_MEM_ALLOC_GRANULARITY_MINIMUM, hipMemAllocationGranularityMinimum)         \
 	X(AB_JIT_ERROR_LOG, 5, CU_JIT_ERROR_LOG_BUFFER, hipJitOptionErrorLogBuffer)                                \
 	X(AB_JIT_ERROR_LOG_SIZE, 6, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, hipJitOptionErrorLogBufferSizeBytes)       \
+	X(AB_JIT_OPTIMIZATION, 7, CU_JIT_OPTIMIZATION_LEVEL, hipJitOptionOptimizationLevel)                        \
 	X(AB_ARGUMENTS_AT, 1, CU_LAUNCH_PARAM_BUFFER_POINTER, HIP_LAUNCH_PARAM_BUFFER_POINTER)                     \
 	X(AB_ARGUMENTS_SIZE, 2, CU_LAUNCH_PARAM_BUFFER_SIZE, HIP_LAUNCH_PARAM_BUFFER_SIZE)
 enum { AB_GPU_CONSTANTS(AB_CONSTANT) };

@@ -82,7 +82,7 @@ func (r *Runtime) describe(index int, options driver.Options) (*Card, error) {
 			Details: map[string]string{"scope": defaultScope},
 		},
 		Features: features, Scopes: scopes, FreeMemory: uint64(total),
-		Accuracy: r.vendor.Accuracy, CacheVariables: r.vendor.CacheVariables,
+		Accuracy: r.vendor.Accuracy, CacheVariables: r.vendor.CacheVariables, Precompiled: r.vendor.API == HIP,
 	}}
 	card.ID = card.Slot.ID()
 	card.Slot.Describe(card.Details)

@@ -6,10 +6,10 @@ package gpu
 #include <stdlib.h>
 #include "gpu.h"
 
-static ab_status load(const ab_gpu *gpu, ab_module *out, const void *image, char *log, size_t log_size) {
-	ab_jit_option options[] = {AB_JIT_ERROR_LOG, AB_JIT_ERROR_LOG_SIZE};
-	void *values[] = {log, (void *)log_size};
-	return ab_gpu_module_load(gpu, out, image, 2, options, values);
+static ab_status load(const ab_gpu *gpu, ab_module *out, const void *image, char *log, size_t log_size, int unoptimized) {
+	ab_jit_option options[] = {AB_JIT_ERROR_LOG, AB_JIT_ERROR_LOG_SIZE, AB_JIT_OPTIMIZATION};
+	void *values[] = {log, (void *)log_size, 0};
+	return ab_gpu_module_load(gpu, out, image, unoptimized ? 3 : 2, options, values);
 }
 */
 import "C"
@@ -55,14 +55,14 @@ func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.
 		return nil, err
 	}
 	r := d.runtime
-	image, err := r.platform.Image(d.card, p, options)
+	image, err := d.image(p, options)
 	if err != nil {
 		return nil, err
 	}
 	k := &kernel{runtime: r, image: image, loaded: unsafe.Pointer(C.CString(string(image)))}
 	var module C.ab_module
 	var log [4096]C.char
-	if err := r.check(C.load(r.calls, &module, k.loaded, &log[0], C.size_t(len(log)-1))); err != nil {
+	if err := r.check(C.load(r.calls, &module, k.loaded, &log[0], C.size_t(len(log)-1), flag(options.Unoptimized))); err != nil {
 		C.free(k.loaded)
 		return nil, withLog(fmt.Errorf("load %s: %w", p.Name, err), C.GoString(&log[0]))
 	}
@@ -75,6 +75,13 @@ func (d *device) Build(p *kernels.Program, options driver.BuildOptions) (driver.
 	}
 	*k.bound = C.ab_bound{function: function, group_size: C.uint(p.GroupSize)}
 	return k, nil
+}
+
+func (d *device) image(p *kernels.Program, options driver.BuildOptions) ([]byte, error) {
+	if d.card.Precompiled && options.Binary != nil {
+		return options.Binary, nil
+	}
+	return d.runtime.platform.Image(d.card, p, options)
 }
 
 func withLog(err error, log string) error {

@@ -59,11 +59,16 @@ func askWithCache(env bench.Env, folder string) (bench.Message, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return bench.Message{}, err
 	}
+	return peers.AskNew(env, bench.Message{}, CacheIn(env, folder)...)
+}
+
+// CacheIn returns the variables that make a new process's driver keep its compiled kernels in folder.
+func CacheIn(env bench.Env, folder string) []string {
 	variables := []string{"XDG_CACHE_HOME=" + folder}
 	for _, name := range env.Device().Info().CacheVariables {
 		variables = append(variables, name+"="+folder)
 	}
-	return peers.AskNew(env, bench.Message{}, variables...)
+	return variables
 }
 
 // TextBytes is the unit of the size of code.

@@ -1,4 +1,5 @@
 // A test double of hiprtc. Its code object is a line of text that tells hip.c which program to run, and with which constants.
+// Each build adds a line to the file that DOUBLE_COMPILE_LOG names.
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,8 +30,12 @@ static const char *after(const char *text, const char *word) {
 unsigned hiprtcCompileProgram(program *p, int n, const char **options) {
 	const char *architecture = n > 0 ? after(options[0], "--offload-arch=") : NULL;
 	for (int i = 1; i < n; i++)
-		if (strcmp(options[i], "-O3") && strcmp(options[i], "-ffast-math") && strcmp(options[i], "-ffp-contract=off"))
+		if (strcmp(options[i], "-O3") && strcmp(options[i], "-O0") && strcmp(options[i], "-ffast-math") && strcmp(options[i], "-ffp-contract=off"))
 			return INVALID_OPTION;
+	if (getenv("DOUBLE_COMPILE_LOG")) {
+		FILE *log = fopen(getenv("DOUBLE_COMPILE_LOG"), "a");
+		fputs("compile\n", log), fclose(log);
+	}
 	const char *entry = after(p->source, "#define AB_ENTRY "), *size = after(p->source, "#define AB_GROUP_SIZE ");
 	const char *constants = after(p->source, "#define AB_FIXED_BITS");
 	if (!architecture || !entry || !size || !constants || !after(p->source, "#define AB_SCOPE __HIP_MEMORY_SCOPE_"))
