@@ -108,6 +108,8 @@ func memories(a *C.abvk_adapter) []driver.MemoryInfo {
 		if isSoftware(a) {
 			// Its shaders are threads of this process, under the processor's own coherence.
 			m.Has = append(m.Has, driver.Coherent, driver.SharedAtomics)
+			// Not every processor has instructions for min and max, and a driver may do those under a lock of its own.
+			m.SharedOps = []string{"add", "exchange", "cas", "and", "or", "xor"}
 		} else {
 			const why = "Vulkan orders a GPU's accesses with the host's only between dispatches"
 			m.WhyNot = map[driver.Capability]string{driver.Coherent: why, driver.SharedAtomics: why}

@@ -22,6 +22,7 @@ var commands = []struct{ usage, summary string }{
 	{"explain [flags] OLD_DRIVER NEW_DRIVER --bench PATTERN", "say where a driver's extra time goes, and write a ticket"},
 	{"exec DRIVER -- COMMAND...", "run a command once under a driver, as for a debugger"},
 	{"fuzz [flags]", "search for kernels that a driver's compiler gets wrong, and reduce them"},
+	{"selftest [flags]", "try accelbench on this node's GPUs, before you trust its numbers there"},
 	{"history [flags] PATH...", "say which driver version, or which day, changed what"},
 	{"fleet [flags] DIR [NEW_DIR]", "find the outliers among a cluster's nodes, or gate a driver roll-out"},
 	{"completion bash|zsh|fish", "print a shell's completion script"},

@@ -79,14 +79,7 @@ func fuzzFolder(dir string) (string, error) {
 	if dir == "" {
 		return newFolder("results", "fuzz")
 	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return "", unwritable(err)
-	}
-	probe, err := os.MkdirTemp(dir, ".")
-	if err != nil {
-		return "", unwritable(err)
-	}
-	return dir, os.Remove(probe)
+	return dir, makeWritable(dir)
 }
 
 // search writes each reproducer as soon as it is found, and prints the report even after an interruption.

@@ -45,6 +45,18 @@ func newFolder(parent, name string) (string, error) {
 	}
 }
 
+// makeWritable makes a folder if it is absent, and refuses one that cannot be written.
+func makeWritable(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return unwritable(err)
+	}
+	probe, err := os.MkdirTemp(dir, ".")
+	if err != nil {
+		return unwritable(err)
+	}
+	return os.Remove(probe)
+}
+
 // unusedPath returns the first of name(1), name(2) and so on that does not exist.
 func unusedPath(name func(n int) string) string {
 	for n := 1; ; n++ {

@@ -21,6 +21,8 @@ type Session struct {
 	Index   int
 	Plan    bench.Plan
 	Scratch string
+	// CPUs are those that the user allows. A worker sets them for its peers.
+	CPUs []int `json:",omitempty"`
 }
 
 // PointName returns the full name of one of a case's points.
@@ -49,7 +51,9 @@ const (
 	opVet       op = "vet"
 	opBeginPeer op = "begin-peer"
 	opCall      op = "call"
-	opEnd       op = "end" // run the point's clean-up steps
+	opConform   op = "conform"
+	opAnswer    op = "answer" // be the second process of the conformance suite
+	opEnd       op = "end"    // run the point's clean-up steps
 )
 
 type request struct {
@@ -61,11 +65,12 @@ type request struct {
 }
 
 type reply struct {
-	Fault     *Fault           `json:",omitempty"`
-	Devices   []driver.Info    `json:",omitempty"`
-	Libraries []record.Library `json:",omitempty"`
-	Batch     Batch            `json:",omitzero"`
-	Holdings  Holdings         `json:",omitzero"`
-	Finding   record.Finding   `json:",omitzero"`
-	Message   *bench.Message   `json:",omitempty"`
+	Fault      *Fault           `json:",omitempty"`
+	Devices    []driver.Info    `json:",omitempty"`
+	Libraries  []record.Library `json:",omitempty"`
+	Batch      Batch            `json:",omitzero"`
+	Holdings   Holdings         `json:",omitzero"`
+	Violations []string         `json:",omitempty"`
+	Finding    record.Finding   `json:",omitzero"`
+	Message    *bench.Message   `json:",omitempty"`
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/accelbench/accelbench/bench/usage"
 	"github.com/accelbench/accelbench/internal/explain/trace"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
 )
 
 // A server answers requests inside a worker process.
@@ -68,6 +69,10 @@ func (s *server) answer(req request) (rep reply, err error) {
 		rep.Holdings, err = s.holdings()
 	case opCall:
 		return s.call(req)
+	case opConform:
+		rep.Violations, err = s.conform()
+	case opAnswer:
+		return s.answerSuite(req.Message)
 	case opEnd:
 		err = s.end()
 	default:
@@ -88,6 +93,13 @@ func (s *server) load(req request) (rep reply, err error) {
 		rep.Devices, err = backend.Devices(req.Session.Options)
 		return rep, err
 	}
+	// A peer inherits its parent's binding, and may open a device that is near other CPUs.
+	if req.Session.CPUs == nil {
+		req.Session.CPUs = AllowedCPUs()
+	} else {
+		bindTo(req.Session.CPUs...)
+	}
+	stayNear(req.Session.Plan.Device.Details[record.NearCPUs])
 	if s.startup.Before, err = usage.Self(); err != nil {
 		return rep, err
 	}

@@ -55,6 +55,7 @@ func TestExclusiveModeAdmitsManyClientsOfMPS(t *testing.T) {
 
 func TestNVMLIsMatchedByBus(t *testing.T) {
 	fakeSysfs(t, nil)
+	t.Setenv("DOUBLE_KILOHERTZ", "1000000")
 	devices := double{}.devices(t)
 	wantFacts(t, devices[0], "10de:d0b0", "0.1.2", map[string]string{
 		"architecture": "sm_80", "runtime": "CUDA 11.4", "bus": "fffe:a0:00.0",

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/accelbench/accelbench/backends/conformance"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/drivertest"
 	"github.com/accelbench/accelbench/internal/measure"
@@ -37,7 +38,7 @@ func TestEqualHandlesAreAFinding(t *testing.T) {
 	d := double{ROCm: 6}
 	t.Run("conformance", func(t *testing.T) {
 		t.Setenv("DOUBLE_FAULT", "address-handles")
-		drivertest.Run(t, d.backend(), d.options(t), drivertest.Findings()...)
+		drivertest.Run(t, d.backend(), d.options(t), conformance.Findings()...)
 	})
 	const identity = "IPC/identity/backend=hip/memory=device/"
 	run := d.runWith(t, "address-handles", identity+"reallocated")

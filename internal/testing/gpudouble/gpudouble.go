@@ -6,6 +6,7 @@
 //	                        names FILE has started and still lives. Each such cost adds a line to FILE.
 //	DOUBLE_SLOWDOWN=10      Allocating and freeing device memory take that many percent longer.
 //	DOUBLE_INIT_RESULT=803  cuInit, or hipGetDeviceCount, gives that result.
+//	DOUBLE_KILOHERTZ=1000   CUDA gives that clock for its cores and its memory, and so has peak rates.
 //	DOUBLE_FAULT=NAME       The double has a fault of a real driver; start.h lists the names.
 package gpudouble
 

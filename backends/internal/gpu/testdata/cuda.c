@@ -43,7 +43,7 @@ result cuDeviceTotalMem_v2(size_t *out, int d) { return ON(d, (*out = TOTAL_MEMO
 static result attribute(int *out, unsigned which) {
 	switch (which) {
 	case 16: return *out = sysconf(_SC_NPROCESSORS_ONLN), OK; // kernels run on the CPUs
-	case 13: case 36: return *out = 1000000, OK;
+	case 13: case 36: return *out = setting("DOUBLE_KILOHERTZ"), OK;
 	case 37: return *out = 64, OK;
 	case 133: return *out = getenv("DOUBLE_MPS") != NULL, OK;
 	case 20: return *out = COMPUTE_MODE, OK;

@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-package drivertest
+package conformance
 
 import (
 	"bytes"
@@ -22,7 +22,7 @@ type streamCheck struct {
 
 // checkStreams checks every group of the device's table that is present.
 func (s *suite) checkStreams(k driver.Kernel, memories []*driver.Memory) {
-	ops := driver.OpsOf(s.device)
+	ops := driver.OpsOf(s.Device)
 	s.record("device table", checkBufferIdentity(ops, memories[0]))
 	if ops.Need(driver.Streams) != nil {
 		return

@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-package drivertest
+package conformance
 
 import (
 	"encoding/binary"
@@ -91,7 +91,7 @@ func (s *suite) launchTests() []launchTest {
 // withKernel builds a program, passes the kernel to use, and closes it.
 func (s *suite) withKernel(p *kernels.Program, options driver.BuildOptions, use func(driver.Kernel) error) {
 	where := "kernel " + p.Name
-	k, err := s.device.Build(p, options)
+	k, err := s.Device.Build(p, options)
 	if s.info.CanRun(p) != nil {
 		s.expectUnsupported(where, err)
 	} else if s.record(where, err) {
@@ -119,7 +119,7 @@ func (s *suite) checkKernels(memories []*driver.Memory) {
 	for _, t := range s.launchTests() {
 		s.withKernel(t.program, t.options, func(k driver.Kernel) error { return t.run(k, memories[0]) })
 	}
-	_, err := s.device.Build(catalog.Conformance.Atomics32, driver.BuildOptions{Scope: "absent"})
+	_, err := s.Device.Build(catalog.Conformance.Atomics32, driver.BuildOptions{Scope: "absent"})
 	s.expect(err != nil, "build", "a scope that is not advertised was accepted")
 	s.checkRunning(memories, driver.Coherent, catalog.PingPong, pingPong)
 	s.checkRunning(memories, driver.SharedAtomics, catalog.Contended, contend)

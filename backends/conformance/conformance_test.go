@@ -1,15 +1,16 @@
 //go:build linux && cgo
 
-package drivertest
+package conformance
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/accelbench/accelbench/backends/conformance/internal/plant"
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/backends/drivertest/internal/plant"
 	"github.com/accelbench/accelbench/backends/host"
 	"github.com/accelbench/accelbench/backends/internal/dl"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
@@ -95,10 +96,23 @@ func (k blocking) Launch(m *driver.Memory, b *driver.Buffer, groups uint32, args
 	return k.Kernel.Wait()
 }
 
+// violations checks a variant of the host backend, whose handles the exporter itself can open.
+func violations(t *testing.T, backend driver.Backend, timeout time.Duration) []string {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	device, err := backend.Open(0, driver.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer device.Close()
+	ask := func(r Request) ([]byte, error) { return Answer(device, r) }
+	return check(Subject{Backend: backend, Device: device, Ask: ask, Empty: t.TempDir(), Sanitized: testenv.Sanitized()}, timeout)
+}
+
 func expectViolations(t *testing.T, f faulty, wants ...string) {
 	t.Helper()
 	f.Backend = host.New()
-	found := violations(t, f, driver.Options{}, 100*time.Millisecond)
+	found := violations(t, f, 100*time.Millisecond)
 	for _, want := range wants {
 		if !slices.ContainsFunc(found, func(v string) bool { return strings.Contains(v, want) }) {
 			t.Errorf("no violation says %q among %q", want, found)

@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-package drivertest
+package conformance
 
 import (
 	"bytes"
@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/backends/drivertest/testproc"
 )
 
 // oddSize spans pages and is a multiple of nothing that a driver rounds to.
@@ -23,7 +22,7 @@ const oddSize = 12345
 // checkMemory checks one kind of memory, and returns it if it works well enough to run kernels on.
 func (s *suite) checkMemory(info driver.MemoryInfo) *driver.Memory {
 	where := "memory " + info.Name
-	m, err := s.device.Memory(info.Name)
+	m, err := s.Device.Memory(info.Name)
 	if !s.record(where, err) || !s.record(where, checkTable(m)) {
 		return nil
 	}
@@ -35,7 +34,7 @@ func (s *suite) checkMemory(info driver.MemoryInfo) *driver.Memory {
 		}
 	}
 	// A GPU is never asked for more than is free, which can hang it. A sanitizer aborts where the C library would refuse.
-	if s.info.Software && !testproc.Sanitized() {
+	if s.info.Software && !s.Sanitized {
 		_, err = m.Alloc(1<<62, 0)
 		s.expect(err != nil, where, "4 EiB were allocated")
 	}
@@ -56,7 +55,7 @@ func (s *suite) checkMemory(info driver.MemoryInfo) *driver.Memory {
 		s.record(where+" on a second GPU", s.checkOpen(m, 0, true))
 	}
 	if has(m, driver.Identified) {
-		ops := driver.OpsOf(s.device)
+		ops := driver.OpsOf(s.Device)
 		s.record(where, errors.Join(ops.Need(driver.BufferIDs), ops.Need(driver.AddressRanges)))
 	}
 	if has(m, driver.InteriorExport) {

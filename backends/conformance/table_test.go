@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-package drivertest
+package conformance
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/accelbench/accelbench/backends/conformance/internal/plant"
 	"github.com/accelbench/accelbench/backends/driver"
-	"github.com/accelbench/accelbench/backends/drivertest/internal/plant"
 	"github.com/accelbench/accelbench/backends/host"
 	"github.com/accelbench/accelbench/backends/internal/dl"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
@@ -54,8 +54,11 @@ func TestAbsentEntriesAreUnsupported(t *testing.T) {
 }
 
 func TestTheDeviceTableIsOptional(t *testing.T) {
-	t.Run("absent", func(t *testing.T) { Run(t, faulty{Backend: host.New()}, driver.Options{}) })
-	t.Run("empty", func(t *testing.T) { Run(t, deviceTables(t)("without_entry"), driver.Options{}) })
+	for name, backend := range map[string]driver.Backend{"absent": faulty{Backend: host.New()}, "empty": deviceTables(t)("without_entry")} {
+		if found := violations(t, backend, 30*time.Second); found != nil {
+			t.Errorf("%s: %q", name, found)
+		}
+	}
 }
 
 func TestFaultsInTheDeviceTableAreCaught(t *testing.T) {
@@ -67,7 +70,7 @@ func TestFaultsInTheDeviceTableAreCaught(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			backend.kernel = func(k driver.Kernel) driver.Kernel { return &unflushed{Kernel: k} }
-			if found := violations(t, backend, driver.Options{}, 100*time.Millisecond); !slices.Contains(found, "device table: "+want) {
+			if found := violations(t, backend, 100*time.Millisecond); !slices.Contains(found, "device table: "+want) {
 				t.Errorf("no violation says %q among %q", want, found)
 			}
 		})
@@ -75,7 +78,7 @@ func TestFaultsInTheDeviceTableAreCaught(t *testing.T) {
 }
 
 func TestFaultsInTheTablesGroupsAreCaught(t *testing.T) {
-	found := strings.Join(violations(t, deviceTables(t)("faulty_groups"), driver.Options{}, 30*time.Second), "\n")
+	found := strings.Join(violations(t, deviceTables(t)("faulty_groups"), 30*time.Second), "\n")
 	for _, want := range []string{"a copy had not arrived", "that of an earlier buffer"} {
 		if !strings.Contains(found, want) {
 			t.Errorf("no violation says %q among:\n%s", want, found)

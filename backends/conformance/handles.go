@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-package drivertest
+package conformance
 
 import (
 	"bytes"
@@ -61,7 +61,7 @@ func (s *suite) checkOpen(m *driver.Memory, offset uint64, onNeighbor bool) erro
 		if err := m.Write(b, 0, ours); err != nil {
 			return err
 		}
-		seen, err := s.ask(request{m.Name, *h, theirs, onNeighbor})
+		seen, err := s.ask(Request{m.Name, *h, theirs, onNeighbor})
 		if err != nil {
 			return err
 		}
@@ -85,7 +85,7 @@ func (s *suite) checkFreed(m *driver.Memory) error {
 			err = errors.Join(err, checkCompare(m, &stale, h, false, "a freed buffer and its successor"))
 		}
 		if has(m, driver.OpenAfterFree) && stale.FD < 0 { // a handle with a descriptor cannot be opened once it is released
-			if seen, _ := s.ask(request{m.Name, stale, later, false}); bytes.Equal(seen, later) {
+			if seen, _ := s.ask(Request{m.Name, stale, later, false}); bytes.Equal(seen, later) {
 				err = errors.Join(err, errors.New("a freed buffer's handle opens its successor"))
 			}
 		}

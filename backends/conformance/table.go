@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-package drivertest
+package conformance
 
 /*
 #cgo CFLAGS: -O2 -Wall -Wextra -Wno-unused-parameter
@@ -62,13 +62,13 @@ func touch(m *driver.Memory, b *driver.Buffer) error {
 // checkDeviceOps checks the entries of the device's table that are present. The kernel is that of plainTest.
 func (s *suite) checkDeviceOps(k driver.Kernel, memories []*driver.Memory) {
 	const where = "device table"
-	if provider, ok := s.device.(driver.DeviceOpsProvider); ok {
+	if provider, ok := s.Device.(driver.DeviceOpsProvider); ok {
 		if table, explain := provider.DeviceOps(); table == nil || explain == nil {
 			s.record(where, errors.New("it lacks a table or a function that explains statuses"))
 			return
 		}
 	}
-	ops := driver.OpsOf(s.device)
+	ops := driver.OpsOf(s.Device)
 	if (*C.ab_device_ops)(ops.Ops).wait_idle == nil || !s.record(where, ops.WaitIdle()) {
 		return
 	}

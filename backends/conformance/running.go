@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-package drivertest
+package conformance
 
 import (
 	"errors"
