@@ -240,11 +240,9 @@ func (j *Job) openDrivers(ctx context.Context) error {
 		for backend, fault := range side.LoadFaults {
 			j.Config.Warning(fmt.Sprintf("%s: %s did not load: %s", side.Label, backend, fault.Describe()))
 		}
-		for _, d := range side.Devices {
-			d.planSpares(len(drivers))
-		}
 		j.Sides = append(j.Sides, side)
 	}
+	j.planSpares()
 	return nil
 }
 

@@ -30,16 +30,26 @@ type spareWorkers struct {
 	keepOne bool
 }
 
-// planSpares decides how many spare workers the device can afford, when that many drivers use it.
-func (d *Device) planSpares(drivers int) {
-	switch info := d.Session.Plan.Device; {
-	case info.OneProcess:
-	case info.Software || d.Session.Options.Target != "":
-		// Such a start keeps a CPU busy.
-		d.spares.together = min(runtime.NumCPU(), maxSpares) / drivers
-	default:
-		d.spares.together = int(min(info.FreeMemory/4/contextMemory, maxSpares)) / drivers
-		d.spares.keepOne = true
+// planSpares decides how many spare workers each device can afford. All drivers and backends that reach one GPU share its allowance.
+func (j *Job) planSpares() {
+	byBus := map[string][]*Device{}
+	for _, side := range j.Sides {
+		for _, d := range side.Devices {
+			switch info := d.Session.Plan.Device; {
+			case info.OneProcess:
+			case info.Software || d.Session.Options.Target != "":
+				// Such a start keeps a CPU busy.
+				d.spares.together = min(runtime.NumCPU(), maxSpares) / len(j.Sides)
+			default:
+				byBus[info.Details["bus"]] = append(byBus[info.Details["bus"]], d)
+			}
+		}
+	}
+	for _, users := range byBus {
+		for _, d := range users {
+			d.spares.together = int(min(d.Session.Plan.Device.FreeMemory/4/contextMemory, maxSpares)) / len(users)
+		}
+		users[0].spares.keepOne = true
 	}
 }
 

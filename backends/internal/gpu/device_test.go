@@ -106,7 +106,7 @@ func TestHIPReadsTheKernelsFacts(t *testing.T) {
 		"architecture": "gfx90a:sramecc+:xnack-", "runtime": "HIP 6.7.12345", "bus": "fffe:b0:00.0", "kernel driver": "6.10.5",
 		"link": "16.0 GT/s PCIe x16", record.NearCPUs: "8-15,24-31",
 	})
-	wantClock(t, double{ROCm: 6}.open(t), 800e6)
+	wantClock(t, open(t, double{ROCm: 6}.backend(), 0, double{ROCm: 6}.options(t)), 800e6)
 	wantFacts(t, devices[1], "1002:gfx1030", "6.7.12345", map[string]string{
 		"architecture": "gfx1030", "runtime": "HIP 6.7.12345", "bus": "fffe:b1:00.0", "kernel driver": "6.10.5",
 	})
