@@ -27,7 +27,7 @@ func TestRecordedEnv(t *testing.T) {
 func TestPreloadKeepsTheInheritedOne(t *testing.T) {
 	t.Setenv("LD_PRELOAD", "mine.so")
 	env := System.Environ(driver.Selection{Env: []string{"LD_PRELOAD=driver.so"}})
-	if got := lookup(env, "LD_PRELOAD"); got != "driver.so:mine.so" {
+	if got := Lookup(env, "LD_PRELOAD"); got != "driver.so:mine.so" {
 		t.Errorf("LD_PRELOAD=%s", got)
 	}
 }
@@ -76,7 +76,7 @@ func TestLaunchOf(t *testing.T) {
 		"SLURMD_NODENAME=n SLURM_LOCALID=0 PMI_RANK=6 FLUX_TASK_LOCAL_ID=3":       {"n7.site", "6", 3},
 		"SLURMD_NODENAME=n1 SLURM_PROCID=0 FLUX_TASK_RANK=4 FLUX_TASK_LOCAL_ID=1": {"n7.site", "4", 1},
 	} {
-		env := func(key string) string { return lookup(strings.Fields(variables), key) }
+		env := func(key string) string { return Lookup(strings.Fields(variables), key) }
 		if got := launchOf(env, "n7.site"); got != want {
 			t.Errorf("%s: got %+v, want %+v", variables, got, want)
 		}
