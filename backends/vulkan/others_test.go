@@ -3,6 +3,9 @@
 package vulkan_test
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -84,5 +87,34 @@ func TestRADVCompilesWithoutAGPU(t *testing.T) {
 		if _, err := measure.Plan(t.Context(), config); err == nil || !strings.Contains(err.Error(), "cannot compile for --target "+target) {
 			t.Errorf("%s: got %v", target, err)
 		}
+	}
+}
+
+// Chromium's validation layer is new enough for the newer lavapipe. It reports only by printing.
+func TestSynchronizationValidationFindsNothingInAnyCase(t *testing.T) {
+	testenv.NeedFull(t)
+	const layer = "VK_LAYER_KHRONOS_validation"
+	folder := t.TempDir()
+	manifest := fmt.Sprintf(`{"file_format_version": "1.2.0", "layer": {"name": %q, "type": "GLOBAL", "library_path": %q,
+		"api_version": "1.4.0", "implementation_version": "1", "description": ""}}`, layer, fromChromium(t, "libVkLayer_khronos_validation.so"))
+	if err := os.WriteFile(filepath.Join(folder, "layer.json"), []byte(manifest), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	env := []string{"VK_LAYER_PATH=" + folder, "VK_INSTANCE_LAYERS=" + layer, "VK_LAYER_VALIDATE_SYNC=1"}
+	printed := func(pattern string, more ...string) string {
+		config := configFor(t, testenv.Prefix(t, "lavapipe-26.2.3"))
+		config.Drivers[0].Env, config.Pattern = append(more, env...), pattern
+		for _, f := range measuretest.Run(t, config).Findings {
+			if f.Name == harness.OutputFinding("vulkan") {
+				return f.Value
+			}
+		}
+		return ""
+	}
+	if got := printed("Launch/chain", "LD_PRELOAD="+testenv.SharedLibrary(t, "libnobarriers.so", "testdata/nobarriers.c")); !strings.Contains(got, "SYNC-HAZARD") {
+		t.Fatalf("without barriers, the layer printed %q", got)
+	}
+	if got := printed(""); got != "" {
+		t.Errorf("the layer printed:\n%s", got)
 	}
 }
