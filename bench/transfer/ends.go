@@ -5,7 +5,10 @@ package transfer
 import (
 	"errors"
 	"fmt"
+	"os"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
@@ -22,6 +25,27 @@ func deviceEnd(env bench.Env, size uint64) (copying.End, error) {
 		Write: func(offset uint64, data []byte) error { return queues.Upload(ops, m, b, offset, data) },
 		Read:  func(offset uint64, data []byte) error { return m.Read(b, offset, data) },
 	}, err
+}
+
+// fileEnd is a file that is mapped for reading, as a model's weights are. A driver cannot pin that as it does other memory.
+func fileEnd(env bench.Env, size uint64) (copying.End, error) {
+	file, err := os.CreateTemp(env.Scratch(), "upload-")
+	if err != nil {
+		return copying.End{}, err
+	}
+	env.Cleanup(file.Close)
+	if err := errors.Join(os.Remove(file.Name()), file.Truncate(int64(size))); err != nil {
+		return copying.End{}, err
+	}
+	pages, err := unix.Mmap(int(file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		return copying.End{}, fmt.Errorf("map %s: %w", file.Name(), err)
+	}
+	env.Cleanup(func() error { return unix.Munmap(pages) })
+	return copying.End{Place: driver.Pageable(pages), Write: func(offset uint64, data []byte) error {
+		_, err := file.WriteAt(data, int64(offset))
+		return err
+	}}, nil
 }
 
 // peerEnd is on a second GPU, which the host reaches only through a buffer on the first.

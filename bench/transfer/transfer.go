@@ -58,7 +58,7 @@ func cTable(ops driver.DeviceOps) *C.ab_device_ops { return (*C.ab_device_ops)(o
 func reportOf(t C.ab_timed) loops.Report           { return *(*loops.Report)(unsafe.Pointer(&t)) }
 
 func init() {
-	registerCopy("Copy/host", "copy to the device, from it and both ways at once: pageable and pinned, blocking and asynchronous", grid.UnlessOffline(hostCopyPoints))
+	registerCopy("Copy/host", "copy to the device, from it and both ways at once: pageable, pinned and a mapped file, blocking and asynchronous", grid.UnlessOffline(hostCopyPoints))
 	registerCopy("Copy/device", "copy within the device", grid.OnDrivers(deviceCopyPoints))
 	registerCopy("Copy/peer", "copy between two GPUs", grid.OnDrivers(peerCopyPoints))
 }
@@ -151,21 +151,28 @@ func verifiedCopies(timed bench.Loop, transfers []*transfer) bench.Loop {
 	}
 }
 
-// copyMemories returns the first kind of memory. A full plan adds a kind of device memory
-// that has no addresses, because the API then copies it with other calls.
+// copyMemories returns the first kind of memory. An API with both addressed and opaque device memory copies them with
+// different calls, so the first kind of the other sort follows. A default run takes only a few sizes from that.
 func copyMemories(plan bench.Plan) []driver.MemoryInfo {
 	all := plan.Device.Memories
-	opaque := slices.IndexFunc(all, func(m driver.MemoryInfo) bool {
-		return m.Need(driver.Addressed) != nil && m.Need(driver.HostVisible) != nil
+	addressed := func(m driver.MemoryInfo) bool { return m.Need(driver.Addressed) == nil }
+	other := slices.IndexFunc(all, func(m driver.MemoryInfo) bool {
+		return addressed(m) != addressed(all[0]) && m.Need(driver.HostVisible) != nil
 	})
-	if plan.Full && opaque > 0 {
-		return []driver.MemoryInfo{all[0], all[opaque]}
+	if other > 0 {
+		return []driver.MemoryInfo{all[0], all[other]}
 	}
 	return all[:min(len(all), 1)]
 }
 
 func hostCopyPoints(plan bench.Plan) (points []bench.Point) {
-	for _, m := range copyMemories(plan) {
+	for i, m := range copyMemories(plan) {
+		onFirst := func(sizes []uint64) []uint64 {
+			if i > 0 {
+				return nil
+			}
+			return sizes
+		}
 		if grid.OnHost(plan) { // Every copy there is the C library's memcpy.
 			return copyPoints(plan, m, "direction=to/host=pageable/mode=blocking/", curveSizes, blockingLoop, route{deviceEnd, copying.PageableEnd})
 		}
@@ -175,7 +182,7 @@ func hostCopyPoints(plan bench.Plan) (points []bench.Point) {
 			loop  func(bench.Env, []*transfer) (bench.Loop, error)
 			sizes []uint64
 		}{
-			{"host=pinned/mode=async/", copying.PinnedEnd, asyncLoop, withRate(plan, curveSizes...)},
+			{"host=pinned/mode=async/", copying.PinnedEnd, asyncLoop, onFirst(withRate(plan, curveSizes...))},
 			{"host=pinned/mode=blocking/", copying.PinnedEnd, blockingLoop, nil},
 			{"host=pageable/mode=async/", copying.PageableEnd, asyncLoop, nil},
 			{"host=pageable/mode=blocking/", copying.PageableEnd, blockingLoop, endSizes},
@@ -184,14 +191,16 @@ func hostCopyPoints(plan bench.Plan) (points []bench.Point) {
 				copyPoints(plan, m, "direction=to/"+way.keys, way.sizes, way.loop, route{deviceEnd, way.host}),
 				copyPoints(plan, m, "direction=from/"+way.keys, way.sizes, way.loop, route{way.host, deviceEnd}))
 		}
-		points = append(points, copyPoints(plan, m, "direction=both/host=pinned/mode=async/", withRate(plan, endSizes[1]), asyncLoop, route{deviceEnd, copying.PinnedEnd}, route{copying.PinnedEnd, deviceEnd})...)
+		points = append(points, copyPoints(plan, m, "direction=both/host=pinned/mode=async/", onFirst(withRate(plan, endSizes[1])), asyncLoop, route{deviceEnd, copying.PinnedEnd}, route{copying.PinnedEnd, deviceEnd})...)
+		points = append(points, copyPoints(plan, m, "direction=to/host=file/mode=blocking/", onFirst([]uint64{8 * mem.MiB}), blockingLoop, route{deviceEnd, fileEnd})...)
 	}
 	return points
 }
 
 func deviceCopyPoints(plan bench.Plan) (points []bench.Point) {
-	for _, m := range copyMemories(plan) {
-		points = append(points, copyPoints(plan, m, "", withRate(plan, 8, 8*mem.MiB), asyncLoop, route{deviceEnd, deviceEnd})...)
+	for i, m := range copyMemories(plan) {
+		sizes := [][]uint64{withRate(plan, 8, 8*mem.MiB), {8 * mem.MiB}}[i]
+		points = append(points, copyPoints(plan, m, "", sizes, asyncLoop, route{deviceEnd, deviceEnd})...)
 	}
 	return points
 }
