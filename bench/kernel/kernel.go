@@ -31,6 +31,9 @@ func kernelReproducer(plan bench.Plan, row *reproducer.Row) (string, error) {
 	if row.Key("count") != "" {
 		return "", driver.Unsupported("it reads the size of a kernel's code, and runs nothing")
 	}
+	if row.Key("check") == "unoptimized" {
+		return "", driver.Unsupported("a reproducer builds its kernel with the optimizer on")
+	}
 	caseName := row.Case()
 	if list := kernelCases[caseName]; list != nil {
 		for _, w := range list(plan) {

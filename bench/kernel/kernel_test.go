@@ -64,6 +64,20 @@ func TestKernelWorkloadsShowALostBarrier(t *testing.T) {
 	}
 }
 
+func TestAFaultOfUnoptimizedCodeHasItsOwnCheck(t *testing.T) {
+	e := casetest.New(t, host.New())
+	e.Plan.Device.Backend = "opencl"
+	faulty := miscompile(e, "#undef ab_barrier\n#define ab_barrier()")
+	e.Build = func(p *kernels.Program, options *driver.BuildOptions) *kernels.Program {
+		if options.Unoptimized {
+			return faulty.Build(p, options)
+		}
+		return p
+	}
+	e.Expect("Kernel/sort check=result", record.Pass, "right result")
+	e.Expect("Kernel/sort check=unoptimized", record.Fail, "wrong result")
+}
+
 func TestWrongBuiltinsAreNamed(t *testing.T) {
 	e := miscompile(casetest.New(t, host.New()), "#define ab_hadd(x, y) (((x) + (y)) / 2u)\n#undef rint\n#define rint(x) __builtin_roundf(x)")
 	for keys, want := range map[string]string{"type=integer": "hadd", "type=float32/math=default": "rint"} {

@@ -44,8 +44,23 @@ func (w kernelWorkload) points(plan bench.Plan) (points []bench.Point) {
 		timed.NoSoak = w.program != catalog.Sort
 		add("", timed)
 	}
+	check := func(build func(bench.Env) (driver.Kernel, error)) bench.Point {
+		return bench.Point{Check: func(env bench.Env) (record.Finding, error) {
+			kernel, err := build(env)
+			if err != nil {
+				return record.Finding{}, err
+			}
+			return w.check(env, plan, kernel)
+		}}
+	}
 	if plan.Target == "" {
-		add("check=result", bench.Point{Check: func(env bench.Env) (record.Finding, error) { return w.check(env, plan) }})
+		add("check=result", check(func(env bench.Env) (driver.Kernel, error) { return env.Kernel(w.program) }))
+	}
+	// A software driver takes too long to compile every workload twice.
+	if plan.Target == "" && !grid.OnHost(plan) && (plan.Full || w.timed || !plan.Device.Software) {
+		add("check=unoptimized", check(func(env bench.Env) (driver.Kernel, error) {
+			return dispatch.Build(env, w.program, driver.BuildOptions{Unoptimized: true})
+		}))
 	}
 	if !grid.OnHost(plan) && (plan.Full || !plan.Device.Software) {
 		add("count=code", w.codePoint(plan))
@@ -104,11 +119,7 @@ func (l *loadedWorkload) verify() error {
 	return nil
 }
 
-func (w kernelWorkload) check(env bench.Env, plan bench.Plan) (record.Finding, error) {
-	kernel, err := env.Kernel(w.program)
-	if err != nil {
-		return record.Finding{}, err
-	}
+func (w kernelWorkload) check(env bench.Env, plan bench.Plan, kernel driver.Kernel) (record.Finding, error) {
 	l, err := w.load(env, checkedSize(plan))
 	if err != nil {
 		return record.Finding{}, err

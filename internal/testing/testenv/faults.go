@@ -21,10 +21,11 @@ type Fault struct {
 
 const x86 = runtime.GOARCH == "amd64"
 
-// faults are all that tests may require of a driver. docs/cases-kernel.md shows the first two.
+// faults are all that tests may require of a driver. docs/cases-kernel.md shows those of Kernel.
 var faults = []Fault{
-	{[]string{"lavapipe-26.2.3"}, x86 && !cpu.X86.HasAVX512F, "Kernel/builtins/backend=vulkan/type=float64/math=default/check=result", []string{"rint"}},
-	{[]string{"intel-2024.2.1", "intel-2026.2.0"}, x86, "Kernel/fft/backend=opencl/", nil},
+	{[]string{"lavapipe-26.2.3"}, x86 && !cpu.X86.HasAVX512F, "Kernel/builtins/backend=vulkan/type=float64/math=default/", []string{"rint"}},
+	{[]string{"intel-2024.2.1", "intel-2026.2.0"}, x86, "Kernel/fft/backend=opencl/type=float32/check=result", nil},
+	{[]string{"intel-2024.2.1", "intel-2026.2.0"}, x86, "Kernel/fft/backend=opencl/type=float64/check=result", nil},
 	// PoCL ignores alignments above 128 bytes.
 	{[]string{"pocl-5.0", "pocl-6.0", "pocl-7.1"}, true, "Alloc/alignment/backend=opencl/memory=usm_", nil},
 }
