@@ -93,7 +93,7 @@ func start(r *gpu.Runtime) (gpu.Platform, error) {
 	return p, nil
 }
 
-func (p *platform) Describe(card *gpu.Card, _ bool) (err error) {
+func (p *platform) Describe(card *gpu.Card, brief bool) (err error) {
 	if card.Architecture, err = p.architecture(card); err != nil {
 		return err
 	}
@@ -134,6 +134,14 @@ func (p *platform) Describe(card *gpu.Card, _ bool) (err error) {
 		return err
 	}
 	card.SharedVirtual = card.Virtual && p.ExportsVirtual(card) // no attribute says so
+	// A worker that measures leaves the trial out, since a first export may start a thread.
+	if !brief {
+		if err := p.TryHandle(); err != nil {
+			card.NoDeviceIPC = fmt.Sprintf("device memory cannot be exported (%v); ROCm's legacy IPC needs the amdgpu module of its DKMS package, "+
+				"so install that or set HSA_ENABLE_IPC_MODE_LEGACY=0", err)
+			card.SetDetail("fault", card.NoDeviceIPC)
+		}
+	}
 	card.FreeMemory, err = p.FreeMemory()
 	return errors.Join(err, entered.Leave())
 }

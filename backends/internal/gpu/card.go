@@ -49,6 +49,8 @@ type Traits struct {
 	SharedOps []string
 	// NoIPC says why no second process can open a handle; "" if one can.
 	NoIPC string
+	// NoDeviceIPC says why plain device memory has no handles, though other kinds may; "" if it has.
+	NoDeviceIPC string
 	// BlockingVariables are the environment variables that make launches wait.
 	BlockingVariables []string
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"runtime/cgo"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
@@ -25,6 +26,8 @@ type device struct {
 	// peer is the second GPU of the device's table, once that has been used, and peerErr its last error.
 	peer    *device
 	peerErr error
+	// keepsFreed is set at the first use of virtual memory.
+	keepsFreed *bool
 }
 
 func (r *Runtime) open(index int, options driver.Options) (*device, error) {
@@ -75,10 +78,35 @@ func flag(set bool) C.int {
 }
 
 func (d *device) Memory(name string) (*driver.Memory, error) {
-	if memory, ok := d.memories[name]; ok {
-		return memory, nil
+	memory, ok := d.memories[name]
+	if !ok {
+		return nil, driver.NoSuchMemory(name)
 	}
-	return nil, driver.NoSuchMemory(name)
+	if d.keepsFreed == nil && slices.Contains(memory.Has, driver.Reserved) {
+		d.keepsFreed = new(keepsFreed(memory))
+	}
+	if slices.Contains(memory.Has, driver.Reserved) && *d.keepsFreed {
+		return nil, errors.New("the driver never gets back virtual memory that is freed, so using it would fill the device")
+	}
+	return memory, nil
+}
+
+// keepsFreed reports whether each of a few buffers lowers the free memory for good, as under ROCm 6.2.
+func keepsFreed(m *driver.Memory) bool {
+	const buffers, settling = 4, 100 * time.Millisecond
+	size := max(m.Granule, 2<<20)
+	first, err := m.Available()
+	lost := func(count uint64) bool {
+		left, again := m.Available()
+		return err == nil && again == nil && left+count*size <= first
+	}
+	for count := range uint64(buffers) {
+		if b, err := m.Alloc(size, 0); err != nil || m.Free(b) != nil || !lost(count+1) {
+			return false
+		}
+	}
+	time.Sleep(settling) // A driver may free in the background.
+	return lost(buffers)
 }
 
 func (d *device) Close() (err error) {

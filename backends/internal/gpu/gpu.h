@@ -78,6 +78,7 @@ ab_status ab_gpu_start(void *gpu, void *stream, void *bound, const ab_kernel_arg
 ab_status ab_gpu_flush(void *gpu, void *stream);
 ab_status ab_gpu_buffer_id(void *gpu, uint64_t address, uint64_t *id);
 ab_status ab_gpu_try_export(const ab_gpu *gpu, int device);
+ab_status ab_gpu_try_handle(const ab_gpu *gpu);
 ab_status ab_gpu_granule(const ab_gpu *gpu, int device, size_t *out);
 
 #endif

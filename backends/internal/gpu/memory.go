@@ -95,7 +95,12 @@ func (c *Card) exportable(kind driver.MemoryInfo, more ...driver.Capability) dri
 
 // Both vendors document a new handle after free. Neither promises equal handles for one buffer.
 func (c *Card) deviceKind() driver.MemoryInfo {
-	kind := c.exportable(plainKind(deviceMemory), driver.UniqueHandles, driver.InteriorExport)
+	kind := plainKind(deviceMemory)
+	if c.NoDeviceIPC == "" {
+		kind = c.exportable(kind, driver.UniqueHandles, driver.InteriorExport)
+	} else {
+		kind.WhyNot[driver.Exportable] = c.NoDeviceIPC
+	}
 	kind.Has = append(kind.Has, driver.Identified)
 	return kind
 }

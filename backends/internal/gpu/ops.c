@@ -142,3 +142,14 @@ static ab_status managed_alloc(void *gpu, size_t size, size_t align, ab_buffer *
 void ab_gpu_managed_ops(ab_gpu *gpu, ab_ops *out) {
 	*out = (ab_ops){.context = gpu, .alloc = managed_alloc, .free = device_free, .query = query};
 }
+
+// Returns the status of exporting a new buffer, or 0 if there is no room for one.
+ab_status ab_gpu_try_handle(const ab_gpu *gpu) {
+	ab_pointer p;
+	ab_ipc_handle handle;
+	if (ab_gpu_device_alloc(gpu, &p, 2 << 20) != 0)
+		return 0;
+	ab_status status = ab_gpu_ipc_export(gpu, &handle, p);
+	ab_gpu_device_free(gpu, p);
+	return status;
+}

@@ -120,6 +120,9 @@ func (r *Runtime) ExportsVirtual(card *Card) bool {
 	return r.has.Virtual && C.ab_gpu_try_export(r.calls, C.int(card.Handle)) == 0
 }
 
+// TryHandle exports a buffer of the current card's memory.
+func (r *Runtime) TryHandle() error { return r.check(C.ab_gpu_try_handle(r.calls)) }
+
 func (r *Runtime) check(status C.ab_status) error { return r.explain(int64(status)) }
 
 func (r *Runtime) explain(status int64) error {

@@ -156,8 +156,8 @@ static result load(module **out, const char *ptx) {
 }
 
 result cuModuleLoadDataEx(module **out, const char *ptx, unsigned n, unsigned *options, void **values) {
-	enum { ERROR_LOG = 5, ERROR_LOG_SIZE = 6 };
-	result status = IF(n == 2 && options[0] == ERROR_LOG && options[1] == ERROR_LOG_SIZE, load(out, ptx));
+	enum { ERROR_LOG = 5, ERROR_LOG_SIZE = 6, OPTIMIZATION = 7 };
+	result status = IF((n == 2 || (n == 3 && options[2] == OPTIMIZATION && !values[2])) && options[0] == ERROR_LOG && options[1] == ERROR_LOG_SIZE, load(out, ptx));
 	if (status == INVALID_IMAGE)
 		snprintf(values[0], (size_t)values[1], "the double has no such program");
 	return status;

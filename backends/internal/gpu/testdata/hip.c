@@ -97,7 +97,7 @@ result hipMemGetAddressRange(uint64_t *base, size_t *n, uint64_t p) { return add
 result hipMallocAsync(uint64_t *out, size_t n, stream *s) { return UNLESS_EMPTY(out, n, device_alloc(out, n, POOLED)); }
 result hipFreeAsync(uint64_t p, stream *s) { return pool_free(p, s); }
 
-result hipIpcGetMemHandle(ipc_handle *out, uint64_t p) { return ipc_export(out, p, DEVICE); }
+result hipIpcGetMemHandle(ipc_handle *out, uint64_t p) { return IF(!has_fault("no-handles"), ipc_export(out, p, DEVICE)); }
 result hipIpcOpenMemHandle(uint64_t *out, ipc_handle h, unsigned flags) { return IF(flags == (ROCM >= 6), ipc_open(out, h)); }
 result hipIpcCloseMemHandle(uint64_t p) { return ipc_close(p); }
 

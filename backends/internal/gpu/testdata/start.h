@@ -4,6 +4,8 @@
 //   address-handles   a handle names only an address and a process, as in ROCm's dma-buf mode
 //   natural-alignment a reservation is aligned to its size, up to 2 MiB, whatever was asked for
 //   no-descriptors    virtual memory cannot be made for export, as in early ROCm 6
+//   no-handles        device memory cannot be exported, as under a distribution's own amdgpu
+//   kept-memory       releasing virtual memory frees nothing, as in ROCm 6.2
 //   one-id            every buffer has the same id
 //   lone-devices      no device can reach another's memory
 //   deaf-neighbor     a handle does not open on another device than its own, though the two reach each other

@@ -79,7 +79,7 @@ static result release(physical *h) {
 	munmap(h->data, h->size);
 	if (h->fd >= 0)
 		close(h->fd);
-	used -= h->imported ? 0 : h->size;
+	used -= h->imported || has_fault("kept-memory") ? 0 : h->size;
 	free(h);
 	return OK;
 }
