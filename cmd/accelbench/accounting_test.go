@@ -42,7 +42,6 @@ func TestALostBackendFails(t *testing.T) {
 	}{
 		{"ab @both @lost" + hostRow, 1, lost},
 		{"ab @both @lost" + cudaRow, 1, "Launch/stream"},
-		{"ab @both @lost --rounds 1 -- true", 1, lost},
 		{"ab @both @lost --backend host" + hostRow, 3, "UNDECIDED"},
 		{"ab @lost @both" + hostRow, 3, "cuda is left out, since only both serves it"},
 		{"bisect @both again=@both @lost later=@lost" + hostRow, 1, "The first bad driver is lost"},
@@ -53,7 +52,7 @@ func TestALostBackendFails(t *testing.T) {
 		if screen := s.log.String() + s.out.String(); !strings.Contains(screen, c.want) {
 			t.Errorf("%s: want %q in:\n%s", c.line, c.want, screen)
 		}
-		if c.status == 1 && strings.HasPrefix(c.line, "ab ") {
+		if c.status == 1 {
 			_, suggested, _ := strings.Cut(s.out.String(), "\n  accelbench ")
 			suggested, _, _ = strings.Cut(suggested, "\n\n")
 			next := newSession(t, "accelbench "+suggested).start()

@@ -16,8 +16,10 @@ import (
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/program"
 	"github.com/accelbench/accelbench/report"
+	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/record/pattern"
+	"github.com/accelbench/accelbench/report/suggest"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -40,7 +42,7 @@ could not tell.`
 	newEnv := cmd.Flags().StringArray("new-env", nil, "set `KEY=VALUE` for all the others (repeatable)")
 	m := defineMeasurement(cmd)
 	cmd.Flags().Lookup("budget").Usage = "take at most about this `DURATION` for each comparison"
-	b := &bisection{programFlags: defineProgram(m), gate: defineGateWith(cmd, tableFormats)}
+	b := &bisection{runs: map[int]*record.Run{}, programFlags: defineProgram(m), gate: defineGateWith(cmd, tableFormats)}
 	return func(std streams, operands []string) (err error) {
 		if b.operands, err = b.take(std, operands, 2); err != nil {
 			return err
@@ -83,6 +85,8 @@ type bisection struct {
 	operands, labels []string
 	drivers          []measure.Driver
 	steps            int
+	// runs holds the latest run of each driver that has been measured.
+	runs map[int]*record.Run
 }
 
 // parseDrivers accepts a path that holds no driver, since a failed build is one more version that does not load.
@@ -168,6 +172,7 @@ func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, 
 	if err != nil {
 		return nil, err
 	}
+	b.runs[old], b.runs[new] = runs[0], runs[1]
 	comparison, err := verdict.Compare(runs[:1], runs[1:], b.gate.options)
 	if errors.Is(err, verdict.ErrNothingInCommon) && names != nil {
 		return &verdict.Comparison{}, nil // This driver says nothing of those names, and the search goes round it.
@@ -183,10 +188,26 @@ func (b *bisection) next(old, new int, name string) []string {
 	setup := b.typed(b.operands[old], b.operands[new]).Keeping(func(flag string) bool {
 		return slices.Contains([]string{"device", "target", "full", "managed", "matrix", "kernel", "repeats"}, flag)
 	})
-	setup.Old.Env, setup.New.Env = b.drivers[old].Env, b.drivers[new].Env
+	setup.Old.Env, setup.New.Env = b.storedEnv(old), b.storedEnv(new)
+	if harness.IsLoad(name) {
+		return suggest.Setup{New: setup.New}.Single("devices")
+	}
 	if b.Program != nil {
 		setup.Program = nil
 		return setup.Pair("ab")
 	}
 	return setup.Pair("explain", "--bench", pattern.Exactly(name))
+}
+
+// storedEnv returns the variables that the user set for a driver as its result files have them, since the page holds them too.
+func (b *bisection) storedEnv(driver int) (entries []string) {
+	for _, entry := range b.drivers[driver].Env {
+		key, _, _ := strings.Cut(entry, "=")
+		value, stored := b.runs[driver].Env[key]
+		if !stored {
+			key, value = record.Hidden("name"), record.Hidden("value")
+		}
+		entries = append(entries, key+"="+value)
+	}
+	return entries
 }

@@ -34,7 +34,8 @@ var (
 
 	secretName = regexp.MustCompile(`TOKEN|SECRET|PASS(WORD|WD|PHRASE|CODE|KEY|_?\d*$)|PWD|CREDENTIAL|_KEY|APIKEY|AUTH|(^|_)(PIN|OTP|PW)$|^_P$`)
 	// modeName ends the name of a variable that chooses among a driver's own modes or devices.
-	modeName = regexp.MustCompile(`_(ARCH|DEBUG|DEVICES?|DISABLE|ENABLE|FEATURES|HIERARCHY|LEVEL|LOADING|METHOD|MODE|ORDER|PERF|PERFTEST|POLICY|TYPE)$`)
+	modeName = regexp.MustCompile(`_(ARCH|ARCH_LIST|COMPILER|CPU_NAME|DEBUG|DEVICES?|DISABLE|ENABLE|FEATURES|HIERARCHY|ICD|LEVEL|LOADING|` +
+		`METHOD|MODE|ORDER|OVERRIDE|PERF|PERFTEST|PLATFORM|POLICY|RUNTIME|TYPE)$`)
 )
 
 // IsSecret reports whether the name of a variable or a flag suggests a credential, so that even a number is left out.

@@ -45,6 +45,7 @@ func TestDevicesAreAccountedFor(t *testing.T) {
 		"one GPU of eight gone":  {listing("8", "a", ""), listing("7", "a", ""), Fail, "same broke", 1},
 		"a smaller node":         {listing("8", "a", ""), listing("4", "b", ""), Pass, "same", 1},
 		"fewer GPUs allocated":   {listing("2", "a", "0,1"), listing("1", "a", "0"), Pass, "same", 1},
+		"a node fewer":           {slices.Concat(listing("8", "a", ""), listing("8", "b", "")), listing("8", "a", ""), Pass, "same", 1},
 		"a GPU more":             {listing("7", "a", ""), listing("8", "a", ""), Pass, "same", 1},
 		"no count was recorded":  {listing("8", "a", ""), listing("", "a", ""), Pass, "same", 0},
 		"a GPU at last":          {side{on(software)}, side{on(gpu)}, Pass, "same", 1},

@@ -129,13 +129,17 @@ func deviceChoices(run *record.Run) (flags string) {
 // IsSystem reports whether a run used the drivers that the machine's own loaders find.
 func IsSystem(run *record.Run) bool { return run.Driver == "system" }
 
-// DeviceChanges lists the processors and devices that both sides have, but of different kinds.
+// DeviceChanges lists the processors and devices that both sides have, but of different kinds or numbers, and a fall in the number of nodes.
 func DeviceChanges(old, new Runs) (changes []Difference) {
 	before, after := old.deviceKinds(), new.deviceKinds()
 	for _, what := range slices.Sorted(maps.Keys(before)) {
 		if after[what] != nil && !maps.Equal(before[what], after[what]) {
 			changes = append(changes, Difference{what, before[what].String(), after[what].String()})
 		}
+	}
+	node := func(run *record.Run) string { return run.Node }
+	if was, is := len(old.distinct(node)), len(new.distinct(node)); is < was {
+		changes = append(changes, Difference{"number of nodes", strconv.Itoa(was), strconv.Itoa(is)})
 	}
 	return changes
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/internal/view/compare"
 	"github.com/accelbench/accelbench/report/internal/view/group"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -170,6 +172,11 @@ func (b bisection) nextStep() page.Step {
 		if size(c) > size(worst) {
 			worst = c
 		}
+	}
+	// A lost device explains all of its backend's rows.
+	load := harness.LoadRow(record.Key(worst.Name, "backend"))
+	if slices.ContainsFunc(b.Changes, func(c bisect.Change) bool { return c.Name == load && c.FirstBad == worst.FirstBad }) {
+		worst.Name = load
 	}
 	return page.Step{Purpose: "To look for the cause of the worst one", Command: b.Next(worst.LastGood, worst.FirstBad, worst.Name)}
 }
