@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -137,5 +138,22 @@ func TestEveryBackendCompilesAgainstItsVendorsHeaders(t *testing.T) {
 				t.Errorf("only these families have reproducers: %v", covered)
 			}
 		})
+	}
+}
+
+// The tests that run reproducers pass over a row that has none, so this one holds each case to having them.
+func TestOnlyTheListedCasesHaveNoReproducer(t *testing.T) {
+	without := []string{"Alloc/edge", "IPC/compare", "IPC/cache", "IPC/identity", "IPC/lifetime", "Kernel/generated", "Kernel/user"}
+	plan := imaginedPlan("cuda")
+	for _, c := range bench.Cases() {
+		if family, _, _ := strings.Cut(c.Name, "/"); !regexp.MustCompile(reproduced).MatchString(family) || slices.Contains(without, c.Name) {
+			continue
+		}
+		if !slices.ContainsFunc(c.Points(plan), func(p bench.Point) bool {
+			_, err := families.Reproducer(plan, worker.PointName(c, "cuda", p))
+			return err == nil
+		}) {
+			t.Errorf("no row of %s has a reproducer", c.Name)
+		}
 	}
 }
