@@ -102,5 +102,15 @@ func measurePair(ctx context.Context, std streams, m *measurement, g *gate, fold
 	if err != nil {
 		return nil, err
 	}
-	return files.finish(job.RunPair(ctx, files[0], files[1], g.options))
+	runs, err := files.finish(job.RunPair(ctx, files[0], files[1], g.options))
+	if m.program != nil {
+		lines, notKept := m.program.KeepEvidence(dir)
+		for _, line := range lines {
+			fmt.Fprintln(std.err, line)
+		}
+		if notKept != nil {
+			std.warn(notKept.Error())
+		}
+	}
+	return runs, err
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,7 @@ Of its arguments, result files keep the names of flags and numbers, unless you g
 type programFlags struct {
 	*measurement
 	metrics, files           *[]string
+	tolerance                *float64
 	setup, beforeEach, input *string
 }
 
@@ -28,7 +30,8 @@ func defineProgram(m *measurement) *programFlags {
 	flags := m.cmd.Flags()
 	return &programFlags{m,
 		flags.StringArray("metric", nil, "take a number from COMMAND's output by `NAME=REGEXP`; write NAME:higher if more is better (repeatable)"),
-		flags.StringArray("check-file", nil, "see whether the `FILE` that COMMAND writes has the same bytes under each driver (repeatable)"),
+		flags.StringArray("check-file", nil, "fail if COMMAND writes another `FILE[:TYPE]`; as float32, float64, text or .npy, it may differ by rounding (repeatable)"),
+		flags.Float64("tolerance", 0, "allow an output's values to differ by this share `X` of the largest (default 1e-4; 1e-9 for float64)"),
 		flags.String("setup", "", "run the shell command `CMD` once under each driver, as to build job-{label}"),
 		flags.String("prepare", "", "run the shell command `CMD` before each run of COMMAND"),
 		flags.String("input", "", "give each run of COMMAND this `FILE` as standard input"),
@@ -40,7 +43,7 @@ func defineProgram(m *measurement) *programFlags {
 func (p *programFlags) take(std streams, operands []string, drivers int) ([]string, error) {
 	dash := p.cmd.ArgsLenAtDash()
 	if dash < drivers || dash == len(operands) {
-		for _, flag := range []string{"metric", "check-file", "setup", "prepare", "input"} {
+		for _, flag := range []string{"metric", "check-file", "tolerance", "setup", "prepare", "input"} {
 			if p.cmd.Flags().Changed(flag) {
 				return nil, fmt.Errorf(`flags such as --%s need a program to run; add "-- COMMAND" at the end`, flag)
 			}
@@ -55,7 +58,19 @@ func (p *programFlags) take(std streams, operands []string, drivers int) ([]stri
 	if path := program.RedirectedInput(std.in); path != "" && *p.input == "" {
 		p.cmd.Flags().Set("input", path)
 	}
-	c := &program.Program{Argv: operands[dash:], Files: *p.files, Setup: *p.setup, Prepare: *p.beforeEach, Input: *p.input, Stdin: std.in}
+	c := &program.Program{Argv: operands[dash:], Setup: *p.setup, Prepare: *p.beforeEach, Input: *p.input, Stdin: std.in}
+	if p.cmd.Flags().Changed("tolerance") {
+		if c.Tolerance = p.tolerance; !(*c.Tolerance >= 0 && *c.Tolerance < 1) {
+			return nil, errors.New("--tolerance is a share of the largest value, from 0 to below 1, such as 1e-3")
+		}
+	}
+	for _, text := range *p.files {
+		file, err := program.ParseFile(text)
+		if err != nil {
+			return nil, fmt.Errorf("--check-file: %w", err)
+		}
+		c.Files = append(c.Files, file)
+	}
 	for _, text := range *p.metrics {
 		metric, err := program.ParseMetric(text)
 		if err != nil {

@@ -126,7 +126,7 @@ func createRunFiles(output string, labels []string, m *measurement) (resultFiles
 func (m *measurement) inputs() []string {
 	files := append([]string{m.Plan.Matrix}, m.kernelFiles...)
 	if m.program != nil {
-		files = slices.Concat(files, m.program.Argv, m.program.Files)
+		files = append(files, m.program.Paths(m.Drivers)...)
 	}
 	for _, d := range m.Drivers {
 		files = append(files, d.Path)

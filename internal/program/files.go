@@ -5,7 +5,6 @@ package program
 import (
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"os"
 	"time"
 
@@ -33,21 +32,20 @@ func WatchFile(path string) Watch {
 	return w
 }
 
-// Digest identifies the file's content and gives its size, or says why the run left none.
-func (w Watch) Digest() (digest string, size int64, err error) {
+// Read returns the file's content, or says why the run left none.
+func (w Watch) Read() ([]byte, error) {
 	var after unix.Stat_t
 	switch err := unix.Stat(w.path, &after); {
 	case err != nil || after.Ctim == w.before.Ctim && after.Ino == w.before.Ino:
-		return "", 0, fmt.Errorf("the program did not write %s", w.path)
+		return nil, fmt.Errorf("the program did not write %s", w.path)
 	case after.Mode&unix.S_IFMT != unix.S_IFREG:
-		return "", 0, fmt.Errorf("%s is not a regular file", w.path)
+		return nil, fmt.Errorf("%s is not a regular file", w.path)
 	}
-	file, err := os.Open(w.path)
-	if err != nil {
-		return "", 0, err
-	}
-	defer file.Close()
+	return os.ReadFile(w.path)
+}
+
+func digestOf(data []byte) string {
 	h := sha256.New()
-	size, err = io.Copy(h, file)
-	return shortDigest(h), size, err
+	h.Write(data)
+	return shortDigest(h)
 }

@@ -25,7 +25,9 @@ type Program struct {
 	Stdin   io.Reader
 	Metrics []Metric
 	// Files are outputs of the program, whose contents become findings.
-	Files []string
+	Files []File
+	// Tolerance is that of the outputs, as a share of their largest magnitude, or nil for that of their type.
+	Tolerance *float64
 	// Timeout limits one run of the program. If it is zero, the limit follows from the warm-up.
 	Timeout time.Duration
 	// Loaded, which may be nil, is told which library of each driver the program loaded.
@@ -45,6 +47,20 @@ func (p *Program) WarmedUp(i int) (*Result, []string) {
 	return p.sides[i].warmUp, p.sides[i].loads.Libraries
 }
 
+// Paths returns the words that may name the program's files, under any of the drivers.
+func (p *Program) Paths(drivers []measure.Driver) (paths []string) {
+	words := append([]string{p.Input}, p.Argv...)
+	for _, file := range p.Files {
+		words = append(words, file.Path)
+	}
+	for _, d := range drivers {
+		for _, word := range words {
+			paths = append(paths, expand(word, d))
+		}
+	}
+	return append(paths, words...)
+}
+
 // Begin writes what the warm-up showed.
 func (p *Program) Begin() {
 	for _, s := range p.sides {
@@ -54,7 +70,7 @@ func (p *Program) Begin() {
 
 // Sample runs the program once under each driver, in random order.
 func (p *Program) Sample(ctx context.Context) error {
-	results, digests := make([]*Result, len(p.sides)), make([][]digest, len(p.sides))
+	results, files := make([]*Result, len(p.sides)), make([][]written, len(p.sides))
 	for _, i := range rand.Perm(len(p.sides)) {
 		s := p.sides[i]
 		// A run that was held up is repeated, but a job that is suspended all the time must still end.
@@ -63,23 +79,20 @@ func (p *Program) Sample(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			var watches []Watch
-			for _, path := range p.Files {
-				watches = append(watches, WatchFile(expand(path, s.driver.Driver)))
-			}
+			watches := s.watchFiles()
 			if results[i], err = s.command.execute(ctx); err != nil {
 				return err
 			}
 			if err := s.ownTrouble(results[i]); err != nil {
 				return err
 			}
-			digests[i] = digestsOf(watches)
+			files[i] = readFiles(watches)
 		}
 	}
 	// Nothing is written before all have run, so that an interruption leaves the sides in step.
 	for i, s := range p.sides {
 		if results[i] != nil {
-			s.record(results[i], digests[i])
+			s.record(results[i], files[i])
 		}
 	}
 	return nil
@@ -96,19 +109,4 @@ func (s *side) ownTrouble(r *Result) error {
 // Ended reports whether the program has never worked under any driver.
 func (p *Program) Ended() bool {
 	return !slices.ContainsFunc(p.sides, func(s *side) bool { return !s.hopeless })
-}
-
-// A digest describes what a run left in a file.
-type digest struct {
-	sum  string
-	size int64
-	err  error
-}
-
-func digestsOf(watches []Watch) []digest {
-	digests := make([]digest, len(watches))
-	for i, watch := range watches {
-		digests[i].sum, digests[i].size, digests[i].err = watch.Digest()
-	}
-	return digests
 }

@@ -3,6 +3,7 @@
 package program
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -56,8 +57,9 @@ func (m Metric) keyed() bool { return m.pattern.NumSubexp() > 1 }
 // A Match is one number of a metric.
 type Match struct {
 	// Keys holds "/name=text" for each named group.
-	Keys  string
-	Value float64
+	Keys string
+	// Step is what the last digit of Value is worth.
+	Value, Step float64
 }
 
 // maxMatches stops a pattern that matches every step of a long job from making a row of each.
@@ -72,6 +74,21 @@ func (m Metric) Find(r *Result) ([]Match, error) {
 		}
 	}
 	return nil, fmt.Errorf("--metric %s matches nothing in the program's output", m.Name)
+}
+
+// blank puts the metric's name in place of each word of text that holds its number.
+func (m Metric) blank(text []byte) (rest []byte) {
+	const separators = " \t\n;|"
+	done := 0
+	for _, at := range m.pattern.FindAllSubmatchIndex(text, maxMatches) {
+		if start, end := at[2*m.number], at[2*m.number+1]; start >= done {
+			rest = append(append(rest, text[done:done+bytes.LastIndexAny(text[done:start], separators)+1]...), m.Name...)
+			if done = end + bytes.IndexAny(text[end:], separators); done < end {
+				done = len(text)
+			}
+		}
+	}
+	return append(rest, text[done:]...)
 }
 
 func (m Metric) read(text string, found [][]int) ([]Match, error) {
@@ -94,7 +111,7 @@ func (m Metric) read(text string, found [][]int) ([]Match, error) {
 		// A pattern that spells out a comma next to its number reads a list of fields.
 		inList := strings.Contains(m.pattern.String(), ",") && (start > at[0] && text[start-1] == ',' || end < at[1] && text[end] == ',')
 		var err error
-		if matches[i].Value, err = wholeNumber(text, start, end, inList); err != nil {
+		if matches[i].Value, matches[i].Step, err = wholeNumber(text, start, end, inList); err != nil {
 			return nil, fmt.Errorf("--metric %s matched %w", m.Name, err)
 		}
 	}

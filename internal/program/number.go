@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/accelbench/accelbench/report/record"
 )
 
 var (
@@ -21,7 +23,7 @@ var (
 
 // wholeNumber reads the number of which text[start:end] is all or a part, since a pattern such as [\d.]+
 // stops at an exponent or a separator. In a list, a comma outside that part ends the number.
-func wholeNumber(text string, start, end int, inList bool) (float64, error) {
+func wholeNumber(text string, start, end int, inList bool) (value, step float64, err error) {
 	const reach = 64
 	before, part, after := text[max(0, start-reach):start], text[start:end], text[end:min(len(text), end+reach)]
 	if inList {
@@ -42,17 +44,17 @@ func wholeNumber(text string, start, end int, inList bool) (float64, error) {
 		}
 		digits, err := withoutSeparators(text[at[4]:at[5]])
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 		if digits = text[from:at[4]] + digits; at[6] >= 0 {
 			digits += "e" + text[at[6]+1:at[7]]
 		}
 		if value, err := strconv.ParseFloat(digits, 64); err == nil {
-			return value, nil
+			return value, record.LastDigit(digits), nil
 		}
 		part = text[from:at[1]]
 	}
-	return 0, fmt.Errorf("%.40q, which is not a plain number", strings.TrimSpace(part))
+	return 0, 0, fmt.Errorf("%.40q, which is not a plain number", strings.TrimSpace(part))
 }
 
 // withoutSeparators leaves at most a decimal point. A single point is always taken for one.

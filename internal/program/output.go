@@ -6,9 +6,12 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"hash"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // keptBytes is how much of the start of a stream is kept, and how much of its end.
@@ -58,8 +61,46 @@ func (o *Output) end(size int) string {
 	return strings.TrimSpace(strings.ToValidUTF8(string(text[max(0, len(text)-size):]), ""))
 }
 
-// Log returns the end of standard output, followed by the end of standard error.
+// Log returns the end of standard output and of standard error, after the first error if that came earlier.
 func (r *Result) Log() string {
 	const size = 1 << 10
-	return strings.TrimSpace(r.Stdout.end(size) + "\n" + r.Stderr.end(size))
+	log := strings.TrimSpace(r.Stdout.end(size) + "\n" + r.Stderr.end(size))
+	if first := r.firstError(size); !strings.Contains(log, first) {
+		return first + "\n…\n" + log
+	}
+	return log
 }
+
+var errorLine = regexp.MustCompile(`(?im)^.*(error|fail|fatal|abort|assert|exception|panic|cannot|can't|could not|unable|invalid|denied|not found|undefined).*$`)
+
+// firstError returns the start of the line that is likeliest to name the cause. The last is often a launcher's summary.
+func (r *Result) firstError(size int) string {
+	line := errorLine.Find(r.Stderr.head)
+	if line == nil {
+		line = errorLine.Find(r.Stdout.head)
+	}
+	if line == nil {
+		line, _, _ = bytes.Cut(bytes.TrimSpace(r.Stderr.head), []byte("\n"))
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(string(line[:min(len(line), size)]), ""))
+}
+
+// describe returns a fault as one line for the screen.
+func (r *Result) describe() string {
+	const shown = 120
+	lines := slices.DeleteFunc(strings.Split(r.Log(), "\n"), func(line string) bool { return !strings.ContainsFunc(line, isAlphanumeric) })
+	text, first := r.Reason, r.firstError(shown)
+	if r.Unfinished != "" {
+		text += ", " + r.Unfinished
+	}
+	if len(lines) == 0 {
+		return text
+	}
+	last := strings.TrimSpace(lines[len(lines)-1])
+	if !strings.HasPrefix(last, first) {
+		text += fmt.Sprintf("; its first error was %q", first)
+	}
+	return fmt.Sprintf("%s; its output ended %.*q", text, shown, last)
+}
+
+func isAlphanumeric(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }

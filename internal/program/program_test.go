@@ -137,8 +137,8 @@ func TestAFileLeftByAnEarlierRunIsNotThisOnes(t *testing.T) {
 	digestAfter := func(script string) (string, error) {
 		watch := WatchFile(path)
 		shell(t, script, time.Minute, "OUT="+path)
-		digest, _, err := watch.Digest()
-		return digest, err
+		data, err := watch.Read()
+		return digestOf(data), err
 	}
 	first, err := digestAfter(`echo a >"$OUT"`)
 	again, _ := digestAfter(`echo a >"$OUT"`)

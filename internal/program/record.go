@@ -5,9 +5,8 @@ package program
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/accelbench/accelbench/internal/measure"
@@ -16,9 +15,6 @@ import (
 )
 
 const commandFamily = "Command/"
-
-// varies is the value of an output that differs from run to run.
-const varies = "varies"
 
 // A side is the user's program under one driver. It turns the program's runs into rows and findings.
 type side struct {
@@ -31,8 +27,9 @@ type side struct {
 	name string
 
 	// warmUp is the result of the set-up, if that failed.
-	warmUp *Result
-	loads  loads
+	warmUp      *Result
+	warmUpFiles []written
+	loads       loads
 	// driverLibrary is the library of the requested driver that the warm-up loaded, or "".
 	driverLibrary string
 	// expected holds the names of the warm-up's rows that --bench selects.
@@ -43,23 +40,16 @@ type side struct {
 	fault *Result
 	// hopeless is set once the program is not worth running again.
 	hopeless bool
-	// ended holds the rows that have an outcome, and outputs the findings so far.
+	// ended holds the rows that have an outcome.
 	ended   map[string]bool
-	outputs map[string]*outputHistory
-}
-
-// An outputHistory is what one output of the program has been in the runs so far.
-type outputHistory struct {
-	first  string
-	runs   int
-	varied bool
+	outputs []*output
 }
 
 // namePart makes text fit one level of a name.
 var namePart = strings.NewReplacer("/", "_", "=", "_").Replace
 
 func (s *side) recordWarmUp() {
-	s.ended, s.outputs = map[string]bool{}, map[string]*outputHistory{}
+	s.ended, s.outputs = map[string]bool{}, s.newOutputs()
 	s.driver.Out.File.Case(record.Case{Name: record.CaseOf(s.name), Version: 1})
 	for _, m := range s.Metrics {
 		if m.Better != "" {
@@ -78,30 +68,33 @@ func (s *side) recordWarmUp() {
 	if s.warmUp.Outcome.Bad() {
 		s.record(s.warmUp, nil)
 	} else {
+		// Standard output may tell of a cold cache, but a file must not depend on it.
 		s.tally.Runs++
+		s.addFiles(s.warmUpFiles)
 	}
+	s.warmUpFiles = nil
 }
 
 // resume takes up the tally and the outputs where the saved run left them.
 func (s *side) resume() {
 	for _, r := range s.saved.Results {
-		if r.Name != s.name {
+		if r.Name != s.faultRow() {
 			continue
 		}
 		if s.tally = r.Tally; r.Outcome.Bad() {
-			s.fault, s.ended[s.name] = &Result{Outcome: r.Outcome, Reason: r.Reason}, true
+			s.fault, s.ended[r.Name] = &Result{Outcome: r.Outcome, Reason: r.Reason}, true
 		} else {
 			s.tally.Runs = len(r.Samples)
 		}
 	}
 	for _, f := range s.saved.Findings {
-		if f.Status == record.Info {
-			s.outputs[f.Name] = &outputHistory{first: f.Value, runs: 1, varied: f.Value == varies}
+		if at := slices.IndexFunc(s.outputs, func(o *output) bool { return o.name == f.Name }); at >= 0 && f.Status == record.Info {
+			s.outputs[at].resume(f)
 		}
 	}
 }
 
-func (s *side) record(r *Result, files []digest) {
+func (s *side) record(r *Result, files []written) {
 	s.tally.Runs++
 	if r.Outcome.Bad() {
 		s.tally.Faults++
@@ -114,43 +107,31 @@ func (s *side) record(r *Result, files []digest) {
 		s.recordFault(s.fault)
 		return
 	}
-	s.recordRows(r)
-
-	names := s.outputNames()
-	s.recordOutput(names[0], s.driver.Out.Digest(r.Stdout.Digest(), r.Stdout.Text()), strconv.FormatInt(r.Stdout.Size, 10)+" bytes")
-	for i, file := range files {
-		if file.err != nil {
-			s.driver.Out.Finding(record.Finding{Name: names[1+i], Status: record.Fail, Value: "not written", Detail: s.driver.Out.Printed(file.err.Error())})
-		} else {
-			s.recordOutput(names[1+i], file.sum, strconv.FormatInt(file.size, 10)+" bytes")
-		}
-	}
+	isLog := s.recordRows(r)
+	s.addStdout(r, isLog)
+	s.addFiles(files)
+	s.recordOutputs()
 }
 
-// outputNames returns the names of the findings for standard output and for each file.
-func (s *side) outputNames() []string {
-	names := []string{s.name + "/output=stdout"}
-	for i, path := range s.Files {
-		name := s.name + "/file=" + namePart(filepath.Base(path))
-		if s.config.Anonymize || slices.Contains(names, name) {
-			name = s.name + "/file=" + strconv.Itoa(i+1)
-		}
-		names = append(names, name)
-	}
-	return names
-}
-
-// recordFault ends every row of the program, so that none of them is taken for missing, and brings their tally up to date.
+// recordFault makes the program's faults one, whatever rows it has, and brings their tally up to date.
 func (s *side) recordFault(r *Result) {
-	if !s.ended[s.name] {
-		s.end(s.name, r.Outcome, r.Reason, r.Log())
-		for _, name := range s.outputNames() {
-			s.driver.Out.Finding(record.Finding{Name: name, Status: record.NotChecked, Inconclusive: true, Detail: r.Reason})
+	name := s.faultRow()
+	if !s.ended[name] {
+		s.ended[name] = true
+		s.driver.Out.File.Outcome(name, r.Outcome, r.Reason, s.driver.Out.Printed(r.Log()))
+		s.config.Warning(s.driver.Label + ": " + r.describe())
+	}
+	s.driver.Out.File.Faults(name, r.Outcome, r.Reason, s.tally)
+}
+
+// faultRow returns the program's own row, unless --bench has left it out. The runs that work are counted by its samples.
+func (s *side) faultRow() string {
+	for _, other := range s.sides {
+		if len(other.expected) > 0 {
+			return slices.Min(slices.Collect(maps.Keys(other.expected)))
 		}
 	}
-	for _, name := range s.rowNames() {
-		s.driver.Out.File.Faults(name, r.Outcome, r.Reason, s.tally)
-	}
+	return s.name
 }
 
 // end records a row's outcome once. The reason must be fit to store. The log is shown to the user even where it is not stored.
@@ -165,29 +146,6 @@ func (s *side) end(name string, outcome record.Outcome, reason, log string) {
 	}
 }
 
-// recordOutput keeps an output's finding up to date. It counts as varying until a second run has repeated it.
-func (s *side) recordOutput(name, digest, size string) {
-	h := s.outputs[name]
-	if h == nil {
-		h = &outputHistory{first: digest}
-		s.outputs[name] = h
-	}
-	h.runs++
-	finding := record.Finding{Name: name, Status: record.Info, Value: digest, Detail: size}
-	switch {
-	case h.varied:
-		return
-	case digest != h.first:
-		h.varied, finding.Varies, finding.Value, finding.Detail = true, true, varies, "it differs from run to run"
-	case h.runs == 1:
-		finding.Varies, finding.Detail = true, size+", from one run only"
-	case h.runs > 2:
-		return
-	}
-	// These are accelbench's own words, which a word of the program's arguments must not change.
-	s.driver.Out.File.Finding(finding)
-}
-
 // Describe adds the program to a header, which is filtered afterwards.
 func (p *Program) Describe(h *record.Header) {
 	h.Command = p.Argv
@@ -199,7 +157,10 @@ func (p *Program) Describe(h *record.Header) {
 	for _, m := range p.Metrics {
 		h.Flags = append(h.Flags, "--metric="+m.Text)
 	}
-	for _, path := range p.Files {
-		h.Flags = append(h.Flags, "--check-file="+path)
+	for _, file := range p.Files {
+		h.Flags = append(h.Flags, "--check-file="+file.String())
+	}
+	if p.Tolerance != nil {
+		h.Flags = append(h.Flags, fmt.Sprint("--tolerance=", *p.Tolerance))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,7 @@ type reading struct {
 	// findings say whether each tool's test reached its end.
 	findings []record.Finding
 	warnings []string
+	isLog    bool
 	// err says where printed results could not be read.
 	err error
 }
@@ -61,11 +63,14 @@ func (s *side) read(r *Result) reading {
 		}
 		for _, match := range matches {
 			keys := s.filter.PrintedName(match.Keys)
-			got.rows = append(got.rows, row{s.metricName(m) + keys, m.Name + keys, []record.Result{oneSample(m.Name, match.Value)}})
+			result := oneSample(m.Name, match.Value)
+			result.Step = match.Step
+			got.rows = append(got.rows, row{s.metricName(m) + keys, m.Name + keys, []record.Result{result}})
 		}
 	}
 	var runs []*record.Run
 	runs, got.warnings, got.err = record.ReadOutput(r.Stdout.Text(), r.Stderr.Text())
+	got.isLog = len(runs) > 0
 	for _, printed := range s.printedRows(runs) {
 		printed.results = slices.DeleteFunc(printed.results, func(r record.Result) bool { return r.Advisory && slices.Contains(decisive, r.Unit) })
 		got.rows = append(got.rows, printed)
@@ -165,26 +170,14 @@ func (p *Program) checkRows() error {
 	return nil
 }
 
-// rowNames returns the rows that the program has under any driver, with its own first.
-func (s *side) rowNames() []string {
-	names := map[string]bool{s.name: true}
-	for _, m := range s.Metrics {
-		if !m.keyed() && s.config.Pattern == "" {
-			names[s.metricName(m)] = true
-		}
-	}
-	for _, other := range s.sides {
-		maps.Copy(names, other.expected)
-	}
-	return slices.Sorted(maps.Keys(names))
-}
-
 // recordRows gives each row one sample, since repetitions within one process are not independent.
-func (s *side) recordRows(r *Result) {
+// It reports whether the program printed results in a format that accelbench reads.
+func (s *side) recordRows(r *Result) (isLog bool) {
 	got, absent := s.read(r), maps.Clone(s.expected)
 	for _, row := range s.selected(got.rows) {
 		delete(absent, row.name)
 		var metrics []bench.Metric
+		var steps []record.Value
 		for _, result := range row.results {
 			if result.Outcome != record.OK {
 				s.recordEnd(row.name, result)
@@ -198,8 +191,12 @@ func (s *side) recordRows(r *Result) {
 			}
 			median, _ := stats.Median(result.Samples)
 			metrics = append(metrics, bench.Metric{Unit: result.Unit, Value: median, Exact: result.Exact})
+			// A step of a thousandth cannot sway a verdict.
+			if result.Step > math.Abs(median)/1000 && !result.Advisory {
+				steps = append(steps, record.StepValue(result.Step, result.Unit))
+			}
 		}
-		s.driver.Out.Sample(row.name, 1, metrics)
+		s.driver.Out.Sample(row.name, 1, metrics, steps...)
 	}
 	// A row with a gap would put the rounds of the two sides out of step.
 	for _, name := range slices.Sorted(maps.Keys(absent)) {
@@ -214,6 +211,7 @@ func (s *side) recordRows(r *Result) {
 			s.driver.Out.Finding(f)
 		}
 	}
+	return got.isLog
 }
 
 // recordEnd takes care of a reason that the program itself gave, which is as private as its log.

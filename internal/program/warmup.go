@@ -68,7 +68,18 @@ func (p *Program) WarmUp(ctx context.Context, job *measure.Job) (name string, to
 	if backend.Name() == measure.HostBackend && p.config.Backends == nil && !slices.ContainsFunc(p.config.Drivers, func(d measure.Driver) bool { return d.Path != "" }) {
 		p.config.Warning(p.Argv[0] + " loaded no GPU driver that has a device here, so its rows go under the host backend")
 	}
-	return name, took, cmp.Or(job.CheckSavedDevices(), p.checkRows())
+	return name, took, cmp.Or(job.CheckSavedDevices(), p.checkRows(), p.checkFiles())
+}
+
+// checkFiles refuses a file that the program writes under none of several drivers, since its name is then likely mistyped.
+func (p *Program) checkFiles() error {
+	worked := slices.DeleteFunc(slices.Clone(p.sides), func(s *side) bool { return s.warmUp.Outcome.Bad() })
+	for i := range p.Files {
+		if len(worked) > 1 && !slices.ContainsFunc(worked, func(s *side) bool { return s.warmUpFiles[i].err == nil }) {
+			return fmt.Errorf("--check-file: %w", worked[0].warmUpFiles[i].err)
+		}
+	}
+	return nil
 }
 
 // backends returns those that the user did not leave out.
@@ -100,7 +111,7 @@ func (p *Program) setUp(ctx context.Context) error {
 	if p.Setup == "" {
 		return nil
 	}
-	written := map[string]string{}
+	digests := map[string]string{}
 	for _, s := range p.sides {
 		var watches []Watch
 		for _, word := range slices.Concat(s.command.Argv, strings.Fields(strings.Join(s.command.Argv, " ")), []string{s.command.Input}) {
@@ -118,14 +129,15 @@ func (p *Program) setUp(ctx context.Context) error {
 		}
 		// The sides take turns, so both would run what the last one built.
 		for _, watch := range watches {
-			digest, _, err := watch.Digest()
+			data, err := watch.Read()
 			if err != nil {
 				continue
 			}
-			if cmp.Or(written[watch.path], digest) != digest {
+			digest := digestOf(data)
+			if cmp.Or(digests[watch.path], digest) != digest {
 				return fmt.Errorf("--setup under %s overwrote the %s that it made for another driver; give each its own, as in %[2]s-{label}", s.driver.Label, watch.path)
 			}
-			written[watch.path] = digest
+			digests[watch.path] = digest
 		}
 	}
 	if p.Ended() {
@@ -139,10 +151,12 @@ func (s *side) runFirst(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	watches := s.watchFiles()
 	if s.warmUp, s.loads, err = s.command.trace(ctx, s.scratch(), s.driver.ProgramFolders()); err != nil {
 		return err
 	}
 	s.noteDaemon(s.warmUp)
+	s.warmUpFiles = readFiles(watches)
 	return s.ownTrouble(s.warmUp)
 }
 

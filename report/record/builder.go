@@ -35,6 +35,9 @@ func (d *builder) finish(suffix string, rd *reader) *Run {
 			r.GuessedDirection = r.GuessedDirection && len(run.Command) > 0 && (Key(r.Name, "metric") != "" || Key(r.Name, "bench") != "")
 		}
 		run.detachEvidence()
+		if len(run.Command) > 0 {
+			run.attachSteps()
+		}
 	}
 	run.Node = cmp.Or(run.Node, run.Config["node"])
 	run.Label = cmp.Or(run.Label, run.Config["driver"])

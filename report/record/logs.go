@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/montanaflynn/stats"
@@ -95,7 +96,12 @@ func (in *input) addTests(d *builder, tests []loggedTest) {
 	for _, t := range tests {
 		in.addRows(d, t.Rows, measures)
 		d.run.Partial = d.run.Partial || t.CutShort
-		d.run.Node, d.run.Label = cmp.Or(t.config["node"], t.Node), cmp.Or(t.config["driver"], t.Driver)
+		d.run.Node = cmp.Or(t.config["node"], t.Node)
+		if t.Driver != "" && d.run.Config["driver"] == "" {
+			config := map[string]string{}
+			maps.Copy(config, d.run.Config)
+			config["driver"], d.run.Config = t.Driver, config
+		}
 		// The rows of a test that aborts are merely absent, and its repeats would fill them in. A finding keeps the fault.
 		finding := Finding{Name: t.Case + "/check=completes", Status: Pass, Value: "yes"}
 		if t.Fault != "" {
@@ -139,7 +145,7 @@ func (in *input) addRows(d *builder, rows []toollog.Row, measures map[string]boo
 			u := in.unit([]byte(v.Unit), i)
 			measures[u.name] = measures[u.name] || i == 0
 			if value, ok := u.parse([]byte(v.Number)); ok && u.valid(value) && value >= 0 {
-				b.add(u.name, value)
+				b.addRounded(u.name, value, math.Ldexp(LastDigit(v.Number)*math.Pow10(u.decimal), u.binary))
 			} else {
 				in.warn(d.run, row.Line, fmt.Sprintf("skipped a value of %s in %s that cannot be a measurement: %s", excerpt(name), v.Unit, excerpt(v.Number)))
 			}
@@ -149,7 +155,7 @@ func (in *input) addRows(d *builder, rows []toollog.Row, measures map[string]boo
 		to := d.lookup("", []byte(from.name), in.names)
 		for _, m := range from.metrics {
 			median, _ := stats.Median(m.samples) // A metric has samples.
-			to.add(m.unit, median)
+			to.addRounded(m.unit, median, m.step)
 		}
 		if from.outcome != nil {
 			to.end(*from.outcome)

@@ -145,6 +145,8 @@ type Result struct {
 	Log    string
 	// Tally is set for a fault of a program, which is run on after one.
 	Tally Tally `json:",omitzero"`
+	// Step is what the last digit of a tool's printed samples is worth, or 0.
+	Step float64 `json:",omitempty"`
 	// Samples holds one value per round, in the order measured.
 	Samples []float64
 }
@@ -186,6 +188,8 @@ type Finding struct {
 	ByteMap string `json:"byte_map,omitempty"`
 	// Objects are the outputs of a reproducibility workload.
 	Objects []Object `json:"objects,omitempty"`
+	// Content is set for an output of a user's program, whose Value is its digest.
+	Content *Content `json:"content,omitempty"`
 	// Failed lists what failed, for a check of many items. It lets a comparison
 	// see that an item broke even though the check had already failed on others.
 	Failed []FailedItem `json:"failed,omitempty"`

@@ -20,6 +20,7 @@ type benchmark struct {
 type metric struct {
 	unit    string
 	samples []float64
+	step    float64
 }
 
 // lookup does not allocate for a name that it has seen.
@@ -41,14 +42,16 @@ func (t *table) lookup(pkg string, name []byte, names interner) *benchmark {
 	return b
 }
 
-func (b *benchmark) add(unit string, value float64) {
+func (b *benchmark) add(unit string, value float64) { b.addRounded(unit, value, 0) }
+
+func (b *benchmark) addRounded(unit string, value, step float64) {
 	for i := range b.metrics {
 		if m := &b.metrics[i]; m.unit == unit {
-			m.samples = append(m.samples, value)
+			m.samples, m.step = append(m.samples, value), max(m.step, step)
 			return
 		}
 	}
-	b.metrics = append(b.metrics, metric{unit, []float64{value}})
+	b.metrics = append(b.metrics, metric{unit, []float64{value}, step})
 }
 
 // end records an outcome. The first fault is kept, because it is the cause of any
@@ -88,7 +91,7 @@ func (t *table) results(facts unitMetadata, directions unitDirections, suffix st
 			if o := b.outcome; o != nil {
 				row.Outcome, row.Reason, row.Log, row.Tally = o.Outcome, o.Reason, o.Log, o.Tally
 			} else {
-				row.Samples = trimmed(m.samples)
+				row.Samples, row.Step = trimmed(m.samples), m.step
 			}
 			rows = append(rows, row)
 		}

@@ -19,13 +19,12 @@ func Compare(old, new []*record.Run, options Options) (*Comparison, error) {
 	}
 	c := matchRows(old, new)
 	method, drift := c.test(options)
-	guesses := c.doubtGuesses()
 	result, err := c.comparison()
 	if err != nil {
 		return nil, err
 	}
 	result.Threshold, result.Method, result.Drift = options.Threshold, method, math.Expm1(drift)
-	result.Warnings = slices.Concat(result.Warnings, guesses, c.warnings(result))
+	result.Warnings = slices.Concat(result.Warnings, GuessWarnings(result.Rows), c.warnings(result))
 	result.Conclude(c.old, c.new, options)
 	return result, nil
 }
@@ -49,6 +48,7 @@ func (c *matching) test(options Options) (method Method, drift float64) {
 			continue
 		case m.Exact:
 			m.judgeExact()
+			m.doubtGuess()
 			continue
 		case paired:
 			m.estimatePaired()

@@ -3,6 +3,7 @@ package verdict
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/stats"
@@ -55,6 +56,7 @@ func (e Estimate) margin(chance float64) float64 {
 
 // Decide sets the row's ratio, interval and verdict. The row is one of so many that can fail the gate. It is no promise.
 func (r *Row) Decide(e Estimate, rows int) {
+	defer r.doubtGuess()
 	r.Ratio, r.Verdict = math.Exp(e.Size), Undecided
 	size, worse, limit := math.Abs(e.Size), r.worse(e.Size), r.limit()
 	// A secondary unit has tails of its own, and its benchmark's time answers for it.
@@ -63,19 +65,22 @@ func (r *Row) Decide(e Estimate, rows int) {
 		r.Suspect, r.Reason = looksLarge, fmt.Sprintf("%s; it takes %d samples a side", notMeasuredEnough, fewestSamples)
 		return
 	}
-	reach, chance := e.margin((1-stats.Confidence)/2)+e.Drift, FalseAlarmRate/float64(max(rows, 1))
+	rounding := r.rounding(size)
+	reach, chance := e.margin((1-stats.Confidence)/2)+e.Drift+rounding, FalseAlarmRate/float64(max(rows, 1))
 	r.Low, r.High = math.Exp(e.Size-reach), math.Exp(e.Size+reach)
 	needed := max(limit, e.margin(chance))
 	switch {
-	case size-e.Drift-e.Allowance > needed:
+	case size-e.Drift-e.Allowance-rounding > needed:
 		r.Verdict = r.moved(e.Size > 0)
 	case size+reach <= limit:
 		r.Verdict = Same
 	case worse+reach <= limit:
 		r.NoWorse, r.Reason = true, "it is no slower, and may be faster"
 	default:
-		r.Suspect = looksLarge || worse > max(limit, e.ownMargin(chance))
+		r.Suspect = looksLarge || worse-rounding > max(limit, e.ownMargin(chance))
 		switch {
+		case rounding > 0 && (size-e.Drift-e.Allowance > needed || size+reach-rounding <= limit):
+			r.Reason = "the tool prints too few digits to tell"
 		case size-e.Drift > needed:
 			r.Reason = fmt.Sprintf("the way it was measured could explain %s", percent(e.Allowance))
 		case size > needed, size+reach-e.Drift <= limit:
@@ -86,6 +91,21 @@ func (r *Row) Decide(e Estimate, rows int) {
 			r.Reason = "too noisy, or too near the threshold"
 		}
 	}
+}
+
+// rounding returns how much of a change of that size the last printed digit could make, or hide.
+// Where a side's samples spread over several steps, their rounding averages out and is part of their noise.
+func (r *Row) rounding(size float64) (change float64) {
+	for _, side := range []Measurement{r.Old, r.New} {
+		switch {
+		case r.Step == 0 || len(side.Samples) == 0 || slices.Max(side.Samples)-slices.Min(side.Samples) > 2.5*r.Step:
+		case side.Median > r.Step/2:
+			change -= math.Log1p(-r.Step / 2 / side.Median)
+		case math.Abs(r.New.Median-r.Old.Median) < 1.5*r.Step:
+			return max(size, math.Ln2) // A printed zero is any share of the next step.
+		}
+	}
+	return change
 }
 
 // worse turns a change so that worse is positive.

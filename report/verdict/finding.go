@@ -28,6 +28,7 @@ func (c *matching) matchFindings() []*Finding {
 		}
 		f := &Finding{Subject: Subject(check.Subject), Old: answer(old), New: answer(new)}
 		f.Verdict, f.Reason = c.judgeAnswers(f, old, new)
+		c.judgeContent(f, old, new)
 		if soak && f.Verdict == Missing && c.newSidePredatesSoaks() {
 			f.Verdict, f.Reason = Undecided, "the new side was measured by a release without soaks"
 		}

@@ -23,7 +23,7 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 	}
 	result.demoteSizes(options)
 	var suspects []*Row
-	var newFaults, unconfirmedFaults []string
+	var newFaults, unconfirmedFaults, doubts []string
 	fails, decided, undecided := false, 0, 0
 	count := func(j Judgement) {
 		if fails = fails || j.Fails; j.Verdict == Undecided {
@@ -45,13 +45,19 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 		if row.Verdict == New && row.New.Outcome.Bad() {
 			newFaults = append(newFaults, fmt.Sprintf("%s is new, and does not work: %s", row.Name, row.Reason))
 		}
+		if row.Waiver == "" && row.failsUnderBoth() {
+			doubts = append(doubts, row.Name+": "+row.Reason)
+		}
 		if !row.Secondary || row.Fails {
 			count(row.Judgement)
 		}
 	}
 	for i := range result.Findings {
 		f := &result.Findings[i]
-		f.gate(f.Name, f.isUnconfirmedFault(), math.NaN(), options)
+		f.gate(f.Name, f.isUnconfirmedFault() || f.Suspect && f.Verdict == Undecided, math.NaN(), options)
+		if f.Suspect && f.Waiver == "" {
+			doubts = append(doubts, f.Name+": "+f.Reason)
+		}
 		if f.isUnconfirmedFault() && f.Waiver == "" {
 			unconfirmedFaults = append(unconfirmedFaults, f.Name)
 		}
@@ -67,6 +73,8 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 	switch {
 	case fails:
 		result.Verdict = Fail
+	case len(doubts) > 0:
+		result.Reason = doubts[0] + andMore(len(doubts)-1)
 	case len(suspects) > 0:
 		worst := slices.MaxFunc(suspects, func(a, b *Row) int { return cmp.Compare(a.worsening(), b.worsening()) })
 		result.Reason = worst.doubt() + andMore(len(suspects)-1)

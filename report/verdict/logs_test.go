@@ -92,3 +92,28 @@ func compareLogs(t *testing.T, old, new []*record.Run) *Comparison {
 	}
 	return c
 }
+
+func TestTheLastPrintedDigitIsNoChange(t *testing.T) {
+	logs := func(latency string) (runs []*record.Run) {
+		for range 8 {
+			read, err := record.Read(strings.NewReader("# OSU MPI Latency Test\n# Size Latency (us)\n1 "+latency+"\n4096 9.00\n"), "log")
+			if err != nil {
+				t.Fatal(err)
+			}
+			runs = append(runs, read...)
+		}
+		return runs
+	}
+	for _, c := range []struct {
+		old, new string
+		row      Verdict
+		gate     Gate
+	}{
+		{"0.15", "0.16", Undecided, Pass}, {"0.150", "0.160", Slower, Fail}, {"0.15", "0.18", Slower, Fail},
+		{"0.05", "0.05", Undecided, Pass}, {"1.50", "1.50", Same, Pass}, {"0.00", "0.01", Undecided, Inconclusive},
+	} {
+		if got := compareLogs(t, logs(c.old), logs(c.new)); got.Rows[0].Verdict != c.row || got.Verdict != c.gate {
+			t.Errorf("%s to %s is %s (%s), and the gate %s", c.old, c.new, got.Rows[0].Verdict, got.Rows[0].Reason, got.Verdict)
+		}
+	}
+}

@@ -57,7 +57,7 @@ func matchRows(old, new pool.Runs) *matching {
 	for _, s := range c.table.Series {
 		m := &match{series: s, control: harness.Owns(s.Name), Row: Row{
 			Subject: Subject(s.Subject), Unit: s.Unit, HigherIsBetter: s.HigherIsBetter, Exact: s.Exact,
-			Secondary: s.Secondary, Advisory: s.Advisory,
+			Secondary: s.Secondary, Advisory: s.Advisory, GuessedDirection: s.GuessedDirection, Step: s.Step,
 			Old: measurement(s.Cells[oldSide]), New: measurement(s.Cells[newSide]),
 			Ratio: math.NaN(), Low: math.NaN(), High: math.NaN(),
 		}}
@@ -78,6 +78,7 @@ func matchRows(old, new pool.Runs) *matching {
 		case pool.IsCount(m.Unit, m.Advisory) && !c.table.Counts(oldSide, s.Subject).ComparesWith(c.table.Counts(newSide, s.Subject)):
 			continue
 		}
+		m.Tallied = tallyOf(s.Cells[oldSide]).Faults+tallyOf(s.Cells[newSide]).Faults > 0
 		if !m.judgeTallies() {
 			m.Verdict, m.Reason = c.judgeOutcomes(m)
 		}
@@ -149,6 +150,7 @@ func (c *matching) comparison() (*Comparison, error) {
 			result.Unsupported++
 		}
 	}
+	c.foldProgramFaults(result)
 	result.Warnings = harness.Warnings(slices.Concat(c.old, c.new))
 	if !common && len(result.Warnings) > 0 {
 		return nil, fmt.Errorf("%w (%s)", ErrNothingInCommon, result.Warnings[0])

@@ -134,6 +134,11 @@ type Row struct {
 	// Secondary is set for a unit that adds to a benchmark's time, such as its mean. The row
 	// fails the gate if it is slower, but need not be decided. An Advisory row only explains, and never fails it.
 	Secondary, Advisory bool
+	// Tallied is set on the row that counts the faults of a user's program.
+	Tallied bool
+	// GuessedDirection and Step are as in [record.Result].
+	GuessedDirection bool
+	Step             float64
 	Judgement
 	// Suspect is set on an undecided row that looks worse than its own noise explains, or much worse.
 	// Unless it is waived, it bars a pass.
@@ -167,6 +172,8 @@ type Measurement struct {
 type Finding struct {
 	Subject
 	Judgement
+	// Suspect is set on a program's output that may be wrong. Unless it is waived, it bars a pass.
+	Suspect  bool
 	Old, New Answer
 	// ULPs is the histogram of the first changed object, when both sides kept it: ULPs[k]
 	// counts the differing elements whose distance in ULP has k binary digits.

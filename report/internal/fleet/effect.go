@@ -124,6 +124,7 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, outcomes *outcomes, option
 		}
 		t.Threshold = pool.Threshold(t.Unit, options.ThresholdOf(t.Name))
 		t.Secondary, t.Advisory = group.row.Secondary, group.row.Advisory
+		t.GuessedDirection, t.Step = group.row.GuessedDirection, group.row.Step
 		switch {
 		case group.row.Verdict != untested:
 			t.Verdict, t.Reason = group.row.Verdict, outcomes.explain(t.Name, tally, group.row.Reason)

@@ -47,6 +47,13 @@ func groupOf(v verdict.Verdict, wasBad, bad bool) verdict.Verdict {
 	return v
 }
 
+func findingGroup(f verdict.Finding) verdict.Verdict {
+	if f.Suspect {
+		return newFault
+	}
+	return groupOf(f.Verdict, f.Old.Bad(), f.New.Bad())
+}
+
 // A tally groups the nodes by their verdict on one row or finding.
 type tally map[verdict.Verdict]*nodeGroup
 
@@ -96,7 +103,7 @@ func (c *outcomes) countFinding(p pair, f verdict.Finding) {
 	if c.checks[key] == nil {
 		c.checkOrder = append(c.checkOrder, key)
 	}
-	if first := count(c.checks, key, p.new, groupOf(f.Verdict, f.Old.Bad(), f.New.Bad())); first != nil {
+	if first := count(c.checks, key, p.new, findingGroup(f)); first != nil {
 		first.finding = f
 	}
 }

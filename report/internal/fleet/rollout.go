@@ -22,6 +22,8 @@ type Rollout struct {
 	// If none changed, NoUpgrade is set and all count as upgraded.
 	Upgraded, Kept []Node
 	NoUpgrade      bool
+	// DriversUnknown is set for other tools' files, which may name a library's version or none.
+	DriversUnknown bool
 	// Missing nodes are only on the old side, and Added ones only on the new.
 	Missing, Added []Node
 	// Unfinished nodes have a run that was cut short, on either side.
@@ -120,7 +122,7 @@ func Compare(old, new []*record.Run, options verdict.Options) (*Rollout, error) 
 	r.Unfinished = slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(r.Old.Unfinished, r.New.Unfinished)), compareNodes))
 	r.Idle = idle(pairs)
 
-	r.Warnings = slices.Concat(r.Warnings, r.Old.Warnings, r.New.Warnings)
+	r.Warnings = slices.Concat(r.Warnings, verdict.GuessWarnings(r.Rows), r.Old.Warnings, r.New.Warnings)
 	if r.Conclude(old, new, options); r.Advice != "" {
 		r.Advice = "More nodes would narrow the intervals, and some that keep the old driver would show the drift."
 	}
@@ -154,6 +156,7 @@ func (r *Rollout) pairUp(old, new []*member) []pair {
 	r.NoUpgrade = !slices.ContainsFunc(pairs, func(p pair) bool { return p.upgraded })
 	for i := range pairs {
 		p := &pairs[i]
+		r.DriversUnknown = r.DriversUnknown || p.new.Runs[0].Format == 0
 		if p.upgraded = p.upgraded || r.NoUpgrade; p.upgraded {
 			p.upgrade = p.old.drivers + " to " + p.new.drivers
 			r.Upgraded = append(r.Upgraded, p.new.Node)

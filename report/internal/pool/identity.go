@@ -45,6 +45,9 @@ func (runs Runs) Drivers() string {
 
 // DriverChanged reports whether a backend of an old run has another driver, version or build in a new one.
 func DriverChanged(old, new Runs) bool {
+	if !slices.ContainsFunc(slices.Concat(old, new), func(run *record.Run) bool { return len(run.Devices) > 0 }) {
+		return old.Drivers() != new.Drivers() // Each tool's log names a driver of its own, or none.
+	}
 	return slices.ContainsFunc(old, func(a *record.Run) bool {
 		return slices.ContainsFunc(new, func(b *record.Run) bool { return driverChanged(a, b) })
 	})

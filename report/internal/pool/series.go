@@ -39,6 +39,8 @@ type Series struct {
 	HigherIsBetter, Exact bool
 	// Advisory and GuessedDirection are as in [record.Result].
 	Advisory, GuessedDirection bool
+	// Step is the largest of the results'.
+	Step float64
 	// Secondary is set for a unit that adds to its benchmark's time. One that only says the time again is Advisory too.
 	Secondary bool
 	// Worked is set if the benchmark worked in any run.
@@ -99,6 +101,7 @@ func Align(scope Scope, groups ...Runs) *Table {
 				}
 				s.HigherIsBetter, s.Exact = s.HigherIsBetter || r.HigherIsBetter, s.Exact && r.Exact
 				s.Advisory, s.GuessedDirection = s.Advisory || r.Advisory, s.GuessedDirection || r.GuessedDirection
+				s.Step = max(s.Step, r.Step)
 				s.Cells[g].add(run, r)
 				s.successes++
 			}

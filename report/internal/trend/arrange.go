@@ -96,6 +96,11 @@ func (s backendRun) position(by string) string {
 // It also returns the sources of the runs that have a part with no position.
 func arrange(runs []*record.Run, options Options) (tracks []*Track, unplaced []string) {
 	var placed []backendRun
+	if options.By == ByDriver {
+		if labelled := driversFromFolders(runs, options.Merge); labelled != nil {
+			runs, options.By = labelled, "label"
+		}
+	}
 	for _, run := range runs {
 		for _, s := range split(run) {
 			if s.label = s.position(options.By); s.label == "" {
@@ -121,6 +126,30 @@ func arrange(runs []*record.Run, options Options) (tracks []*Track, unplaced []s
 		return cmp.Or(pool.NaturalOrder(a.Machine, b.Machine), strings.Compare(a.Backend, b.Backend), strings.Compare(a.Driver, b.Driver))
 	})
 	return tracks, slices.Compact(unplaced)
+}
+
+// driversFromFolders labels other tools' runs with the names of their folders, which then stand for the drivers.
+// It returns nil if the runs tell the versions apart themselves, or the folders do not.
+func driversFromFolders(runs []*record.Run, merge bool) []*record.Run {
+	folder := func(run *record.Run) string { return filepath.Dir(run.Source) }
+	folders := pool.GroupBy(runs, folder)
+	allNamed := func(runs []*record.Run) bool {
+		return !slices.ContainsFunc(runs, func(run *record.Run) bool { return run.Config["driver"] == "" })
+	}
+	if len(folders) < 2 || slices.ContainsFunc(runs, func(run *record.Run) bool { return run.Format > 0 }) ||
+		slices.ContainsFunc(folders, allNamed) && defaultOrder(runs, merge) == ByDriver {
+		return nil
+	}
+	short := len(pool.GroupBy(runs, func(run *record.Run) string { return filepath.Base(folder(run)) })) == len(folders)
+	var placed []*record.Run
+	for _, run := range runs {
+		renamed := *run
+		if renamed.Label = folder(run); short {
+			renamed.Label = filepath.Base(renamed.Label)
+		}
+		placed = append(placed, &renamed)
+	}
+	return placed
 }
 
 // pointsOf puts a track's runs in order. By time or file, each run is a point. By any other order, equal positions are pooled.

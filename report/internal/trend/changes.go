@@ -184,7 +184,13 @@ func (t *Track) decide(s *Series, c Change, drift, threshold float64) verdict.Ro
 			e.Allowance = pool.MethodAllowance(pool.Runs{before, after})
 		}
 	}
-	row := verdict.Row{HigherIsBetter: s.HigherIsBetter, Threshold: threshold}
+	side := func(point int, level float64) verdict.Measurement {
+		return verdict.Measurement{Run: t.Points[point].Runs[0], Median: level, Samples: []float64{level}}
+	}
+	row := verdict.Row{
+		Subject: verdict.Subject{Name: s.Name}, Unit: s.Unit, HigherIsBetter: s.HigherIsBetter, GuessedDirection: s.pooled.GuessedDirection,
+		Step: s.pooled.Step, Threshold: threshold, Old: side(c.Index-1, c.Before), New: side(c.Index, c.After),
+	}
 	row.Decide(e, 1)
 	return row
 }

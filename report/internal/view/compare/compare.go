@@ -88,7 +88,8 @@ func (v *View) Headline() (string, page.Tone) {
 	case verdict.Pass:
 		return "PASS: " + cmp.Or(v.resolvedText(), "no check got worse"), page.Good
 	case verdict.Inconclusive:
-		if slices.ContainsFunc(v.Rows, func(row verdict.Row) bool { return row.Suspect }) {
+		if slices.ContainsFunc(v.Rows, func(row verdict.Row) bool { return row.Suspect || row.Tallied }) ||
+			slices.ContainsFunc(v.Findings, func(f verdict.Finding) bool { return f.Suspect }) {
 			return "UNDECIDED: " + v.Reason, page.Warn
 		}
 		return "UNDECIDED: no regression was found, but " + v.Reason, page.Warn

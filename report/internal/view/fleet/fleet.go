@@ -141,6 +141,9 @@ func rolloutSummary(r *fleet.Rollout, rowCounts string) []string {
 	if r.NoUpgrade {
 		lines[0] = fmt.Sprintf("No node changed its driver, so all %d were compared, with none as a control.", len(r.Upgraded))
 	}
+	if r.NoUpgrade && r.DriversUnknown {
+		lines[0] = fmt.Sprintf("The files do not say which nodes were upgraded, so all %d were compared, with none as a control.", len(r.Upgraded))
+	}
 	lines[0] = view.Join(" ", lines[0], rowCounts)
 	if r.Method == verdict.ByControls {
 		lines = append(lines, fmt.Sprintf("For rows with no control node, the control rows show a drift of %.1f%%.", 100*r.Drift))

@@ -227,6 +227,10 @@ func OfFinding(f *verdict.Finding) Item {
 	item.WasBad, item.Bad = f.Old.Bad(), f.New.Bad()
 	item.What = item.happening(f.New.Fault)
 	switch {
+	case f.Verdict == verdict.Changed && f.New.Content != nil && f.Reason != "":
+		item.What, item.Detail = "gives other output", f.Reason
+	case f.Verdict == verdict.Broke && f.New.Content != nil:
+		item.What, item.Detail = item.happening(record.Wrong), f.Reason
 	case f.Verdict == verdict.Changed && f.Reason != "" && len(f.New.Objects) > 0:
 		item.What = "gives other bits"
 	case f.Verdict == verdict.Changed:
