@@ -92,6 +92,16 @@ func TestAnInterruptedRunKeepsItsFindingsAndRunsAgain(t *testing.T) {
 	}
 }
 
+func TestARunThatWasInterruptedBeforeAnyResultRunsAgain(t *testing.T) {
+	t.Parallel()
+	first := in(t, t.TempDir(), briefRun+" -o run.txt")
+	first.ends(0, "saved")
+	const round = "#accelbench round\n"
+	header, _, _ := strings.Cut(first.read("run.txt"), round)
+	check(t, os.WriteFile(filepath.Join(first.Dir, "run.txt"), []byte(header+round), 0o600))
+	in(t, first.Dir, briefRun+" -o run.txt").ends(0, "saved run.txt")
+}
+
 func TestAnInterruptedBisectKeepsItsStepsAndRunsAgain(t *testing.T) {
 	t.Parallel()
 	// The last driver misaligns, and the one in the middle hangs in the second step.

@@ -200,21 +200,13 @@ func openFile(path string, force bool) (*resultFile, error) {
 	// The lock tells a run that was interrupted from one that is still going on.
 	locked := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
 	if f.held && !force {
-		if f.interrupted = interruptedRun(path); !locked || f.interrupted == nil {
+		// An interrupted run does not stand in the way of trying again.
+		if f.interrupted, _ = os.ReadFile(path); !locked || !record.Unfinished(f.interrupted) {
 			file.Close()
 			return nil, existsError(path)
 		}
 	}
 	return f, nil
-}
-
-// interruptedRun returns the text of a file whose run did not end, and otherwise nil. Such a file does not stand in the way of trying again.
-func interruptedRun(path string) []byte {
-	text, _ := os.ReadFile(path)
-	if saved, err := record.ReadSaved(text, path); err != nil || !saved.Run.Partial {
-		return nil
-	}
-	return text
 }
 
 func unwritable(err error) error {

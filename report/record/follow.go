@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 )
 
@@ -54,4 +55,13 @@ func ReadSaved(text []byte, source string) (*Saved, error) {
 		return nil, fmt.Errorf("%s is not one run as accelbench wrote it", source)
 	}
 	return &Saved{runs[0], text[:end+len(round)]}, nil
+}
+
+// Unfinished reports whether text is one of accelbench's own runs that did not end. It may have no result yet.
+func Unfinished(text []byte) bool {
+	saved, err := ReadSaved(text, "")
+	if errors.Is(err, errNoResults) {
+		return bytes.HasPrefix(text, []byte(marker+kindRun+" ")) && !bytes.Contains(text, []byte("\n"+marker+kindEnd))
+	}
+	return err == nil && saved.Run.Partial
 }
