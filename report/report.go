@@ -126,6 +126,9 @@ func BisectionOrder(labels []string) ([]int, error) { return bisect.Order(labels
 // Its verdict is a failure if it found one, and is undecided if it could not tell.
 func Bisect(b Bisection) (*Report, error) { return newReport(bisectview.New(bisect.Drivers(b))) }
 
+// Sides are the runs of the two drivers that explain compares. They are no promise.
+type Sides = explain.Sides
+
 // An Inquiry is a lock-step comparison, with the means to look into its benchmarks. It is no promise.
 type Inquiry = explain.Inquiry
 
@@ -137,6 +140,15 @@ func Explain(inquiry Inquiry) (explanation, ticket *Report, err error) {
 		return nil, nil, err
 	}
 	return &Report{Warnings: d.Warnings, document: *d}, &Report{document: *t}, nil
+}
+
+// A JobInquiry is what was found out about a user's program under two drivers. It is no promise.
+type JobInquiry = explain.JobInquiry
+
+// ExplainJob says which kernel of a program differs, and where its time went. It also returns a ticket, as Explain does.
+func ExplainJob(inquiry JobInquiry) (explanation, ticket *Report) {
+	d, t := explain.NewJob(inquiry)
+	return &Report{document: *d}, &Report{document: *t}
 }
 
 // An Inventory is one backend's devices, or the reason why it has none.

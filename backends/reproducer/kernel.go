@@ -3,53 +3,37 @@
 package reproducer
 
 import (
-	"os"
-	"path/filepath"
+	_ "embed"
+	"encoding/binary"
 	"slices"
-	"strings"
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/kernels/kernelgen"
 )
 
-// A Kernel is a launch whose result is known.
-type Kernel struct {
-	// About says what goes wrong, and on which driver.
-	About string
-	// Device is the name of the device to prefer.
-	Device  string
-	Program *kernels.Program
-	Groups  int
-	Args    [4]uint32
-	// Input and Want are the buffer before and after the launch.
-	Input, Want []uint32
+//go:embed kernel.c.txt
+var kernelC string
+
+// FromSource reports whether a backend, and so its reproducers, can build a kernel that exists only as source.
+func FromSource(backend string) bool {
+	return slices.Contains([]string{"opencl", "cuda", "hip", "host"}, backend)
 }
 
-// kernelLanguages holds the language of each backend whose API can build a kernel from source.
-var kernelLanguages = map[string]kernels.Language{"opencl": kernels.OpenCL, "cuda": kernels.CUDA, "hip": kernels.CUDA, "host": kernels.C}
-
-// CanWriteKernel reports whether Kernel.Write knows the backend.
-func CanWriteKernel(backend string) bool { return kernelLanguages[backend] != "" }
-
-// Write writes a reproducer that exits with 1 if the result is wrong. The file kernel.txt beside it
-// holds the program's text alone, for reading. The backend must be one that CanWriteKernel accepts.
-func (k Kernel) Write(dir string, backend driver.Backend) error {
-	source := k.Program.Source(kernelLanguages[backend.Name()])
-	var text strings.Builder
-	err := templates.ExecuteTemplate(&text, backend.Name()+".c.tmpl", struct {
-		Kernel
-		Source, Prelude string
-		SubGroups       bool
-	}{k, source, strings.TrimSuffix(source, k.Program.Text+"\n"), slices.Contains(k.Program.Needs, kernels.SubGroups)})
-	if err != nil {
-		return err
+// Generated returns the main part of a program that launches a generated kernel, and checks every word of its result.
+// The kernel is compiled from p. The file kernel.txt holds its text alone, for reading.
+func Generated(about string, k *kernelgen.Kernel, p *kernels.Program, device driver.Info) Row {
+	words := func(all []uint32) []byte {
+		data, _ := binary.Append(nil, binary.LittleEndian, all)
+		return data
 	}
-	flags := backend.(Backend).Operations().Flags
-	if backend.Name() == "cuda" { // whose compiler is no part of the driver
-		flags.Libraries += " -L/usr/local/cuda/lib64 -lnvrtc"
+	const seconds = 60
+	return Row{
+		Name: about, Device: device, Memory: device.Memories[0], Template: kernelC, Kernel: p,
+		Files: map[string][]byte{"input.bin": words(kernelgen.Input()), "answer.bin": words(k.Want), "kernel.txt": []byte(k.Text())},
+		Constants: map[string]uint64{
+			"GROUPS": kernelgen.Groups, "SECONDS": seconds,
+			"ARGUMENT0": uint64(k.Args[0]), "ARGUMENT1": uint64(k.Args[1]), "ARGUMENT2": uint64(k.Args[2]), "ARGUMENT3": uint64(k.Args[3]),
+		},
 	}
-	if err := write(dir, flags, text.String()); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, "kernel.txt"), []byte(k.Program.Text), 0o666)
 }

@@ -12,15 +12,34 @@ import (
 	"testing"
 
 	"github.com/accelbench/accelbench/backends"
-	"github.com/accelbench/accelbench/backends/cuda"
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/internal/testing/testenv"
 	"github.com/accelbench/accelbench/kernels/kernelgen"
 )
 
+// writeGenerated returns the folder of a generated kernel's reproducer.
+func writeGenerated(t *testing.T, backend string, k *kernelgen.Kernel) string {
+	b, err := backends.Named(backend)
+	if err != nil {
+		t.Fatal(err)
+	}
+	source, _ := kernelgen.Program(k)
+	program, err := reproducer.Compose(reproducer.Generated("text that ends */ in a backslash \\", k, source, imaginedPlan(backend).Device), b.(reproducer.Backend).Operations())
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := filepath.Join(t.TempDir(), "repro")
+	if err := program.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	if err := program.Write(dir); !errors.Is(err, fs.ErrExist) {
+		t.Errorf("writing over a reproducer gave %v", err)
+	}
+	return dir
+}
+
 func TestKernelReproducersTellRightFromWrong(t *testing.T) {
 	k := kernelgen.Generate(kernelgen.Kinds[1].FirstSeed())
-	program, _ := kernelgen.Program(k)
 	wrong := slices.Clone(k.Want)
 	wrong[len(wrong)-1]++
 	for _, c := range []struct {
@@ -36,19 +55,9 @@ func TestKernelReproducersTellRightFromWrong(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			testenv.SystemFile(t, "/usr/include/"+c.header, c.debian)
-			dir := filepath.Join(t.TempDir(), "repro")
-			backend, err := backends.Named(c.backend)
-			if err != nil {
-				t.Fatal(err)
-			}
-			repro := reproducer.Kernel{About: "text that ends */ in a backslash \\", Device: `"any"`, Program: program,
-				Groups: kernelgen.Groups, Args: k.Args, Input: kernelgen.Input(), Want: c.want}
-			if err := repro.Write(dir, backend); err != nil {
-				t.Fatal(err)
-			}
-			if err := repro.Write(dir, backend); !errors.Is(err, fs.ErrExist) {
-				t.Errorf("writing over a reproducer gave %v", err)
-			}
+			answered := *k
+			answered.Want = c.want
+			dir := writeGenerated(t, c.backend, &answered)
 			if log, err := exec.Command(testenv.Tool(t, "make", "make"), "-C", dir).CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, log)
 			}
@@ -68,12 +77,7 @@ func TestKernelReproducerBuildsForCUDA(t *testing.T) {
 	folder := func(prefix, name string) string {
 		return testenv.SystemFile(t, testenv.Prefix(t, prefix)+"/targets/*/"+name, prefix)
 	}
-	k := kernelgen.Generate(0)
-	program, _ := kernelgen.Program(k)
-	dir := filepath.Join(t.TempDir(), "repro")
-	if err := (reproducer.Kernel{Program: program, Groups: kernelgen.Groups, Input: kernelgen.Input(), Want: k.Want}).Write(dir, cuda.New()); err != nil {
-		t.Fatal(err)
-	}
+	dir := writeGenerated(t, "cuda", kernelgen.Generate(0))
 	if log, err := exec.Command(testenv.Tool(t, "make", "make"), "-C", dir, "CFLAGS=-Wall -Werror",
 		"CPPFLAGS=-isystem "+folder("cuda-13.0", "include")+" -isystem "+folder("cuda-tools-12.9", "include"),
 		"LDFLAGS=-L"+folder("cuda-13.0", "lib/stubs")+" -L"+folder("cuda-tools-12.9", "lib")).CombinedOutput(); err != nil {

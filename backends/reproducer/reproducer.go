@@ -7,13 +7,10 @@
 package reproducer
 
 import (
-	"embed"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"text/template"
 )
 
 // Flags are what make needs to compile and link against a backend's API.
@@ -35,38 +32,9 @@ repro: repro.c
 	return os.WriteFile(filepath.Join(dir, "repro.c"), []byte(source), 0o666)
 }
 
-//go:embed *.tmpl
-var templateFiles embed.FS
-
-var templates = template.Must(template.New("").Funcs(template.FuncMap{"comment": Comment, "string": String, "words": words}).ParseFS(templateFiles, "*.tmpl"))
-
 // Comment turns any text into C comment lines.
 func Comment(text string) string {
 	// A backslash at the end of a line would join the next to it.
 	text = strings.NewReplacer("\r", " ", "\\", "/", "??/", "?/").Replace(strings.TrimSpace(text))
 	return strings.ReplaceAll("// "+strings.ReplaceAll(text, "\n", "\n// "), "// \n", "//\n")
-}
-
-// String turns text into a C string literal, with one line for each of its own.
-func String(text string) string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		lines = append(lines, "\t"+strconv.Quote(strings.ReplaceAll(line, "\t", "    ")))
-	}
-	if len(lines) == 0 {
-		return `""`
-	}
-	return strings.Join(lines, "\n")
-}
-
-// words writes the elements of an array.
-func words(all []uint32) string {
-	var text strings.Builder
-	for i, word := range all {
-		if i%8 == 0 {
-			text.WriteString("\n\t")
-		}
-		fmt.Fprintf(&text, "%#08x,", word)
-	}
-	return text.String()
 }

@@ -4,12 +4,14 @@ package reproducer
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -42,6 +44,8 @@ type Code struct {
 	File    string
 	Data    []byte
 	Options []string
+	// Libraries are what building it needs beside the backend's Flags.
+	Libraries string
 }
 
 // A Row is a case's part of a reproducer. Both templates are executed on it.
@@ -56,6 +60,8 @@ type Row struct {
 	// Kernel is what build_kernel builds, or nil. Compose sets Code from it.
 	Kernel *kernels.Program
 	Code   Code
+	// Launch is what build_recorded builds and run_recorded launches, or nil.
+	Launch *Launch
 	// Files lie beside the program, which reads them.
 	Files map[string][]byte
 }
@@ -92,7 +98,7 @@ var (
 	operationsList string
 	operationName  = regexp.MustCompile(`(?m)^\w.*?(\w+)\(`)
 	// controlLine matches a line that holds only a template's condition, and so should leave no line behind.
-	controlLine = regexp.MustCompile(`(?m)^\t*(\{\{(?:if|else|end)\b[^}]*\}\})\n`)
+	controlLine = regexp.MustCompile(`(?m)^\t*(\{\{(?:if|else|end|range|with)\b[^}]*\}\})\n`)
 )
 
 // Compose joins a row's main with the operations that it uses, and with no others.
@@ -105,13 +111,14 @@ func Compose(row Row, ops Operations) (p *Program, err error) {
 			return nil, err
 		}
 		p.files[row.Code.File] = row.Code.Data
+		p.flags.Libraries += row.Code.Libraries
 	}
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(row.Constants)) {
 		fmt.Fprintf(&text, "#define %s %d\n", name, row.Constants[name])
 	}
 	before, after, _ := strings.Cut(sharedC, "// BACKEND\n")
-	whole, err := template.New(row.Name).Funcs(template.FuncMap{"join": strings.Join}).Parse(controlLine.ReplaceAllString(before+ops.Template+after+row.Template, "$1"))
+	whole, err := template.New(row.Name).Funcs(template.FuncMap{"join": strings.Join, "string": strconv.Quote, "sizes": sizes}).Parse(controlLine.ReplaceAllString(before+ops.Template+after+row.Template, "$1"))
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +148,8 @@ func (p *Program) Write(dir string) error {
 		return err
 	}
 	for name, data := range p.files {
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o666); err != nil {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, data, 0o666)); err != nil {
 			return err
 		}
 	}

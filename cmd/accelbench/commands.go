@@ -19,7 +19,7 @@ var commands = []struct{ usage, summary string }{
 	{"compare [flags] OLD NEW", "say what changed between two results, and fail on a regression"},
 	{"ab [flags] OLD_DRIVER NEW_DRIVER [-- COMMAND...]", "measure two drivers side by side, and say what changed"},
 	{"bisect [flags] DRIVER DRIVER... [-- COMMAND...]", "find the first bad version among several drivers"},
-	{"explain [flags] OLD_DRIVER NEW_DRIVER --bench PATTERN", "say where a driver's extra time goes, and write a ticket"},
+	{"explain [flags] OLD_DRIVER NEW_DRIVER (--bench PATTERN | -- COMMAND...)", "say which kernel differs and where the time goes, and write a ticket"},
 	{"exec DRIVER -- COMMAND...", "run a command once under a driver, as for a debugger"},
 	{"fuzz [flags]", "search for kernels that a driver's compiler gets wrong, and reduce them"},
 	{"selftest [flags]", "try accelbench on this node's GPUs, before you trust its numbers there"},

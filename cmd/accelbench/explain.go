@@ -11,7 +11,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,32 +31,47 @@ func init() { definitions["explain"] = defineExplain }
 const ticketFile, partialTicket, reproducerFolder = "ticket.md", "ticket-partial", "reproducer"
 
 func defineExplain(cmd *cobra.Command) action {
-	cmd.Long = `Compares two drivers as "ab" does, and says where the extra time of the selected benchmarks goes:
-instructions by library and function, system calls, page faults, waiting against working, and the
-device. For a check or a benchmark that broke, it gives each driver's answer. It examines the six
-that changed most, and needs neither root nor perf.
+	cmd.Long = `With a program after "--", says which of its OpenCL kernels is the first to give other results from the
+same inputs, and where its time went: by kernel and call for OpenCL, and by library and function for any API.
+The program needs no change. {label} and {driver} stand for the side.
 
-With -o it writes a folder to attach to a report to the vendor: ticket.md, pictures, and a
-standalone C program for each result. The folder holds no local paths or node names.
+With --bench, compares two drivers as "ab" does, and says where the extra time of the six benchmarks that
+changed most goes: instructions by library and function, system calls, page faults, waiting, and the device.
+
+Neither needs root, perf or a compiler. With -o it writes a folder to attach to a report to the vendor:
+ticket.md, pictures, and standalone C programs, which it also runs if it finds a C compiler and the API's
+headers. The folder holds no local paths or node names, but it does hold your kernel's code and data.
 
 Examples:
+  accelbench explain /opt/pocl-6.0 /opt/pocl-7.1 -o ticket -- ./my-job --steps 100
   accelbench explain /opt/pocl-5.0 /opt/pocl-6.0 --bench 'Alloc/crowded//svm_coarse/alive=1000$'
-  accelbench explain system /opt/new-driver --bench Kernel/fft -o ticket
 
 Exit status: 0 when it ran, whatever it found; 2 for bad usage.`
 	x := &inquiry{}
 	oldEnv := cmd.Flags().StringArray("old-env", nil, "set `KEY=VALUE` for the old side (repeatable)")
 	newEnv := cmd.Flags().StringArray("new-env", nil, "set `KEY=VALUE` for the new side (repeatable)")
 	x.m, x.output = defineMeasurement(cmd), defineOutput(cmd, tableFormats)
+	program := defineProgram(x.m)
+	x.recordLimit = explain.DefaultRecordLimit >> 20
+	cmd.Flags().Var(&x.recordLimit, "record-limit", "record at most `N` MiB of a program's kernels and memory, in TMPDIR")
 	cmd.Flags().Lookup("output").Usage = "write the ticket, pictures and reproducers into `DIR`"
 	cmd.Flags().Lookup("budget").Usage = "compare the times for at most about this `DURATION`"
 	// It always anonymizes, and never overwrites.
 	cmd.Flags().MarkHidden("anonymize")
 	cmd.Flags().MarkHidden("keep-values")
 	cmd.Flags().MarkHidden("force")
+	// These are taken so that a command of bisect's needs no editing. It is the kernels that are compared here.
+	cmd.Flags().MarkHidden("metric")
+	cmd.Flags().MarkHidden("check-file")
 	return func(std streams, operands []string) error {
-		if len(operands) != 2 || x.m.Pattern == "" {
-			return errors.New("explain needs two drivers and --bench, as in: accelbench explain system /opt/new-driver --bench Alloc/crowded")
+		operands, err := program.take(std, operands, 2)
+		switch {
+		case err != nil:
+			return err
+		case len(operands) != 2 || x.m.Pattern == "" && x.m.program == nil:
+			return errors.New("explain needs two drivers and --bench or a program, as in: accelbench explain system /opt/new-driver -- ./my-job")
+		case x.m.program != nil && x.m.Pattern != "":
+			return errors.New("explain takes --bench or a program, not both: it looks into the whole program")
 		}
 		x.m.Anonymize = true
 		if err := x.m.prepare(std, operands); err != nil {
@@ -75,6 +89,7 @@ Exit status: 0 when it ran, whatever it found; 2 for bad usage.`
 type inquiry struct {
 	m *measurement
 	*output
+	recordLimit decimal
 	// stopped is what ended the inquiry early, such as Ctrl-C. What was finished by then is still shown.
 	stopped error
 }
@@ -116,7 +131,14 @@ func (x *inquiry) measure(ctx context.Context, std streams, operands []string) (
 		return nil, nil, err
 	}
 	defer finish()
-	q := report.Inquiry{Options: verdict.Options{Threshold: verdict.DefaultThreshold}, Distribution: machine.Distribution(), Summaries: map[string]string{}}
+	var next []string
+	if x.dir == "" {
+		next = x.m.typed(operands[0], operands[1], "format", "all").Pair("explain", "-o", "ticket")
+	}
+	if x.m.program != nil {
+		return x.examineProgram(ctx, job, next)
+	}
+	q := report.Inquiry{Options: verdict.Options{Threshold: verdict.DefaultThreshold}, Summaries: map[string]string{}, Next: next}
 	var old, new bytes.Buffer
 	if x.stopped = job.RunPair(ctx, &old, &new, q.Options); x.stopped != nil && (!interrupted(x.stopped) || new.Len() == 0) {
 		return nil, nil, x.stopped
@@ -125,18 +147,46 @@ func (x *inquiry) measure(ctx context.Context, std streams, operands []string) (
 	if err != nil || len(runs) < 2 {
 		return nil, nil, cmp.Or(err, x.stopped)
 	}
-	q.Old, q.New = runs[0], runs[1]
+	q.Sides = report.Sides{Old: runs[0], New: runs[1], Distribution: machine.Distribution()}
 	for _, c := range bench.Cases() {
 		q.Summaries[c.Name] = c.Summary
 	}
-	q.Examine = func(name string) (evidence.Evidence, error) { return x.examine(ctx, job, name), nil }
-	if x.dir == "" {
-		q.Next = x.m.typed(operands[0], operands[1], "format", "all").Pair("explain", "-o", "ticket")
-	}
+	q.Examine = func(name string) (evidence.Evidence, error) { return x.examine(ctx, job, q.Sides, name), nil }
 	return report.Explain(q)
 }
 
-func (x *inquiry) examine(ctx context.Context, job *measure.Job, name string) (found evidence.Evidence) {
+func (x *inquiry) options() explain.Options {
+	options := explain.Options{RecordLimit: int64(x.recordLimit) << 20}
+	if x.dir != "" {
+		options.Folder = func() string { return numbered(filepath.Join(x.dir, reproducerFolder), "") }
+	}
+	return options
+}
+
+func (x *inquiry) examineProgram(ctx context.Context, job *measure.Job, next []string) (explanation, ticket *report.Report, err error) {
+	p := x.m.program
+	if _, _, err := p.WarmUp(ctx, job); err != nil {
+		return nil, nil, err
+	}
+	first, _ := p.WarmedUp(0)
+	if second, _ := p.WarmedUp(1); first.Outcome.Bad() && second.Outcome.Bad() {
+		return nil, nil, fmt.Errorf("%s fails under both drivers, so there is no change to explain: %s\n%s", p.Argv[0], first.Reason, first.Log())
+	}
+	old, new := record.NewFollower(), record.NewFollower()
+	if err := job.OpenFiles(record.NewWriter, []io.Writer{old, new}); err != nil {
+		return nil, nil, err
+	}
+	q := report.JobInquiry{Sides: report.Sides{Old: old.Run(), New: new.Run(), Distribution: machine.Distribution()}, Next: next}
+	if q.Job, x.stopped = explain.ExamineProgram(ctx, job, p, x.options()); x.stopped != nil && (!interrupted(x.stopped) || q.Rounds+len(q.Kernels) == 0) {
+		return nil, nil, x.stopped
+	} else if x.stopped != nil {
+		q.Gaps = append(q.Gaps, "This is incomplete, because explain was stopped.")
+	}
+	explanation, ticket = report.ExplainJob(q)
+	return explanation, ticket, nil
+}
+
+func (x *inquiry) examine(ctx context.Context, job *measure.Job, sides report.Sides, name string) (found evidence.Evidence) {
 	if x.stopped == nil {
 		found, x.stopped = explain.Examine(ctx, job, name)
 	}
@@ -144,28 +194,9 @@ func (x *inquiry) examine(ctx context.Context, job *measure.Job, name string) (f
 		return evidence.Evidence{Gaps: []string{"It was not examined, because explain was stopped."}}
 	}
 	if x.dir != "" {
-		if found.Reproducer, x.stopped = x.reproduce(ctx, job, name); x.stopped != nil {
-			found.Reproducer = &evidence.Reproducer{Missing: "explain was stopped"}
+		if x.stopped = explain.Attach(ctx, job, evidence.Pair[*record.Run]{sides.Old, sides.New}, name, x.options(), &found); x.stopped != nil {
+			found.Reproducer, found.Kernel = &evidence.Reproducer{Missing: "explain was stopped"}, nil
 		}
 	}
 	return found
-}
-
-func (x *inquiry) reproduce(ctx context.Context, job *measure.Job, name string) (*evidence.Reproducer, error) {
-	dir := numbered(filepath.Join(x.dir, reproducerFolder), "")
-	if !slices.Contains(job.Names(), name) {
-		return &evidence.Reproducer{Missing: "this is a fault of the driver as a whole"}, nil
-	}
-	result, err := explain.Reproduce(ctx, job, name, dir)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return &evidence.Reproducer{Missing: err.Error()}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	filtered := job.Sides[0].Out.Text
-	r := &evidence.Reproducer{Dir: dir, Missing: filtered(result.NotBuilt), Calls: result.Calls}
-	for side, run := range result.Runs {
-		r.Runs[side] = evidence.Run{Ended: filtered(run.Ended), Output: filtered(run.Output), Seconds: run.NsPerOp / 1e9}
-	}
-	return r, nil
 }

@@ -16,8 +16,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/accelbench/accelbench/backends"
-	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/internal/fuzz"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/version"
@@ -126,22 +124,17 @@ func search(ctx context.Context, std streams, config measure.Config, seed uint64
 // saveFailure writes a reproducer into a new folder inside parent.
 func saveFailure(f fuzz.Found, parent string) (report.FuzzFailure, error) {
 	k, device, label := f.Kernel, f.Target.Device, f.Target.Driver.Label
-	backend, err := backends.Named(device.Backend)
+	repro, err := f.Target.Reproducer(fmt.Sprintf("%s %s on %s:\n%s.\n\naccelbench %s reduced this kernel from seed %d of generator version %d. An interpreter\n"+
+		"gave the answer, and found no race, divergent barrier, undefined behaviour or rounding.\n",
+		device.Driver, device.Version, device.Name, f.Reason, version.String(), k.Seed, kernelgen.Version), k)
 	if err != nil {
 		return report.FuzzFailure{}, err
 	}
-	program, _ := kernelgen.Program(k)
-	repro := reproducer.Kernel{
-		About: fmt.Sprintf("%s %s on %s:\n%s.\n\naccelbench %s reduced this kernel from seed %d of generator version %d. An interpreter\n"+
-			"gave the answer, and found no race, divergent barrier, undefined behaviour or rounding.",
-			device.Driver, device.Version, device.Name, f.Reason, version.String(), k.Seed, kernelgen.Version),
-		Device: device.Name, Program: program, Groups: kernelgen.Groups, Args: k.Args, Input: kernelgen.Input(), Want: k.Want,
-	}
 	stem := filepath.Join(parent, fmt.Sprintf("%s-%d", safeName(label), k.Seed))
-	dir, err := stem, repro.Write(stem, backend)
+	dir, err := stem, repro.Write(stem)
 	for n := 2; errors.Is(err, fs.ErrExist); n++ {
 		dir = fmt.Sprintf("%s-%d", stem, n)
-		err = repro.Write(dir, backend)
+		err = repro.Write(dir)
 	}
 	return report.FuzzFailure{
 		Driver: label, Backend: device.Backend, Seed: k.Seed, Outcome: f.Outcome, Reason: f.Reason,

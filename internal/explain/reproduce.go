@@ -5,7 +5,6 @@ package explain
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -13,9 +12,11 @@ import (
 	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/backends/reproducer"
+	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/bench/families"
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/worker"
+	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -23,6 +24,10 @@ import (
 // elsewhere, and runs that on each driver, so that an interruption leaves nothing in dir.
 // The error wraps errors.ErrUnsupported for a row that has no such program.
 func Reproduce(ctx context.Context, j *measure.Job, name, dir string) (*reproducer.Result, error) {
+	return reproduceRow(ctx, j, name, dir, func(plan bench.Plan) (reproducer.Row, error) { return families.Reproducer(plan, name) })
+}
+
+func reproduceRow(ctx context.Context, j *measure.Job, name, dir string, rowFor func(bench.Plan) (reproducer.Row, error)) (*reproducer.Result, error) {
 	r := j.Row(name)
 	if r == nil {
 		return nil, fmt.Errorf("the run has no row %s", name)
@@ -37,58 +42,70 @@ func Reproduce(ctx context.Context, j *measure.Job, name, dir string) (*reproduc
 			session = m.Device.Session
 		}
 	}
-	named, err := backends.Named(session.Backend)
+	row, err := rowFor(session.Plan)
+	if err != nil {
+		return nil, err
+	}
+	var devices []*measure.Device
+	for _, side := range j.Sides {
+		devices = append(devices, side.DeviceOf(session.Backend))
+	}
+	return writeAndTry(ctx, j, row, dir, devices, j.Config.Timeout)
+}
+
+// writeAndTry runs the row's program on each side's device, which may be nil, and then writes it to dir.
+func writeAndTry(ctx context.Context, j *measure.Job, row reproducer.Row, dir string, devices []*measure.Device, timeout time.Duration) (*reproducer.Result, error) {
+	named, err := backends.Named(row.Device.Backend)
 	if err != nil {
 		return nil, err
 	}
 	backend, ok := named.(reproducer.Backend)
 	if !ok {
-		return nil, driver.Unsupported(fmt.Sprintf("the %s backend writes no reproducers", session.Backend))
-	}
-	row, err := families.Reproducer(session.Plan, name)
-	if err != nil {
-		return nil, err
+		return nil, driver.Unsupported(fmt.Sprintf("the %s backend writes no reproducers", row.Device.Backend))
 	}
 	program, err := reproducer.Compose(row, backend.Operations())
 	if err != nil {
 		return nil, err
 	}
-	result, err := try(ctx, j, program, session, backend.Operations().ByName)
+	scratch, remove, err := worker.NewScratch()
 	if err != nil {
 		return nil, err
 	}
-	return result, program.Write(dir)
-}
-
-// try builds the program in the scratch folder, and runs it on each driver.
-func try(ctx context.Context, j *measure.Job, program *reproducer.Program, session worker.Session, byName bool) (*reproducer.Result, error) {
-	scratch, err := os.MkdirTemp(session.Scratch, "reproducer")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	built := filepath.Join(scratch, "built")
+	defer remove()
+	built := filepath.Join(scratch, "reproducer")
 	if err := program.Write(built); err != nil {
 		return nil, err
 	}
 	result := &reproducer.Result{Calls: program.Calls}
 	if err := reproducer.Build(ctx, built); err != nil {
-		result.NotBuilt = err.Error()
-		return result, context.Cause(ctx)
+		result.NotBuilt, devices = err.Error(), nil
 	}
-	for _, run := range j.Sides {
-		outcome := reproducer.Run{Exit: -1, Ended: "did not run: the driver has no device for " + session.Backend}
-		if d := run.DeviceOf(session.Backend); d != nil {
-			if outcome = runReproducer(ctx, j.Config.Timeout, built, d, byName); outcome.Exit != 0 {
-				if err := run.CheckFolders(d.Env); err != nil {
+	for i, d := range devices {
+		outcome := reproducer.Run{Exit: -1, Ended: "did not run: the driver has no device for " + row.Device.Backend}
+		if d != nil {
+			if outcome = runReproducer(ctx, timeout, built, d, backend.Operations().ByName); outcome.Exit != 0 {
+				if err := j.Sides[i].CheckFolders(d.Env); err != nil {
 					return nil, err
 				}
 			}
 		}
-		outcome.Label = run.Label
+		outcome.Label = j.Sides[i].Label
 		result.Runs = append(result.Runs, outcome)
 	}
-	return result, context.Cause(ctx)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return result, program.Write(dir)
+}
+
+// reported returns what a ticket says of the reproducer in dir.
+func reported(j *measure.Job, dir string, result *reproducer.Result) *evidence.Reproducer {
+	filtered := j.Sides[0].Out.Text
+	r := &evidence.Reproducer{Dir: dir, Missing: filtered(result.NotBuilt), Calls: result.Calls}
+	for side, run := range result.Runs {
+		r.Runs[side] = evidence.Run{Ended: filtered(run.Ended), Output: filtered(run.Output), Seconds: run.NsPerOp / 1e9}
+	}
+	return r
 }
 
 // runReproducer runs a built program on the device, and confirms that the requested driver served it.

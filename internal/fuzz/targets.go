@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/accelbench/accelbench/backends"
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/bench/kernel/tester"
@@ -100,14 +101,14 @@ func openTargets(ctx context.Context, config *measure.Config) (targets []*Target
 	for _, name := range config.Backends {
 		if !slices.Contains(measure.System.Backends(), name) {
 			return nil, fmt.Errorf("unknown backend %q; fuzz can use opencl, cuda, hip and host", name)
-		} else if !reproducer.CanWriteKernel(name) {
+		} else if !reproducer.FromSource(name) {
 			return nil, fmt.Errorf("the backend %s %s", name, fixedOnly)
 		}
 	}
 	for _, d := range measure.DistinctLabels(config.Drivers) {
 		wanted := config.Backends
 		if wanted == nil {
-			wanted = slices.DeleteFunc(d.Backends(), func(name string) bool { return name == measure.HostBackend || !reproducer.CanWriteKernel(name) })
+			wanted = slices.DeleteFunc(d.Backends(), func(name string) bool { return name == measure.HostBackend || !reproducer.FromSource(name) })
 		}
 		if len(wanted) == 0 {
 			return nil, fmt.Errorf("driver %s serves only %s, which %s", d.Label, strings.Join(d.Backends(), ", "), fixedOnly)
@@ -144,6 +145,16 @@ func (t *Target) search(ctx context.Context, seed uint64, found func(Failure)) e
 		return fmt.Errorf("driver %s cannot be searched through %s: %w", t.Driver.Label, t.Device.Backend, err)
 	}
 	return nil
+}
+
+// Reproducer returns a standalone program for a kernel that failed on the target.
+func (t *Target) Reproducer(about string, k *kernelgen.Kernel) (*reproducer.Program, error) {
+	backend, err := backends.Named(t.Device.Backend)
+	if err != nil {
+		return nil, err
+	}
+	program, _ := kernelgen.Program(k)
+	return reproducer.Compose(reproducer.Generated(about, k, program, t.device.Session.Plan.Device), backend.(reproducer.Backend).Operations())
 }
 
 func (t *Target) canRun(kind *kernelgen.Kind) bool {

@@ -1,8 +1,10 @@
-// Package evidence holds what "accelbench explain" gathers about one benchmark. It is to that
+// Package evidence holds what "accelbench explain" gathers about a benchmark or a program. It is to that
 // command what package record is to the others: all that passes from measuring to reporting.
 //
 // Its API is no promise, and may change in any release.
 package evidence
+
+import "regexp"
 
 // A Pair holds the old driver's value and then the new one's.
 type Pair[T any] = [2]T
@@ -15,6 +17,8 @@ type Evidence struct {
 	Gaps []string
 	// Reproducer is nil if none was asked for.
 	Reproducer *Reproducer
+	// Kernel is set for a user's own kernel, whose code and data the reproducer then holds.
+	Kernel *Kernel
 }
 
 // A Profile says what the calling thread does in one operation. A map is nil if that was not measured.
@@ -46,6 +50,11 @@ type Function struct {
 	Symbol  string
 	Unnamed bool
 }
+
+var libraryVersion = regexp.MustCompile(`([-.][\d.]+(git)?)?\.so(\..*)?$`)
+
+// LibraryStem returns what the versions of a library have in common: libLLVM for libLLVM-15.so.1 and libLLVM.so.18.1.
+func LibraryStem(file string) string { return libraryVersion.ReplaceAllString(file, "") }
 
 // A Reproducer is a standalone program that shows the same as the benchmark.
 type Reproducer struct {

@@ -4,6 +4,7 @@ package gpu
 
 import (
 	_ "embed"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -57,6 +58,9 @@ func (v *Vendor) Operations() reproducer.Operations {
 func (v *Vendor) reproducerCode(p *kernels.Program, _ driver.Info) (reproducer.Code, error) {
 	if v.API == CUDA {
 		ptx, err := p.Compiled(kernels.PTX)
+		if errors.Is(err, errors.ErrUnsupported) { // NVRTC is no part of the driver, and so is used only where there is no PTX.
+			return reproducer.Code{File: "kernel.cu", Data: []byte("#define AB_SCOPE \"sys\"\n" + p.Source(kernels.CUDA)), Libraries: " -L/usr/local/cuda/lib64 -lnvrtc"}, nil
+		}
 		return reproducer.Code{File: "kernel.ptx", Data: ptx}, err
 	}
 	code := reproducer.Code{File: "kernel.hip", Options: []string{"-O3"}}

@@ -35,3 +35,16 @@ func swapReturnAddress(pid int, r *unix.PtraceRegs, to uint64) (was uint64, err 
 	was, r.Regs[linkRegister] = r.Regs[linkRegister], to
 	return was, unix.PtraceSetRegs(pid, r)
 }
+
+// These are DWARF's numbers for the stack pointer and the frame pointer.
+const dwarfSP, dwarfFP = 31, 29
+
+func frameOf(r *unix.PtraceRegs) frame {
+	return frame{pc: r.Pc, sp: r.Sp, fp: r.Regs[29], link: r.Regs[30], hasFP: true}
+}
+
+// plainAddress removes the signature from a return address.
+func plainAddress(address uint64) uint64 { return address & (1<<48 - 1) }
+
+// hideInterruption can do nothing, since the result of a system call has replaced its first argument.
+func hideInterruption(int, *unix.PtraceRegs) {}

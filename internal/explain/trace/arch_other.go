@@ -16,3 +16,9 @@ func enteredSyscall(*unix.PtraceRegs) uint64 { return 0 }
 func classify([codeSize]byte) instruction    { return ordinary }
 
 func swapReturnAddress(int, *unix.PtraceRegs, uint64) (uint64, error) { return 0, ErrForbidden }
+
+const dwarfSP, dwarfFP = 0, 1
+
+func frameOf(*unix.PtraceRegs) frame         { return frame{} }
+func plainAddress(address uint64) uint64     { return address }
+func hideInterruption(int, *unix.PtraceRegs) {}

@@ -28,17 +28,23 @@ type mapping struct {
 
 func (m mapping) holds(address uint64) bool { return m.start <= address && address < m.end }
 
-var codeMapping = regexp.MustCompile(`(?m)^(\w+-\w+) ..x. (\w+) \S+ \d+ *(.*)$`)
-
 func readMappings(pid int) (all []mapping, err error) {
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
-	for _, fields := range codeMapping.FindAllStringSubmatch(string(text), -1) {
-		m := mapping{path: fields[3]}
-		fmt.Sscanf(fields[1]+" "+fields[2], "%x-%x %x", &m.start, &m.end, &m.offset)
-		all = append(all, m)
+	for line := range strings.Lines(string(text)) {
+		// The fields are the range, the permissions, the offset, the device, the inode and the path.
+		if fields := strings.SplitN(line, " ", 6); len(fields) == 6 && strings.Contains(fields[1], "x") {
+			m := mapping{path: strings.TrimSpace(fields[5])}
+			fmt.Sscanf(fields[0]+" "+fields[2], "%x-%x %x", &m.start, &m.end, &m.offset)
+			all = append(all, m)
+		}
 	}
 	return all, err
 }
+
+// generatedCode stands for all the code that lies in no file.
+var generatedCode = evidence.Function{Library: "(no file)", Symbol: "(generated code)"}
+
+func libraryName(path string) string { return filepath.Base(strings.TrimSuffix(path, " (deleted)")) }
 
 // Harness stands for all the code of this program.
 var Harness = evidence.Function{Library: "accelbench", Symbol: "(the benchmark's loop)"}
@@ -64,7 +70,7 @@ func SymbolsOf(pid int) (*Symbols, error) {
 func (s *Symbols) Lookup(address uint64) (f evidence.Function, first bool) {
 	at := slices.IndexFunc(s.mappings, func(m mapping) bool { return m.holds(address) })
 	if at < 0 || s.mappings[at].path == "" {
-		return evidence.Function{Library: "(no file)", Symbol: "(generated code)"}, false
+		return generatedCode, false
 	}
 	m := s.mappings[at]
 	switch m.path {
@@ -77,7 +83,7 @@ func (s *Symbols) Lookup(address uint64) (f evidence.Function, first bool) {
 		s.files[m.path] = readSymbolTable(m.path)
 	}
 	f, first = s.files[m.path].lookup(address - m.start + m.offset)
-	f.Library = filepath.Base(strings.TrimSuffix(m.path, " (deleted)"))
+	f.Library = libraryName(m.path)
 	return f, first
 }
 
@@ -91,9 +97,31 @@ func (s *Symbols) ByFunction(counts map[uint64]float64) map[evidence.Function]fl
 	return sums
 }
 
+// segments are the parts of a file that are loaded.
+type segments []elf.ProgHeader
+
+func segmentsOf(file *elf.File) (all segments) {
+	for _, p := range file.Progs {
+		if p.Type == elf.PT_LOAD {
+			all = append(all, p.ProgHeader)
+		}
+	}
+	return all
+}
+
+// address turns an offset in the file into the address that the file's own tables use.
+func (all segments) address(offset uint64) (uint64, bool) {
+	for _, p := range all {
+		if offset-p.Off < p.Filesz {
+			return offset - p.Off + p.Vaddr, true
+		}
+	}
+	return 0, false
+}
+
 // A symbolTable holds the functions of one file, in the order of their addresses.
 type symbolTable struct {
-	segments []elf.ProgHeader
+	segments segments
 	named    []elf.Symbol
 	// starts comes from the table for unwinding, which a stripped library still has.
 	starts []uint64
@@ -109,11 +137,7 @@ func readSymbolTable(path string) *symbolTable {
 		return table
 	}
 	defer file.Close()
-	for _, p := range file.Progs {
-		if p.Type == elf.PT_LOAD {
-			table.segments = append(table.segments, p.ProgHeader)
-		}
-	}
+	table.segments = segmentsOf(file)
 	for _, section := range file.Sections {
 		if strings.HasPrefix(section.Name, ".plt") {
 			table.stubs = append(table.stubs, section.SectionHeader)
@@ -133,7 +157,7 @@ func readSymbolTable(path string) *symbolTable {
 		}
 	}
 	table.named = slices.SortedFunc(maps.Values(byAddress), func(a, b elf.Symbol) int { return cmp.Compare(a.Value, b.Value) })
-	table.starts = functionStarts(file)
+	table.starts, _ = unwindIndex(file)
 	return table
 }
 
@@ -154,32 +178,14 @@ func detachedSymbols(file *elf.File) (symbols []elf.Symbol) {
 	return symbols
 }
 
-// functionStarts reads the sorted table in .eh_frame_hdr, in the one encoding that linkers write.
-func functionStarts(file *elf.File) (starts []uint64) {
-	const usualHeader, headerSize, entrySize = "\x01\x1b\x03\x3b", 12, 8
-	section := file.Section(".eh_frame_hdr")
-	if section == nil {
-		return nil
-	}
-	data, _ := section.Data()
-	if len(data) < headerSize || string(data[:len(usualHeader)]) != usualHeader {
-		return nil
-	}
-	for data = data[headerSize:]; len(data) >= entrySize; data = data[entrySize:] {
-		starts = append(starts, section.Addr+uint64(int32(file.ByteOrder.Uint32(data))))
-	}
-	return starts
-}
-
 // clones matches what compilers append to the name of a specialised copy or a part of a function.
 var clones = regexp.MustCompile(`\.(cold|part|isra|constprop|lto_priv|llvm|localalias)\b.*`)
 
 func (t *symbolTable) lookup(offset uint64) (f evidence.Function, first bool) {
-	at := slices.IndexFunc(t.segments, func(p elf.ProgHeader) bool { return p.Off <= offset && offset < p.Off+p.Filesz })
-	if at < 0 {
-		return evidence.Function{Symbol: "(unreadable file)"}, false
+	address, ok := t.segments.address(offset)
+	if !ok {
+		return evidence.Function{Symbol: "(unreadable file)", Unnamed: true}, false
 	}
-	address := offset - t.segments[at].Off + t.segments[at].Vaddr
 	if slices.ContainsFunc(t.stubs, func(s elf.SectionHeader) bool { return s.Addr <= address && address < s.Addr+s.Size }) {
 		return evidence.Function{Symbol: "(call stubs)"}, false
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/accelbench/accelbench/report/evidence"
@@ -116,18 +115,13 @@ func match(old, new map[string]float64) (changes []change) {
 	return byGrowth(changes)
 }
 
-var libraryVersion = regexp.MustCompile(`([-.][\d.]+(git)?)?\.so(\..*)?$`)
-
-// libraryStem returns what the versions of a library have in common: libLLVM for libLLVM-15.so.1 and libLLVM.so.18.1.
-func libraryStem(file string) string { return libraryVersion.ReplaceAllString(file, "") }
-
 // matchFunctions pairs functions by their symbols and their libraries' stems. A library goes by its newer name.
 func matchFunctions(old, new map[evidence.Function]float64) (changes []change) {
 	files := map[string]string{}
 	amounts := map[evidence.Function]evidence.Pair[float64]{}
 	for side, counts := range []map[evidence.Function]float64{old, new} {
 		for f, n := range counts {
-			stem := libraryStem(f.Library)
+			stem := evidence.LibraryStem(f.Library)
 			files[stem], f.Library = f.Library, stem
 			pair := amounts[f]
 			pair[side] += n

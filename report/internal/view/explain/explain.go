@@ -16,12 +16,17 @@ import (
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
-// An Inquiry is a lock-step comparison, with the means to look into its benchmarks.
-type Inquiry struct {
+// Sides are the runs of the two drivers.
+type Sides struct {
 	Old, New *record.Run
-	Options  verdict.Options
 	// Distribution names the operating system, for the ticket.
 	Distribution string
+}
+
+// An Inquiry is a lock-step comparison, with the means to look into its benchmarks.
+type Inquiry struct {
+	Sides
+	Options verdict.Options
 	// Summaries says, by its name, what each case measures.
 	Summaries map[string]string
 	// Examine gathers the evidence on a benchmark or check. It is called for the worst first.
@@ -160,7 +165,7 @@ func (e *explanation) report() *page.Document {
 		{Title: "Each operation", Table: e.totalsTable(first), Weight: 5, ScreenOnly: true},
 		{Title: syscallsTitle, Table: e.table("system call", first.syscalls, "", shownOnScreen), ScreenOnly: true},
 		{Title: "Also selected", Lines: page.Lines(append([]string{e.leftOut()}, others...)...), ScreenOnly: true},
-		{Title: "Notes", Lines: page.Lines(append(e.reproduced(first), e.notes(first)...)...), Weight: 2, ScreenOnly: true},
+		{Title: "Notes", Lines: page.Lines(append(e.reproducedRow(first), e.notes(first)...)...), Weight: 2, ScreenOnly: true},
 	}
 	doc.Next = page.Step{Purpose: "To write a ticket with a picture and a reproducer", Command: e.Next}
 	for i, r := range e.results {
@@ -168,7 +173,10 @@ func (e *explanation) report() *page.Document {
 		if i > 0 {
 			title = e.headline(r)
 		}
-		doc.Add(title, append([]page.Block{page.List(append(e.causes(r), e.reproduced(r)...))}, e.picture(i, r)...)...)
+		doc.Add(title, append([]page.Block{page.List(append(e.causes(r), e.reproducedRow(r)...))}, e.picture(i, r)...)...)
+		if r.Kernel != nil {
+			e.addExhibit(doc, *r.Kernel)
+		}
 		e.addTables(doc, r, math.MaxInt)
 	}
 	doc.Add("Not examined", page.Paragraph(e.leftOut()), page.List(view.Map(e.others, e.headline)))

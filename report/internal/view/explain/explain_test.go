@@ -33,7 +33,7 @@ func side(label string, rows int, seconds float64, onDevice bool) *record.Run {
 // screen returns the words of the screen, separated by single spaces.
 func screen(t *testing.T, old, new *record.Run, profiles ...evidence.Profile) string {
 	t.Helper()
-	doc, ticket, err := New(Inquiry{Old: old, New: new, Options: verdict.Options{Threshold: verdict.DefaultThreshold},
+	doc, ticket, err := New(Inquiry{Sides: Sides{Old: old, New: new}, Options: verdict.Options{Threshold: verdict.DefaultThreshold},
 		Examine: func(string) (evidence.Evidence, error) {
 			return evidence.Evidence{Profiles: evidence.Pair[evidence.Profile](profiles)}, nil
 		}})

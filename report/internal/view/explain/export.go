@@ -61,7 +61,7 @@ func (e *explanation) writeJSON(encoder *json.Encoder) error {
 			Sampled:   view.Map(r.sampled, change.asFunction),
 			Syscalls:  view.Map(r.syscalls, change.asChange),
 			Totals:    view.Map(r.totals, func(t total) changeJSON { return changeJSON{t.name, t.unit, t.old, t.new} }),
-			Notes:     append(e.reproduced(r), e.notes(r)...),
+			Notes:     append(e.reproducedRow(r), e.notes(r)...),
 		}
 		if r.Reproducer != nil {
 			j.Reproducer = r.Reproducer.Dir

@@ -3,6 +3,7 @@ package explain
 import (
 	"fmt"
 
+	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/view"
@@ -12,47 +13,61 @@ import (
 // pictureName is the name of a result's picture, less ".png".
 func pictureName(index int) string { return fmt.Sprint("explain-", index+1) }
 
+// bars is a picture of amounts under the two drivers.
+type bars struct{ chart.Dots }
+
+var styles = evidence.Pair[chart.Style]{{Color: chart.Color(0), Marker: 3}, {Color: chart.Color(3)}}
+
+func (s Sides) newBars(title, subtitle string, devices evidence.Pair[record.Device]) *bars {
+	b := &bars{chart.Dots{Frame: chart.Frame{Title: title, Subtitle: subtitle}}}
+	for side, run := range []*record.Run{s.Old, s.New} {
+		b.Legend = append(b.Legend, chart.Key{Label: run.Label, Style: styles[side]})
+		b.Caption = append(b.Caption, run.Label+": "+deviceText(devices[side]))
+	}
+	return b
+}
+
+func (b *bars) add(title, axis, unit string, changes []change) {
+	g := chart.DotGroup{Title: title, X: chart.Axis{Label: axis, Include: []float64{0}, Format: func(v float64) string { return amount(v, unit) }}}
+	for _, c := range view.First(changes, 10) {
+		row := chart.DotRow{Label: view.Join(" ", c.name, view.Parenthesised(c.library))}
+		for side, v := range []float64{c.old, c.new} {
+			// The line from zero makes each value a bar.
+			row.Dots = append(row.Dots, chart.Dot{Style: styles[side], Value: v, Low: 0, High: v, Text: amount(v, unit)})
+		}
+		g.Rows = append(g.Rows, row)
+	}
+	if len(g.Rows) > 0 {
+		b.Groups = append(b.Groups, g)
+	}
+}
+
+func (b *bars) picture(index int) []page.Block {
+	if len(b.Groups) == 0 {
+		return nil
+	}
+	return []page.Block{page.Picture{Name: pictureName(index), Draw: func() chart.Chart { return b.Dots }}}
+}
+
 // picture draws the time and its parts. There is none for a result that has no time.
 func (e *explanation) picture(index int, r *result) []page.Block {
 	if !r.timed() {
 		return nil
 	}
-	styles := []chart.Style{{Color: chart.Color(0), Marker: 3}, {Color: chart.Color(3)}}
-	dots := chart.Dots{Frame: chart.Frame{
-		Title:    r.name,
-		Subtitle: "It" + e.inShort(r)[len(r.name):],
-		Legend:   []chart.Key{{Label: e.Old.Label, Style: styles[0]}, {Label: e.New.Label, Style: styles[1]}},
-	}}
-	for _, run := range []*record.Run{e.Old, e.New} {
-		dots.Caption = append(dots.Caption, run.Label+": "+deviceText(deviceOf(run, r.name)))
-	}
-	add := func(title, axis, unit string, changes []change) {
-		g := chart.DotGroup{Title: title, X: chart.Axis{Label: axis, Include: []float64{0}, Format: func(v float64) string { return amount(v, unit) }}}
-		for _, c := range view.First(changes, 10) {
-			row := chart.DotRow{Label: view.Join(" ", c.name, view.Parenthesised(c.library))}
-			for side, v := range []float64{c.old, c.new} {
-				// The line from zero makes each value a bar.
-				row.Dots = append(row.Dots, chart.Dot{Style: styles[side], Value: v, Low: 0, High: v, Text: amount(v, unit)})
-			}
-			g.Rows = append(g.Rows, row)
-		}
-		if len(g.Rows) > 0 {
-			dots.Groups = append(dots.Groups, g)
-		}
-	}
+	b := e.newBars(r.name, "It"+e.inShort(r)[len(r.name):], e.devicesOf(r))
 	times := view.Filter(r.totals, func(t total) bool { return t.unit == record.Seconds })
-	add("Working and waiting", "time per operation", record.Seconds, view.Map(times, func(t total) change { return t.change }))
+	b.add("Working and waiting", "time per operation", record.Seconds, view.Map(times, func(t total) change { return t.change }))
 	if r.unit == instructions {
-		add("Functions, largest growth first", "instructions per operation", "", r.functions)
+		b.add("Functions, largest growth first", "instructions per operation", "", r.functions)
 	} else {
-		add("Functions, largest growth first", "time per operation, from samples", record.Seconds, r.functions)
+		b.add("Functions, largest growth first", "time per operation, from samples", record.Seconds, r.functions)
 	}
 	kernel := view.First(r.syscalls, 9)
 	if r.faults.old+r.faults.new > 0 {
 		kernel = append([]change{r.faults}, kernel...)
 	}
-	add("System calls and page faults", "number per operation", "", kernel)
-	return []page.Block{page.Picture{Name: pictureName(index), Draw: func() chart.Chart { return dots }}}
+	b.add("System calls and page faults", "number per operation", "", kernel)
+	return b.picture(index)
 }
 
 func deviceText(d record.Device) string {

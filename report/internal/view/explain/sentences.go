@@ -32,29 +32,36 @@ func (e *explanation) headline(r *result) string {
 		return fmt.Sprintf("%s %s under %s", r.name, what, e.New.Label)
 	}
 	row := r.rows[0]
-	factor, direction := max(row.Ratio, 1/row.Ratio), "slower"
-	if row.Ratio < 1 {
+	return e.timeHeadline(r.name, row.Verdict, row.Old.Median, row.New.Median, row.Threshold)
+}
+
+func (s Sides) timeHeadline(name string, v verdict.Verdict, old, new, threshold float64) string {
+	factor, direction := max(new/old, old/new), "slower"
+	if new < old {
 		direction = "faster"
 	}
 	how := fmt.Sprintf("%.0f%% %s", 100*(factor-1), direction)
 	if factor >= 2 {
 		how = fmt.Sprintf("%.1f times %s", factor, direction)
 	}
-	times := fmt.Sprintf("(%s → %s)", amount(row.Old.Median, row.Unit), amount(row.New.Median, row.Unit))
-	switch row.Verdict {
+	times := fmt.Sprintf("(%s → %s)", amount(old, record.Seconds), amount(new, record.Seconds))
+	switch v {
 	case verdict.Same:
-		return fmt.Sprintf("%s takes the same time under %s as under %s %s", r.name, e.New.Label, e.Old.Label, times)
+		return fmt.Sprintf("%s takes the same time under %s as under %s %s", name, s.New.Label, s.Old.Label, times)
 	case verdict.Undecided:
-		if factor < 1+row.Threshold {
-			return fmt.Sprintf("%s looks as fast under %s as under %s %s, but that is not confirmed", r.name, e.New.Label, e.Old.Label, times)
+		if factor < 1+threshold {
+			return fmt.Sprintf("%s looks as fast under %s as under %s %s, but that is not confirmed", name, s.New.Label, s.Old.Label, times)
 		}
-		return fmt.Sprintf("%s looks %s under %s than under %s %s, but that is not confirmed", r.name, how, e.New.Label, e.Old.Label, times)
+		return fmt.Sprintf("%s looks %s under %s than under %s %s, but that is not confirmed", name, how, s.New.Label, s.Old.Label, times)
 	}
-	return fmt.Sprintf("%s is %s under %s than under %s %s", r.name, how, e.New.Label, e.Old.Label, times)
+	return fmt.Sprintf("%s is %s under %s than under %s %s", name, how, s.New.Label, s.Old.Label, times)
 }
 
 // causes returns the sentences that say why, the most telling first.
 func (e *explanation) causes(r *result) (all []string) {
+	if k := r.Kernel; k != nil && k.Output != evidence.Same {
+		defer func() { all = slices.Concat(all, []string{sentenceOf(*k)}, k.Exhibit.Remarks) }()
+	}
 	if !r.timed() {
 		return e.answers(r)
 	}
@@ -209,9 +216,12 @@ func deviceOf(run *record.Run, name string) record.Device {
 	return record.Device{}
 }
 
-// reproduced says whether there is a reproducer, whether it was run, and what it showed.
-func (e *explanation) reproduced(r *result) []string {
-	p := r.Reproducer
+func (e *explanation) reproducedRow(r *result) []string {
+	return e.reproduced(r.Reproducer, r.timed() && r.rows[0].Verdict == verdict.Slower, r.ratio())
+}
+
+// reproduced says whether there is a reproducer, whether it was run, and what it showed. One for what is slower should show that ratio.
+func (s Sides) reproduced(p *evidence.Reproducer, slower bool, wanted float64) []string {
 	switch {
 	case p == nil:
 		return nil
@@ -222,13 +232,13 @@ func (e *explanation) reproduced(r *result) []string {
 	}
 	old, new := p.Runs[0], p.Runs[1]
 	program := fmt.Sprintf("The C program in %s/ was built", filepath.Base(p.Dir))
-	if !r.timed() || old.Seconds == 0 || new.Seconds == 0 {
-		return []string{fmt.Sprintf("%s and tried on both drivers. Under %s: %s. Under %s: %s.", program, e.Old.Label, old.Ended, e.New.Label, new.Ended)}
+	if old.Seconds == 0 || new.Seconds == 0 {
+		return []string{fmt.Sprintf("%s and tried on both drivers. Under %s: %s. Under %s: %s.", program, s.Old.Label, old.Ended, s.New.Label, new.Ended)}
 	}
 	ratio := new.Seconds / old.Seconds
 	text := fmt.Sprintf("%s and run on both drivers: %s (%s).", program, change{old: old.Seconds, new: new.Seconds}.text(record.Seconds), view.FormatRatio(ratio))
 	// It must show at least a third of the change, on a logarithmic scale.
-	if r.rows[0].Verdict == verdict.Slower && math.Log(ratio) < math.Log(r.ratio())/3 {
+	if slower && math.Log(ratio) < math.Log(wanted)/3 {
 		text += " That run did not show the slowdown."
 	}
 	return []string{text}

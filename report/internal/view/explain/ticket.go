@@ -22,6 +22,9 @@ import (
 func (e *explanation) ticket() *page.Document {
 	first := e.results[0]
 	doc := &page.Document{Title: e.headline(first)}
+	if slices.ContainsFunc(e.results, func(r *result) bool { return r.Kernel != nil }) {
+		doc.Add("", page.Paragraph(holdsUsersCode))
+	}
 	for i, r := range e.results {
 		if i > 0 {
 			doc.Add(e.headline(r), page.List(e.facts(i, r)))
@@ -29,11 +32,13 @@ func (e *explanation) ticket() *page.Document {
 			doc.Add("", page.List(e.facts(i, r)))
 		}
 		doc.Add("What differs", page.List(e.causes(r)))
+		if r.Kernel != nil {
+			e.addExhibit(doc, *r.Kernel)
+		}
 		doc.Add("To reproduce", e.howToReproduce(r)...)
 		e.addTables(doc, r, shownOnScreen)
 	}
-	doc.Add("Environment", e.environment())
-	doc.Add("Libraries that differ, with their build ids", e.builds())
+	e.addEnvironment(doc, e.devices())
 	doc.Add("Method", page.Paragraph("The two drivers were timed in alternating short batches, on fresh processes in each round. "+
 		"Instructions and system calls are those of the calling thread in one warmed-up operation, counted with ptrace."))
 	return doc
@@ -50,16 +55,7 @@ func (e *explanation) facts(index int, r *result) (facts page.List) {
 	if len(calls) > 0 {
 		facts = append(facts, "API calls: "+strings.Join(calls, ", "))
 	}
-	old, new := "Old", "New"
-	if r.judgement().Fails {
-		old, new = "Last good", "First bad"
-	}
-	facts = append(facts,
-		fmt.Sprintf("%s: %s, which is %s", old, e.Old.Label, deviceText(deviceOf(e.Old, r.name))),
-		fmt.Sprintf("%s: %s, which is %s", new, e.New.Label, deviceText(deviceOf(e.New, r.name))))
-	if r.judgement().Fails {
-		facts = append(facts, "No version between these two was tried here.")
-	}
+	facts = append(facts, e.driverFacts(e.devicesOf(r), r.judgement().Fails)...)
 	if !r.timed() {
 		return facts
 	}
@@ -70,16 +66,36 @@ func (e *explanation) facts(index int, r *result) (facts page.List) {
 	return append(facts, "Picture: "+pictureName(index)+".png")
 }
 
-func (e *explanation) howToReproduce(r *result) []page.Block {
-	blocks := []page.Block{page.Paragraph(strings.Join(e.reproduced(r), " "))}
-	if p := r.Reproducer; p != nil && p.Dir != "" {
-		blocks = append(blocks, page.Paragraph("It needs only a C compiler and the API's headers and loader:"), page.Code("cd "+filepath.Base(p.Dir)+" && make && ./repro"))
-		for side, label := range []string{e.Old.Label, e.New.Label} {
-			if output := p.Runs[side].Output; output != "" {
-				blocks = append(blocks, page.Paragraph("Under "+label+" it printed:"), page.Code(output))
-			}
+func (s Sides) driverFacts(devices evidence.Pair[record.Device], isWorse bool) []string {
+	old, new := "Old", "New"
+	if isWorse {
+		old, new = "Last good", "First bad"
+	}
+	facts := []string{
+		fmt.Sprintf("%s: %s, which is %s", old, s.Old.Label, deviceText(devices[0])),
+		fmt.Sprintf("%s: %s, which is %s", new, s.New.Label, deviceText(devices[1])),
+	}
+	if isWorse {
+		facts = append(facts, "No version between these two was tried here.")
+	}
+	return facts
+}
+
+func (s Sides) howToBuild(p *evidence.Reproducer) (blocks []page.Block) {
+	if p == nil || p.Dir == "" {
+		return nil
+	}
+	blocks = append(blocks, page.Paragraph("It needs only a C compiler and the API's headers and loader:"), page.Code("cd "+filepath.Base(p.Dir)+" && make && ./repro"))
+	for side, label := range []string{s.Old.Label, s.New.Label} {
+		if output := p.Runs[side].Output; output != "" {
+			blocks = append(blocks, page.Paragraph("Under "+label+" it printed:"), page.Code(output))
 		}
 	}
+	return blocks
+}
+
+func (e *explanation) howToReproduce(r *result) []page.Block {
+	blocks := append([]page.Block{page.Paragraph(strings.Join(e.reproducedRow(r), " "))}, e.howToBuild(r.Reproducer)...)
 	// The vendor has the drivers in other places.
 	setup := suggest.Setup{Old: suggest.Side{Driver: "OLD_DRIVER"}, New: suggest.Side{Driver: "NEW_DRIVER"}, Flags: e.New.Flags}
 	if line := wrap.ShellLine(setup.Pair("explain", "--bench", pattern.Exactly(r.name))); line != "" {
@@ -88,28 +104,37 @@ func (e *explanation) howToReproduce(r *result) []page.Block {
 	return blocks
 }
 
-func (e *explanation) environment() *page.Table {
-	t := page.NewTable("", e.Old.Label, e.New.Label)
+func (s Sides) addEnvironment(doc *page.Document, devices []evidence.Pair[record.Device]) {
+	doc.Add("Environment", s.environment(devices))
+	doc.Add("Libraries that differ, with their build ids", s.builds(devices))
+}
+
+func (s Sides) environment(devices []evidence.Pair[record.Device]) *page.Table {
+	t := page.NewTable("", s.Old.Label, s.New.Label)
 	add := func(name, old, new string) {
 		if old != "" || new != "" {
 			t.Add(page.TextCell(name), page.TextCell(cmp.Or(old, view.Absent)), page.TextCell(cmp.Or(new, view.Absent)))
 		}
 	}
-	add("distribution", e.Distribution, e.Distribution)
+	add("distribution", s.Distribution, s.Distribution)
 	for _, key := range []string{"kernel", "arch", "cpu", "cpus"} {
-		add(key, e.Old.Machine[key], e.New.Machine[key])
+		add(key, s.Old.Machine[key], s.New.Machine[key])
 	}
-	for _, pair := range e.devices() {
+	for _, pair := range devices {
 		old, new := pair[0], pair[1]
 		add(new.Backend+" device", view.Join(" ", old.Name, view.Parenthesised(view.DeviceCaveat(old))), view.Join(" ", new.Name, view.Parenthesised(view.DeviceCaveat(new))))
 		add(new.Backend+" driver", view.Join(" ", old.Driver, old.Version), view.Join(" ", new.Driver, new.Version))
 		add(new.Backend+" runtime", old.Details["runtime"], new.Details["runtime"])
 	}
-	for _, key := range keysOf(e.Old.Env, e.New.Env) {
-		add(key, e.Old.Env[key], e.New.Env[key])
+	for _, key := range keysOf(s.Old.Env, s.New.Env) {
+		add(key, s.Old.Env[key], s.New.Env[key])
 	}
-	add("accelbench", e.Old.Tool, e.New.Tool)
+	add("accelbench", s.Old.Tool, s.New.Tool)
 	return t
+}
+
+func (e *explanation) devicesOf(r *result) evidence.Pair[record.Device] {
+	return evidence.Pair[record.Device]{deviceOf(e.Old, r.name), deviceOf(e.New, r.name)}
 }
 
 // devices returns those on which the results ran, one pair for each backend.
@@ -118,23 +143,23 @@ func (e *explanation) devices() (pairs []evidence.Pair[record.Device]) {
 	for _, r := range e.results {
 		if backend := record.Key(r.name, "backend"); !seen[backend] {
 			seen[backend] = true
-			pairs = append(pairs, evidence.Pair[record.Device]{deviceOf(e.Old, r.name), deviceOf(e.New, r.name)})
+			pairs = append(pairs, e.devicesOf(r))
 		}
 	}
 	return pairs
 }
 
-func (e *explanation) builds() *page.Table {
+func (s Sides) builds(devices []evidence.Pair[record.Device]) *page.Table {
 	builds := evidence.Pair[map[string]string]{{}, {}}
-	for _, pair := range e.devices() {
+	for _, pair := range devices {
 		for side, d := range pair {
 			for _, library := range d.Libraries {
 				file := filepath.Base(library.Path)
-				builds[side][libraryStem(file)] = view.Join(" ", file, view.Parenthesised(library.Build))
+				builds[side][evidence.LibraryStem(file)] = view.Join(" ", file, view.Parenthesised(library.Build))
 			}
 		}
 	}
-	t := page.NewTable(e.Old.Label, e.New.Label)
+	t := page.NewTable(s.Old.Label, s.New.Label)
 	for _, stem := range keysOf(builds[0], builds[1]) {
 		if old, new := builds[0][stem], builds[1][stem]; old != new {
 			t.Add(page.TextCell(cmp.Or(old, view.Absent)), page.TextCell(cmp.Or(new, view.Absent)))
