@@ -76,6 +76,7 @@ func BenchmarkRepro(b *testing.B)   { runFamily(b) }
 func BenchmarkLaunch(b *testing.B)  { runFamily(b) }
 func BenchmarkCopy(b *testing.B)    { runFamily(b) }
 func BenchmarkProcess(b *testing.B) { runFamily(b) }
+func BenchmarkNode(b *testing.B)    { runFamily(b) }
 
 func runFamily(b *testing.B) {
 	for name, row := range suite.Family(strings.TrimPrefix(b.Name(), "Benchmark")) {

@@ -35,6 +35,8 @@ type Case struct {
 // A Plan holds everything that the choice of points may depend on.
 type Plan struct {
 	Device driver.Info
+	// Node holds, by index, all devices of Device's kind if there are several. It is for accelbench's own cases, and is no promise.
+	Node map[int]driver.Info `json:",omitempty"`
 	// Target is set for an offline compiler, which builds programs and runs none. It has no Memories.
 	Target string
 	// Full asks for the whole grid.
@@ -75,6 +77,8 @@ type Point struct {
 	NoSoak bool
 	// Once makes each sample a single call of the loop with n = 1, with no warm-up.
 	Once bool
+	// WholeNode gives the point a worker that opens no device, which it shares with all such points. Like Watch, it is no promise.
+	WholeNode bool
 
 	// Time sets up a timed benchmark. It runs in every round.
 	Time func(Env) (Loop, error)
@@ -84,6 +88,8 @@ type Point struct {
 	Check func(Env) (record.Finding, error)
 	// Peer sets up this point's side in a second process.
 	Peer func(Env) (Handler, error)
+	// Watch, if set on a check, takes its place in a run. It is called before the first round, and its result after the last.
+	Watch func(Env) (func() (record.Finding, error), error)
 	// Vet, if set, tries an input of the user's before anything is measured. If it fails on every driver, the
 	// run is refused with its error. It also stands for the points that follow, whose names extend this one's.
 	Vet func(Env) error

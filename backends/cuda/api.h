@@ -10,6 +10,7 @@ typedef struct {
 	char bus_id[32];
 } ab_pci_layout;
 typedef struct { unsigned long long total, free, used; } ab_memory_layout;
+typedef struct { void *board; unsigned long long type, xid; unsigned instances[2]; } ab_event_layout;
 
 AB_TYPE(ab_context, void *, CUcontext, none)
 AB_TYPE(ab_linker, void *, CUlinkState, none)
@@ -20,6 +21,13 @@ AB_TYPE(ab_board, void *, nvmlDevice_t, none)
 AB_TYPE(ab_clock, unsigned, nvmlClockType_t, none)
 AB_TYPE(ab_pci, ab_pci_layout, nvmlPciInfo_t, none)
 AB_TYPE(ab_board_memory, ab_memory_layout, nvmlMemory_t, none)
+AB_TYPE(ab_peer_ability, unsigned, nvmlGpuP2PCapsIndex_t, none)
+AB_TYPE(ab_peer_status, unsigned, nvmlGpuP2PStatus_t, none)
+AB_TYPE(ab_error_kind, unsigned, nvmlMemoryErrorType_t, none)
+AB_TYPE(ab_error_period, unsigned, nvmlEccCounterType_t, none)
+AB_TYPE(ab_link_counter, unsigned, nvmlNvLinkErrorCounter_t, none)
+AB_TYPE(ab_event_set, void *, nvmlEventSet_t, none)
+AB_TYPE(ab_event_data, ab_event_layout, nvmlEventData_t, none)
 
 // cuCtxCreate changed its arguments in CUDA 13. The primary context's calls never have.
 #define AB_CUDA_CALLS(X)                                                                                       \
@@ -61,6 +69,19 @@ AB_TYPE(ab_board_memory, ab_memory_layout, nvmlMemory_t, none)
 // This came with release 510.
 #define AB_NVML_CORE_CALL(X) X(nvmlDeviceGetNumGpuCores, (ab_board b, unsigned *out), (b, out))
 
+#define AB_NVML_NODE_CALLS(X)                                                                                \
+	X(nvmlDeviceGetP2PStatus, (ab_board a, ab_board b, ab_peer_ability which, ab_peer_status *out),             \
+	  (a, b, which, out))                                                                                       \
+	X(nvmlDeviceGetNvLinkRemotePciInfo_v2, (ab_board b, unsigned link, ab_pci *out), (b, link, out))            \
+	X(nvmlDeviceGetNvLinkErrorCounter, (ab_board b, unsigned link, ab_link_counter c, unsigned long long *out), \
+	  (b, link, c, out))                                                                                        \
+	X(nvmlDeviceGetTotalEccErrors, (ab_board b, ab_error_kind k, ab_error_period p, unsigned long long *out),   \
+	  (b, k, p, out))                                                                                           \
+	X(nvmlDeviceGetPcieReplayCounter, (ab_board b, unsigned *out), (b, out))                                    \
+	X(nvmlEventSetCreate, (ab_event_set *out), (out))                                                           \
+	X(nvmlDeviceRegisterEvents, (ab_board b, unsigned long long types, ab_event_set s), (b, types, s))          \
+	X(nvmlEventSetWait_v2, (ab_event_set s, ab_event_data *out, unsigned wait), (s, out, wait))
+
 #define AB_CUDA_CONSTANTS(X)                                 \
 	X(CUDA_ERROR_STUB_LIBRARY, 34)                           \
 	X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                     \
@@ -96,6 +117,15 @@ AB_TYPE(ab_board_memory, ab_memory_layout, nvmlMemory_t, none)
 	X(CU_LAUNCH_PARAM_END, 0)                                \
 	X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                   \
 	X(CU_JIT_INPUT_PTX, 1)                                   \
+	X(NVML_P2P_CAPS_INDEX_NVLINK, 2)                         \
+	X(NVML_P2P_STATUS_OK, 0)                                 \
+	X(NVML_NVLINK_MAX_LINKS, 18)                             \
+	X(NVML_NVLINK_ERROR_DL_REPLAY, 0)                        \
+	X(NVML_NVLINK_ERROR_DL_RECOVERY, 1)                      \
+	X(NVML_MEMORY_ERROR_TYPE_CORRECTED, 0)                   \
+	X(NVML_MEMORY_ERROR_TYPE_UNCORRECTED, 1)                 \
+	X(NVML_VOLATILE_ECC, 0)                                  \
+	X(nvmlEventTypeXidCriticalError, 8)                      \
 	X(NVML_CLOCK_SM, 1)                                      \
 	X(nvmlClocksEventReasonApplicationsClocksSetting, 0x2)   \
 	X(nvmlClocksEventReasonSwPowerCap, 0x4)                  \

@@ -32,7 +32,11 @@ import (
 )
 
 // nvml is the management library, which knows the driver's release and the board's state.
-type nvml struct{ calls *C.nvml_calls }
+type nvml struct {
+	calls *C.nvml_calls
+	// node may be nil.
+	node *nodeView
+}
 
 var nvmlSearch = gpu.Search{Symbol: "nvmlInitWithFlags", Names: []string{"libnvidia-ml.so.1"}}
 
@@ -52,7 +56,7 @@ func loadNVML(beside *gpu.Library) *nvml {
 		}
 	}
 	library.Bind(unsafe.Pointer(&calls.nvmlDeviceGetNumGpuCores), strings.Fields(C.CORE_SYMBOL))
-	return &nvml{calls}
+	return &nvml{calls, loadNodeView(library)}
 }
 
 // describe adds to the card's details whichever facts NVML reports.

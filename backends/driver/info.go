@@ -35,6 +35,16 @@ type Info struct {
 	Precompiled bool
 	// OneProcess is set if no second process can open the device while one has it open.
 	OneProcess bool
+	// Links names, by index, the link to each device whose IPC handles this one can open, such as "NVLink". Only Backend.Devices sets it.
+	Links map[int]string `json:",omitempty"`
+}
+
+// LinkTo returns the way that a copy takes to another process, on the device with that index.
+func (i Info) LinkTo(index int) string {
+	if i.Links[index] == "" || len(i.Memories) == 0 || i.Memories[0].Need(Exportable) != nil {
+		return record.ThroughHost
+	}
+	return i.Links[index]
 }
 
 // impliedBy names the feature that includes a weaker one, which a device then need not list.

@@ -17,6 +17,7 @@ import (
 	"github.com/accelbench/accelbench/bench/ipc"
 	"github.com/accelbench/accelbench/bench/kernel"
 	"github.com/accelbench/accelbench/bench/launch"
+	"github.com/accelbench/accelbench/bench/node"
 	"github.com/accelbench/accelbench/bench/process"
 	"github.com/accelbench/accelbench/bench/repro"
 	"github.com/accelbench/accelbench/bench/spec"
@@ -35,6 +36,7 @@ var all = []family.Family{
 	launch.Family,
 	transfer.Family,
 	process.Family,
+	node.Family,
 }
 
 func init() {

@@ -59,13 +59,13 @@ func (w kernelWorkload) buildAndLaunch(env bench.Env, plan bench.Plan) (kernel d
 		return nil, 0, err
 	}
 	var launching time.Duration
-	if err := l.run(func() error {
-		launching, err = bench.TimeCall(func() error { return l.launch(kernel) })
+	if err := l.Run(func() error {
+		launching, err = bench.TimeCall(func() error { return l.Launch(kernel) })
 		return err
 	}); err != nil {
 		return nil, 0, err
 	}
-	return kernel, elapsed + launching, l.verify()
+	return kernel, elapsed + launching, l.Check()
 }
 
 // codePoint counts what the driver tells of the workload's code. Where it tells no size, that is read from its

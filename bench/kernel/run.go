@@ -3,7 +3,6 @@
 package kernel
 
 import (
-	"bytes"
 	"errors"
 	"path"
 	"time"
@@ -13,7 +12,6 @@ import (
 	"github.com/accelbench/accelbench/bench/internal/builds"
 	"github.com/accelbench/accelbench/bench/internal/dispatch"
 	"github.com/accelbench/accelbench/bench/internal/grid"
-	"github.com/accelbench/accelbench/bench/internal/mem"
 	"github.com/accelbench/accelbench/bench/internal/workload"
 	"github.com/accelbench/accelbench/kernels/catalog"
 	"github.com/accelbench/accelbench/report/record"
@@ -68,55 +66,8 @@ func (w kernelWorkload) points(plan bench.Plan) (points []bench.Point) {
 	return points
 }
 
-// A loadedWorkload is a workload's buffer on the device. The input is followed by the output.
-type loadedWorkload struct {
-	*workload.Tiled
-	memory *driver.Memory
-	buffer *driver.Buffer
-	groups uint32
-	args   [4]uint32
-	// blank is the output before a launch, and output the room to read it into.
-	blank, output []byte
-}
-
-func (w kernelWorkload) load(env bench.Env, size launchSize) (l *loadedWorkload, err error) {
-	l = &loadedWorkload{Tiled: w.tiled(size.passes), groups: size.groups}
-	inputTile, outputTile := l.TileSizes()
-	inputSize, outputSize := int(l.groups)*inputTile, int(l.groups)*outputTile
-	l.args = [4]uint32{uint32(inputSize), l.Args[0], l.Args[1]}
-	if l.memory, l.buffer, err = dispatch.Allocate(env, uint64(inputSize+outputSize)); err != nil {
-		return nil, err
-	}
-	period := l.Period()
-	chunk := bytes.Repeat(period, min(inputSize, 4*mem.MiB)/len(period)+1)
-	for at := 0; at < inputSize && err == nil; at += len(chunk) {
-		err = l.memory.Write(l.buffer, uint64(at), chunk[:min(len(chunk), inputSize-at)])
-	}
-	l.blank, l.output = bytes.Repeat([]byte{workload.Unwritten}, outputSize), make([]byte, outputSize)
-	return l, err
-}
-
-// run blanks the output, so that a launch that does nothing cannot pass, calls launch, and reads the output.
-func (l *loadedWorkload) run(launch func() error) error {
-	if err := l.memory.Write(l.buffer, uint64(l.args[0]), l.blank); err != nil {
-		return err
-	}
-	if err := launch(); err != nil {
-		return err
-	}
-	return l.memory.Read(l.buffer, uint64(l.args[0]), l.output)
-}
-
-func (l *loadedWorkload) launch(kernel driver.Kernel) error {
-	return dispatch.LaunchAndWait(kernel, l.memory, l.buffer, l.groups, l.args)
-}
-
-// verify returns an ErrWrong if the latest run's output is wrong.
-func (l *loadedWorkload) verify() error {
-	if err := l.Verify(l.output); err != nil {
-		return bench.Wrong(err.Error())
-	}
-	return nil
+func (w kernelWorkload) load(env bench.Env, size launchSize) (*dispatch.Tiled, error) {
+	return dispatch.LoadTiled(env, w.tiled(size.passes), size.groups)
 }
 
 func (w kernelWorkload) check(env bench.Env, plan bench.Plan, kernel driver.Kernel) (record.Finding, error) {
@@ -125,10 +76,10 @@ func (w kernelWorkload) check(env bench.Env, plan bench.Plan, kernel driver.Kern
 		return record.Finding{}, err
 	}
 	for range checkedLaunches {
-		if err := l.run(func() error { return l.launch(kernel) }); err != nil {
+		if err := l.Run(func() error { return l.Launch(kernel) }); err != nil {
 			return record.Finding{}, err
 		}
-		if err := l.Verify(l.output); err != nil {
+		if err := l.Verify(l.Output); err != nil {
 			var builtins workload.WrongBuiltins
 			errors.As(err, &builtins)
 			return record.Finding{Status: record.Fail, Value: bench.ErrWrong.Error(), Detail: err.Error(), Failed: builtins}, nil
@@ -146,23 +97,23 @@ func (w kernelWorkload) time(env bench.Env, plan bench.Plan) (bench.Loop, error)
 	if err != nil {
 		return nil, err
 	}
-	launches := timedLaunches{plain: func() error { return l.launch(kernel) }, apart: !plan.Device.Software}
+	launches := timedLaunches{plain: func() error { return l.Launch(kernel) }, apart: !plan.Device.Software}
 	switch k := kernel.(type) {
 	case driver.RepeatTimer:
-		launches.timed = func() (time.Duration, error) { return k.TimeRepeat(l.memory, l.buffer, l.groups, l.args) }
+		launches.timed = func() (time.Duration, error) { return k.TimeRepeat(l.Memory, l.Buffer, l.Groups, l.Args) }
 	case driver.Profiler:
-		launches.timed = func() (time.Duration, error) { return k.Time(l.memory, l.buffer, l.groups, l.args) }
+		launches.timed = func() (time.Duration, error) { return k.Time(l.Memory, l.Buffer, l.Groups, l.Args) }
 	}
 	state := stateMetrics(env.Device())
 	return func(n int) (batch bench.Batch, err error) {
-		if err := l.run(func() error {
+		if err := l.Run(func() error {
 			batch, err = launches.batch(n)
 			batch.Metrics = append(batch.Metrics, state()...)
 			return err
 		}); err != nil {
 			return bench.Batch{}, err
 		}
-		batch.Metrics = append(batch.Metrics, bench.Metric{Unit: l.Rate, Value: l.Work * float64(l.groups) / launchSeconds(batch)})
-		return batch, l.verify()
+		batch.Metrics = append(batch.Metrics, bench.Metric{Unit: l.Rate, Value: l.Work * float64(l.Groups) / launchSeconds(batch)})
+		return batch, l.Check()
 	}, launches.warmUp()
 }

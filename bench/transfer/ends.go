@@ -6,25 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/backends/driver"
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/bench/internal/copying"
-	"github.com/accelbench/accelbench/bench/internal/mem"
 	"github.com/accelbench/accelbench/bench/internal/queues"
 )
 
 func deviceEnd(env bench.Env, size uint64) (copying.End, error) {
-	ops, m := driver.OpsOf(env.Device()), env.Memory()
-	b, err := mem.Allocate(env, m, size)
-	return copying.End{
-		Place: m.Place(b),
-		Write: func(offset uint64, data []byte) error { return queues.Upload(ops, m, b, offset, data) },
-		Read:  func(offset uint64, data []byte) error { return m.Read(b, offset, data) },
-	}, err
+	return copying.DeviceEnd(env, env.Memory(), size)
 }
 
 // fileEnd is a file that is mapped for reading, as a model's weights are. A driver cannot pin that as it does other memory.
@@ -56,7 +48,7 @@ func peerEnd(env bench.Env, size uint64) (copying.End, error) {
 		return copying.End{}, err
 	}
 	env.Cleanup(func() error { return ops.FreePeer(place) })
-	via, err := deviceEnd(env, min(size, patternChunk))
+	via, err := deviceEnd(env, min(size, copying.Chunk))
 	if err != nil {
 		return copying.End{}, err
 	}
@@ -75,87 +67,37 @@ func peerEnd(env bench.Env, size uint64) (copying.End, error) {
 	}, err
 }
 
-// patternChunk is how much of a device's buffer is written or read at a time, so that checking needs little memory.
-const patternChunk = 4 * mem.MiB
-
-// A transfer is one copy whose size is a multiple of 8, with a pattern that changes in every byte from one batch to the next.
+// A transfer is one copy, with a pattern that changes in every byte from one batch to the next.
 type transfer struct {
 	to, from copying.End
-	size     uint64
-	// piece is how much of each chunk holds the pattern.
-	piece   uint64
-	batch   uint8
-	scratch []byte
+	copying.Pattern
+	batch uint8
 }
 
 type endMaker func(env bench.Env, size uint64) (copying.End, error)
 
 // newTransfer leaves the pattern of batch 0 in the target.
 func newTransfer(env bench.Env, to, from endMaker, size, piece uint64) (t *transfer, err error) {
-	t = &transfer{size: size, piece: piece}
+	t = new(transfer)
 	if t.to, err = to(env, size); err != nil {
 		return nil, err
 	}
 	if t.from, err = from(env, size); err != nil {
 		return nil, err
 	}
-	if t.scratch, err = mem.MapPages(env, int(min(size, patternChunk))); err != nil {
+	if t.Pattern, err = copying.NewPattern(env, size); err != nil {
 		return nil, err
 	}
-	return t, t.fill(t.to)
+	t.Piece = piece
+	return t, t.Fill(t.to, t.mask())
 }
 
-// patternStep is odd, so that no two words of a buffer are equal and a misplaced piece shows.
-const patternStep = 0x9e3779b97f4a7c15
-
-// eachChunk passes the pieces of an end to use as words, each with the pattern's state at its start.
-func (t *transfer) eachChunk(e copying.End, use func(offset uint64, data []byte, words []uint64, state, mask uint64) error) error {
-	for offset := uint64(0); offset < t.size; offset += patternChunk {
-		data := t.scratch[:min(t.size-offset, t.piece)]
-		if e.Host != nil {
-			data = e.Host[offset:][:len(data)]
-		}
-		words := unsafe.Slice((*uint64)(unsafe.Pointer(&data[0])), len(data)/8)
-		if err := use(offset, data, words, (offset/8+1)*patternStep, uint64(t.batch)*0x0101010101010101); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *transfer) fill(e copying.End) error {
-	return t.eachChunk(e, func(offset uint64, data []byte, words []uint64, state, mask uint64) error {
-		for i := range words {
-			words[i] = state ^ mask
-			state += patternStep
-		}
-		if e.Host != nil {
-			return nil
-		}
-		return e.Write(offset, data)
-	})
-}
+func (t *transfer) mask() uint64 { return uint64(t.batch) * 0x0101010101010101 }
 
 // renew gives the source the next batch's pattern.
 func (t *transfer) renew() error {
 	t.batch++
-	return t.fill(t.from)
+	return t.Fill(t.from, t.mask())
 }
 
-// verify checks the pattern in the target.
-func (t *transfer) verify() error {
-	return t.eachChunk(t.to, func(offset uint64, data []byte, words []uint64, state, mask uint64) error {
-		if t.to.Host == nil {
-			if err := t.to.Read(offset, data); err != nil {
-				return err
-			}
-		}
-		for i, word := range words {
-			if word != state^mask {
-				return bench.Wrong(fmt.Sprintf("after a copy of %s, the 8 bytes at offset %d are %#x, not %#x", mem.SizeName(t.size), offset+8*uint64(i), word, state^mask))
-			}
-			state += patternStep
-		}
-		return nil
-	})
-}
+func (t *transfer) verify() error { return t.Verify(t.to, t.mask()) }

@@ -107,7 +107,7 @@ func copyPoints(plan bench.Plan, m driver.MemoryInfo, keys string, sizes []uint6
 			}
 		}
 		point := bench.Point{
-			Memory: m.Name, Keys: keys + "size=" + mem.SizeName(size), Shared: true, Time: checking(patternChunk),
+			Memory: m.Name, Keys: keys + "size=" + mem.SizeName(size), Shared: true, Time: checking(copying.Chunk),
 			// Both ends count, since they may well be in the same memory.
 			Unsupported: grid.Fits(plan, m, 2*len(routes), size),
 		}
@@ -227,14 +227,14 @@ func blockingLoop(env bench.Env, transfers []*transfer) (bench.Loop, error) {
 		device, host, upload = t.to, t.from, 1
 	}
 	return func(n int) (bench.Batch, error) {
-		return loops.Batch(m, n, reportOf(C.time_blocking(cOps(m), cTable(ops), *cBuffer(&device.Place.Buffer), host.Place.Buffer.Host, upload, C.size_t(t.size), C.int64_t(n))))
+		return loops.Batch(m, n, reportOf(C.time_blocking(cOps(m), cTable(ops), *cBuffer(&device.Place.Buffer), host.Place.Buffer.Host, upload, C.size_t(t.Size), C.int64_t(n))))
 	}, nil
 }
 
 func asyncLoop(env bench.Env, transfers []*transfer) (bench.Loop, error) {
 	var copies []copying.Lane
 	for _, t := range transfers {
-		copies = append(copies, copying.Lane{To: t.to.Place, From: t.from.Place, Size: t.size})
+		copies = append(copies, copying.Lane{To: t.to.Place, From: t.from.Place, Size: t.Size})
 	}
 	return copying.Overlapping(env, copies)
 }

@@ -26,7 +26,7 @@ type answer struct {
 }
 
 func (s *session) runChecks() error {
-	rows := slices.DeleteFunc(slices.Clone(s.Rows), func(r *Row) bool { return r.Timed() || r.ended() })
+	rows := slices.DeleteFunc(slices.Clone(s.Rows), func(r *Row) bool { return r.Timed() || r.ended() || r.Point.Watch != nil })
 	soaks := 0
 	for _, r := range rows {
 		if r.aspect == exitAspect {

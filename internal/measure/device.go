@@ -88,6 +88,7 @@ func (d *Device) choose(ctx context.Context, config *Config, choice string) erro
 		d.Info.Details = map[string]string{harness.DeviceCount: strconv.Itoa(count)}
 		maps.Copy(d.Info.Details, d.Session.Plan.Device.Details)
 	}
+	d.findNode(devices)
 	d.Session.Options.Brief = true // The list has described the device.
 
 	start := worker.Now()

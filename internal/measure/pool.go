@@ -81,7 +81,11 @@ func (p *workerPool) prepare(r *Row) (ready []*Measurement) {
 	for i, m := range active {
 		workers[i], errs[i] = p.workers[m.Device], m.Point.Unsupported
 		if errs[i] == nil && (workers[i] == nil || !workers[i].Alive()) {
-			starting.Go(func() { workers[i], errs[i] = m.Device.take(p.ctx, p.config.Timeout) })
+			take := m.Device.take
+			if m.Point.WholeNode {
+				take = m.Device.startDirector
+			}
+			starting.Go(func() { workers[i], errs[i] = take(p.ctx, p.config.Timeout) })
 		}
 	}
 	starting.Wait()
@@ -89,7 +93,9 @@ func (p *workerPool) prepare(r *Row) (ready []*Measurement) {
 	for i, m := range active {
 		if p.succeeded(r, m, errs[i]) {
 			p.workers[m.Device], p.served[m.Device] = workers[i], servedRow{r, m}
-			workers[i].Allow(p.config.Timeout)
+			if workers[i].Allow(p.config.Timeout); m.Point.WholeNode {
+				workers[i].Allow(p.config.Timeout + worker.MemberTime)
+			}
 			ready = append(ready, m)
 		}
 	}

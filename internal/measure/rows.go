@@ -165,6 +165,8 @@ func newRow(c bench.Case, name string, first *Measurement) *Row {
 	r := &Row{Name: name, TwoSided: c.TwoSided, Point: first.Point, concurrent: c.Concurrent}
 	p, backend := first.Point, first.Device.Session.Backend
 	switch family, _, _ := strings.Cut(c.Name, "/"); {
+	case p.WholeNode:
+		r.group = "node " + backend
 	case p.Alone, p.Once && !p.Shared:
 		r.group = name
 	case p.Once:

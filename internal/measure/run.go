@@ -88,6 +88,7 @@ func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Row)) er
 	if err := j.OpenFiles(record.NewWriter, files); err != nil {
 		return err
 	}
+	endWatch := j.watch(ctx)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s := &session{Job: j, ctx: ctx, pool: newWorkerPool(ctx, &j.Config), counter: counter{config: &j.Config}}
@@ -106,6 +107,9 @@ func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Row)) er
 
 	err = s.schedule.run(slices.DeleteFunc(slices.Clone(j.Rows), func(r *Row) bool { return !r.Timed() }), s)
 	s.pool.close()
+	if trouble := endWatch(); err == nil {
+		err = trouble
+	}
 	if err != nil && !errors.Is(err, errBudget) {
 		j.eachFile((*record.Writer).Flush)
 		return err
@@ -135,7 +139,7 @@ func (j *Job) warmUp(ctx context.Context) (needed time.Duration, err error) {
 	// Nothing has been timed yet but the start of a worker. A driver that is slow to start is slow to build and set up, in about that proportion.
 	for _, r := range j.Rows {
 		for _, m := range r.Active() {
-			if m.Point.Unsupported == nil {
+			if m.Point.Unsupported == nil && !m.Point.WholeNode {
 				needed += m.Device.startTime
 			}
 		}

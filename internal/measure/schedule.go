@@ -25,6 +25,8 @@ const (
 	rowAllowance = 250 * time.Millisecond
 	// programAllowance is the same for a user's program on all drivers, whose default rounds then take at most ten minutes.
 	programAllowance = 10 * time.Minute / defaultRounds
+	// nodeAllowance is the same for all rows that span the node, with the starts of their processes. Their default rounds take about 40 s.
+	nodeAllowance = 40 * time.Second / defaultRounds
 	// patience is how long a comparison goes on for any undecided row, however many rounds that makes. A user will wait that long for a sharper answer.
 	patience = 30 * time.Second
 	// overrun is the share of a budget by which work in progress may pass it before it is abandoned.
@@ -62,8 +64,10 @@ type progress struct {
 	// samples counts those of this job, and resumed those that a saved comparison already had.
 	samples, resumed int
 	// cost is the least time that a sample took. A slower one met a cold cache or a busy machine.
-	cost  time.Duration
-	state verdict.State
+	cost time.Duration
+	// groupCost is the same for a round of the row's whole group.
+	groupCost time.Duration
+	state     verdict.State
 }
 
 func (s *schedule) run(rows []*Row, m meter) error {
@@ -73,6 +77,7 @@ func (s *schedule) run(rows []*Row, m meter) error {
 		}
 		var look []*Row
 		for _, group := range s.draw(rows) {
+			began := s.now()
 			for _, r := range group {
 				if !s.wants(r) {
 					continue // Its time has gone to the rows before it.
@@ -88,6 +93,10 @@ func (s *schedule) run(rows []*Row, m meter) error {
 			}
 			if err := m.endGroup(); err != nil {
 				return err
+			}
+			took := s.now().Sub(began)
+			for _, r := range group {
+				r.groupCost = min(cmp.Or(r.groupCost, took), took)
 			}
 		}
 		if err := m.endRound(); err != nil {
@@ -123,14 +132,16 @@ func (s *schedule) wants(r *Row) bool {
 
 // share returns the part of the rounds in which a row takes part.
 func (s *schedule) share(r *Row) float64 {
-	allowance := rowAllowance
+	allowance, cost := rowAllowance, r.cost
 	if r.program != nil {
 		allowance = programAllowance
+	} else if r.Point.WholeNode {
+		allowance, cost = nodeAllowance, r.groupCost
 	}
-	if s.rounds > 0 || r.cost <= allowance {
+	if s.rounds > 0 || cost <= allowance {
 		return 1
 	}
-	return max(float64(allowance)/float64(r.cost), float64(minRounds)/defaultRounds)
+	return max(float64(allowance)/float64(cost), float64(minRounds)/defaultRounds)
 }
 
 // draw returns the rows of the next round, grouped by the worker that serves them. The order of both is drawn afresh, so that

@@ -11,6 +11,7 @@ import (
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/bench/usage"
 	"github.com/accelbench/accelbench/kernels"
+	"github.com/accelbench/accelbench/report/record"
 )
 
 // A pointEnv is the bench.Env of the point that a worker is running.
@@ -20,6 +21,7 @@ type pointEnv struct {
 	memory   *driver.Memory
 	loop     bench.Loop
 	handler  bench.Handler
+	watched  func() (record.Finding, error)
 	cleanups []func() error
 	peers    []*peer
 	// received are the handles whose descriptors this process must close.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/accelbench/accelbench/bench"
 	"github.com/accelbench/accelbench/internal/explain/trace"
@@ -18,7 +19,7 @@ import (
 // inherited is the environment as it was before any driver could change it.
 var inherited = os.Environ()
 
-// A peer is a worker started by a worker. It has no time limit of its own, because
+// A peer is a worker started by a worker. Unless it is a member it has no time limit of its own, because
 // the limit on that worker covers it and ends them both.
 type peer struct {
 	child *process // nil once ended
@@ -32,12 +33,17 @@ type peer struct {
 }
 
 func (s *server) startPeer(env []string) (*peer, error) {
+	return startPeer(s.session, env, time.Time{})
+}
+
+func startPeer(session Session, env []string, deadline time.Time) (*peer, error) {
 	child, err := spawn(roleWorker, slices.Concat(inherited, env), os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL})
 	if err != nil {
 		return nil, err
 	}
 	p := &peer{child: child}
-	if _, err := p.do(request{Op: opOpen, Session: &s.session}); err != nil {
+	child.deadline = deadline
+	if _, err := p.do(request{Op: opOpen, Session: &session}); err != nil {
 		p.stop()
 		return nil, err
 	}

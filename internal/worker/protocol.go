@@ -19,8 +19,10 @@ type Session struct {
 	Backend string
 	Options driver.Options
 	Index   int
-	Plan    bench.Plan
-	Scratch string
+	// NoDevice keeps the worker from loading the driver itself.
+	NoDevice bool `json:",omitempty"`
+	Plan     bench.Plan
+	Scratch  string
 	// CPUs are those that the user allows. A worker sets them for its peers.
 	CPUs []int `json:",omitempty"`
 }
@@ -48,6 +50,8 @@ const (
 	opHoldings  op = "holdings"
 	opCount     op = "count"
 	opCheck     op = "check"
+	opWatch     op = "watch"
+	opWatched   op = "watched"
 	opVet       op = "vet"
 	opBeginPeer op = "begin-peer"
 	opCall      op = "call"

@@ -30,6 +30,8 @@ type server struct {
 	kernels  map[*kernels.Program]driver.Kernel
 	// sharedPeer is the peer that points share.
 	sharedPeer *peer
+	// members holds the peers on the node's devices, by index.
+	members map[int]*member
 	// current is the point that has begun, or nil.
 	current *pointEnv
 }
@@ -61,8 +63,10 @@ func (s *server) answer(req request) (rep reply, err error) {
 		return s.load(req)
 	case opLibraries:
 		rep.Libraries, err = loadedLibraries()
-	case opBegin, opCount, opCheck, opVet, opBeginPeer:
+	case opBegin, opCount, opCheck, opWatch, opVet, opBeginPeer:
 		return s.begin(req)
+	case opWatched:
+		rep.Finding, err = s.watched()
 	case opBatch:
 		rep.Batch, err = s.batch(req.Batch)
 	case opHoldings:
@@ -82,7 +86,7 @@ func (s *server) answer(req request) (rep reply, err error) {
 }
 
 func (s *server) load(req request) (rep reply, err error) {
-	if req.Session == nil || s.device != nil {
+	if req.Session == nil || s.backend != nil {
 		return rep, fmt.Errorf("%s needs a session and no open device", req.Op)
 	}
 	backend, err := backends.Named(req.Session.Backend)
@@ -98,6 +102,11 @@ func (s *server) load(req request) (rep reply, err error) {
 		req.Session.CPUs = AllowedCPUs()
 	} else {
 		bindTo(req.Session.CPUs...)
+	}
+	s.members = map[int]*member{}
+	if req.Session.NoDevice {
+		s.session, s.backend = *req.Session, backend
+		return rep, nil
 	}
 	stayNear(req.Session.Plan.Device.Details[record.NearCPUs])
 	if s.startup.Before, err = usage.Self(); err != nil {
@@ -120,7 +129,7 @@ func (s *server) load(req request) (rep reply, err error) {
 }
 
 func (s *server) begin(req request) (rep reply, err error) {
-	if s.device == nil || s.current != nil {
+	if s.backend == nil || s.current != nil {
 		return rep, fmt.Errorf("%s needs an open device and no point begun", req.Op)
 	}
 	point, err := s.find(req.Point)
@@ -139,6 +148,9 @@ func (s *server) begin(req request) (rep reply, err error) {
 		return rep, err
 	case req.Op == opBeginPeer && point.Peer != nil:
 		env.handler, err = point.Peer(env)
+		return rep, err
+	case req.Op == opWatch && point.Watch != nil:
+		env.watched, err = point.Watch(env)
 		return rep, err
 	case req.Op == opCount && point.Count != nil:
 		rep.Batch.Metrics, err = point.Count(env)
@@ -206,7 +218,7 @@ func (s *server) end() error {
 }
 
 func (s *server) close() error {
-	err := s.end()
+	err := errors.Join(s.end(), s.stopMembers())
 	if s.sharedPeer != nil {
 		err = errors.Join(err, s.sharedPeer.stop())
 	}

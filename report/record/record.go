@@ -80,6 +80,8 @@ type Device struct {
 	Version string `json:"version"`
 	// Details holds what else the vendor reports: "runtime", "bus", "link", its peak rates and the CPUs near it.
 	Details map[string]string `json:"details,omitempty"`
+	// Node lists all devices of this kind, in the driver's order, if there are several.
+	Node []NodeDevice `json:"node,omitempty"`
 	// Libraries are the driver libraries that the worker had loaded.
 	Libraries []Library `json:"libraries,omitempty"`
 }

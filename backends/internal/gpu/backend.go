@@ -74,6 +74,10 @@ type Platform interface {
 	Describe(card *Card, brief bool) error
 	// Clock reads the card's present clock.
 	Clock(*Card) driver.Clock
+	// Fabric names the vendor's own link between two cards, or returns "" if they have none.
+	Fabric(from, to *Card) string
+	// Errors returns the counts that the driver keeps of the card.
+	Errors(*Card) []driver.ErrorCount
 	// Enter makes the card current on this thread.
 	Enter(*Card) (Context, error)
 	// Image returns what the runtime loads as a module.
@@ -119,13 +123,14 @@ func (v *Vendor) Devices(options driver.Options) ([]driver.Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	infos := make([]driver.Info, r.count)
-	for index := range infos {
-		card, err := r.describe(index, options)
-		if err != nil {
-			return nil, fmt.Errorf("device %d: %w", index, err)
-		}
+	cards, err := r.cards(options)
+	if err != nil {
+		return nil, err
+	}
+	infos := make([]driver.Info, len(cards))
+	for index, card := range cards {
 		infos[index] = card.Info
+		infos[index].Links = r.linksOf(card, cards)
 	}
 	return infos, nil
 }

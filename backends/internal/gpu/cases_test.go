@@ -58,7 +58,8 @@ func TestEveryCaseRunsOnDoubles(t *testing.T) {
 			}
 			needAtomics := []string{"Atomic/contended", "Atomic/lost"}
 			for _, c := range bench.Cases() {
-				if strings.HasPrefix(c.Name, "Harness/") || c.Name == "Kernel/user" {
+				// The double's two GPUs are of different models.
+				if strings.HasPrefix(c.Name, "Harness/") || strings.HasPrefix(c.Name, "Node/") || c.Name == "Kernel/user" {
 					continue
 				}
 				// CUDA's managed memory has atomics on any link.

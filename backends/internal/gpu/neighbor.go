@@ -12,19 +12,22 @@ import (
 	"unsafe"
 
 	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 const noSecondGPU = "the process sees no second GPU"
 
 // findNeighbor picks another of the runtime's devices, preferring one that can reach the card's memory.
+// It starts with the one beside it, so that on most nodes each card has a neighbor of its own, by the same kind of link.
 func (r *Runtime) findNeighbor(card *Card, index int) {
 	card.neighbor, card.unreached = -1, noSecondGPU
-	for other := range r.count {
-		var handle, can C.int
-		if other == index || C.ab_gpu_device_at(r.calls, &handle, C.int(other)) != 0 {
+	for distance := 1; distance < 2*r.count; distance++ {
+		var handle C.int
+		other := index ^ distance
+		if other >= r.count || C.ab_gpu_device_at(r.calls, &handle, C.int(other)) != 0 {
 			continue
 		}
-		if C.ab_gpu_can_reach(r.calls, &can, handle, C.int(card.Handle)) == 0 && can != 0 {
+		if r.reaches(int(handle), card.Handle) {
 			card.neighbor, card.unreached = other, ""
 			return
 		}
@@ -49,7 +52,7 @@ func (d *device) openNeighbor() (*device, error) {
 	}
 	neighbor, err := d.runtime.open(d.card.neighbor, driver.Options{Brief: true})
 	if err != nil {
-		return nil, driver.Unsupported(fmt.Sprintf("the second GPU does not open: %v", err))
+		return nil, driver.Unsupported(harness.NotNow(fmt.Sprintf("the second GPU does not open: %v", err)))
 	}
 	neighbor.calls.is_neighbor = 1
 	return neighbor, nil
@@ -88,7 +91,7 @@ func peerCall(gpu unsafe.Pointer, work func(*device) error) C.ab_status {
 func ab_gpu_peer_alloc(gpu unsafe.Pointer, size C.size_t, out *C.ab_buffer) C.ab_status {
 	return peerCall(gpu, func(peer *device) error {
 		if uint64(size) > peer.card.FreeMemory/4 {
-			return driver.Unsupported(fmt.Sprintf("%d bytes are over a quarter of the second GPU's free memory", size))
+			return driver.Unsupported(harness.NotNow(fmt.Sprintf("%d bytes are over a quarter of the second GPU's free memory", size)))
 		}
 		buffer, err := peer.memories[deviceMemory].Alloc(uint64(size), 0)
 		*(*driver.Buffer)(unsafe.Pointer(out)) = *buffer

@@ -52,6 +52,16 @@ type End struct {
 	Write, Read func(offset uint64, data []byte) error
 }
 
+func DeviceEnd(env bench.Env, m *driver.Memory, size uint64) (End, error) {
+	ops := driver.OpsOf(env.Device())
+	b, err := mem.Allocate(env, m, size)
+	return End{
+		Place: m.Place(b),
+		Write: func(offset uint64, data []byte) error { return queues.Upload(ops, m, b, offset, data) },
+		Read:  func(offset uint64, data []byte) error { return m.Read(b, offset, data) },
+	}, err
+}
+
 func PageableEnd(env bench.Env, size uint64) (End, error) {
 	pages, err := mem.MapPages(env, int(size))
 	return End{Place: driver.Pageable(pages), Host: pages}, err

@@ -7,6 +7,10 @@
 //	DOUBLE_SLOWDOWN=10      Allocating and freeing device memory take that many percent longer.
 //	DOUBLE_INIT_RESULT=803  cuInit, or hipGetDeviceCount, gives that result.
 //	DOUBLE_KILOHERTZ=1000   CUDA gives that clock for its cores and its memory, and so has peak rates.
+//	DOUBLE_DEAD_PAIR=2,5    What either device stores through a handle of the other is lost.
+//	DOUBLE_SLOW_LINK=1,6    A copy through such a handle takes four times as long.
+//	DOUBLE_FAILING=3        That one of more than two devices has an uncorrected ECC error and an Xid.
+//	DOUBLE_REPLAYING=3      Its count of PCIe replays rises.
 //	DOUBLE_FAULT=NAME       The double has a fault of a real driver; start.h lists the names.
 package gpudouble
 
@@ -33,7 +37,9 @@ type Double struct {
 	Gibibytes int
 	// The rest are CUDA's. A Capability of 0 is Ampere's.
 	Capability, ComputeMode int
-	NoNVML                  bool
+	// Devices is their number, up to 8, or 0 for two of different models.
+	Devices int
+	NoNVML  bool
 }
 
 // Build returns the runtime's library, which lies in a prefix with its companions as a vendor's does.
@@ -51,7 +57,8 @@ func (d Double) Build(t testing.TB) string {
 		args := []string{"-O0", fmt.Sprintf("-DPROGRAMS=%q", testenv.Programs(t)),
 			fmt.Sprint("-DROCM=", d.ROCm), fmt.Sprint("-DREPORTS=", cmp.Or(d.Reports, d.ROCm)),
 			fmt.Sprint("-DHOST_ATOMICS=", atomics), fmt.Sprint("-DGIBIBYTES=", cmp.Or(d.Gibibytes, 16)),
-			fmt.Sprint("-DCAPABILITY=", cmp.Or(d.Capability, 80)), fmt.Sprint("-DCOMPUTE_MODE=", d.ComputeMode)}
+			fmt.Sprint("-DCAPABILITY=", cmp.Or(d.Capability, 80)), fmt.Sprint("-DCOMPUTE_MODE=", d.ComputeMode),
+			fmt.Sprint("-DDEVICES=", cmp.Or(d.Devices, 2))}
 		for _, source := range sources {
 			args = append(args, filepath.Join(testenv.Root(), "backends/internal/gpu/testdata", source))
 		}

@@ -24,7 +24,7 @@ enum {
 	NOT_REGISTERED = 713, NOT_SUPPORTED = 801, ALREADY_REACHED = 704, CAPTURE_UNSUPPORTED = 900,
 };
 
-enum { DEVICES = 2, LEAD = 256 };
+enum { LEAD = 256 };
 #define TOTAL_MEMORY ((size_t)GIBIBYTES << 30)
 #define PAGE ((size_t)sysconf(_SC_PAGESIZE))
 #define REQUIRE(condition, error) do { if (!(condition)) return error; } while (0)
@@ -38,6 +38,13 @@ static result copy_text(char *out, int size, const char *format, int device) {
 	REQUIRE(device >= 0 && device < DEVICES, INVALID_DEVICE);
 	REQUIRE(snprintf(out, size, format, device) < size, INVALID_VALUE);
 	return OK;
+}
+
+// Whether a variable names the two devices, in either order, as in "2,5".
+static int is_pair(const char *variable, int a, int b) {
+	int first, second;
+	const char *text = getenv(variable);
+	return text && sscanf(text, "%d,%d", &first, &second) == 2 && ((a == first && b == second) || (a == second && b == first));
 }
 
 #include "start.h"

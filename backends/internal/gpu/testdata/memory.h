@@ -17,6 +17,7 @@ typedef struct {
 	uint64_t id;
 	int device;
 	int pid, opens;  // OPENED
+	int dead, slow;  // OPENED: the faults of the link to it
 	char *mapped;    // RESERVED: the memory that is mapped, with or without access
 } region;
 
@@ -78,7 +79,7 @@ static int device_file(void) {
 }
 
 static result map_shared(region *r, int fd) {
-	char *start = mmap(NULL, LEAD + r->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, r->serial);
+	char *start = mmap(NULL, LEAD + r->size, PROT_READ | PROT_WRITE, r->dead ? MAP_PRIVATE : MAP_SHARED, fd, r->serial);
 	char *unreadable = pages(LEAD + r->size, PROT_NONE);
 	REQUIRE(start != MAP_FAILED && unreadable, OUT_OF_MEMORY);
 	r->data = start + LEAD;
@@ -220,6 +221,8 @@ static result ipc_export(ipc_handle *out, uint64_t address, enum kind kind) {
 static result attach(uint64_t *out, const ipc_handle *h, int fd, enum kind kind) {
 	REQUIRE(h->identity.device == device_now() || !has_fault("deaf-neighbor"), INVALID_HANDLE);
 	region r = {.kind = kind, .size = h->identity.size, .serial = h->identity.serial, .pid = h->identity.pid, .opens = 1};
+	r.dead = is_pair("DOUBLE_DEAD_PAIR", h->identity.device, device_now());
+	r.slow = is_pair("DOUBLE_SLOW_LINK", h->identity.device, device_now());
 	REQUIRE(map_shared(&r, fd) == OK, OUT_OF_MEMORY);
 	__atomic_add_fetch(&header_of(&r)->users, 1, __ATOMIC_ACQ_REL);
 	if (header_of(&r)->serial != r.serial) {

@@ -14,6 +14,7 @@ typedef struct command {
 	ab_launch launch;
 	char *to, *from, *staged;
 	size_t size;
+	int repeats; // of a copy, beyond the first
 	unsigned char byte;
 	event *event;
 	uint64_t address;
@@ -47,9 +48,15 @@ static result submit(stream *s, command c) {
 	return append(s->capture ? s->capture : &s->held, c);
 }
 
+// Both real runtimes wait by spinning, with no system call.
+static void spin_for(ab_run *run) {
+	while (run->thread_count > 0)
+		run->thread_count -= pthread_tryjoin_np(run->threads[run->thread_count - 1], NULL) != EBUSY;
+}
+
 // Takes the stream's next command. A launch goes on running, unless it is one group that the caller will wait for.
 static void step(stream *s, int waiting) {
-	ab_run_wait(&s->running);
+	spin_for(&s->running);
 	command *c = s->held.first;
 	s->held.first = c->next;
 	switch (c->what) {
@@ -59,7 +66,10 @@ static void step(stream *s, int waiting) {
 		else if (ab_run_start(&s->running, c->entry, c->launch) != 0)
 			sticky = OUT_OF_MEMORY;
 		break;
-	case COPY: memcpy(c->to, c->from, c->size); break;
+	case COPY:
+		for (int i = 0; i <= c->repeats; i++)
+			memcpy(c->to, c->from, c->size);
+		break;
 	case FILL: memset(c->to, c->byte, c->size); break;
 	case MARK: c->event->pending_on = NULL, c->event->reached = now(); break;
 	case RETURN_TO_POOL: discard(starting(c->address, POOLED)); break;
@@ -73,7 +83,7 @@ static result wait_for(stream *s) {
 	REQUIRE(!s->capture, CAPTURE_UNSUPPORTED);
 	while (s->held.first)
 		step(s, 1);
-	ab_run_wait(&s->running);
+	spin_for(&s->running);
 	return sticky;
 }
 
@@ -199,8 +209,8 @@ static result copy_out_on(void *to, uint64_t from, size_t size, stream *s) {
 }
 
 static result copy_across_on(uint64_t to, uint64_t from, size_t size, stream *s) {
-	REQUIRE(reach(to, size), INVALID_VALUE);
-	return copy_out_on(reach(to, size), from, size, s);
+	REQUIRE(reach(to, size) && reach(from, size), INVALID_VALUE);
+	return submit(s, (command){.what = COPY, .to = reach(to, size), .from = reach(from, size), .size = size, .repeats = holding(to)->slow ? 3 : 0});
 }
 
 static result copy_in(uint64_t to, const void *from, size_t size) {

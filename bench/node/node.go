@@ -1,0 +1,175 @@
+//go:build linux && cgo
+
+// Package node holds the family Node: every device of one kind, alone, all at once, and in pairs.
+// A point opens no device itself. It directs a member, which is a process on one device, for each.
+//
+// Its API is no promise, and may change in any release.
+package node
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"math/bits"
+	"runtime"
+	"slices"
+
+	"github.com/accelbench/accelbench/backends/driver"
+	"github.com/accelbench/accelbench/bench"
+	"github.com/accelbench/accelbench/bench/internal/family"
+	"github.com/accelbench/accelbench/bench/internal/grid"
+	"github.com/accelbench/accelbench/bench/internal/mem"
+	"github.com/accelbench/accelbench/report/record"
+)
+
+// Family is for the list in package families.
+var Family = family.Family{Name: "Node", Reproducers: map[string]family.ReproducerPlan{
+	"Node": family.NoReproducer("it needs a process on each of several devices"),
+}}
+
+func init() {
+	register := func(name, summary string, points func(node) []bench.Point) {
+		bench.Register(bench.Case{Case: record.Case{Name: "Node/" + name, Version: 1, TwoSided: true}, Summary: summary, Points: func(plan bench.Plan) []bench.Point {
+			if len(plan.Node) < 2 {
+				return nil
+			}
+			return points(node{plan})
+		}})
+	}
+	each := func(w work) func(node) []bench.Point { return func(n node) []bench.Point { return n.workPoints(w) } }
+	register("kernel", "multiply-adds on each device of the node, alone and with all at once", each(arithmetic))
+	register("memory", "read each device's memory, alone and with all at once", each(reading))
+	register("upload", "copy to each device, alone and with all at once", each(upload))
+	register("download", "copy from each device, alone and with all at once", each(download))
+	register("result", "check every byte of those four on each device", node.resultPoints)
+	register("pair", "copy from each device to each other one", node.pairPoints)
+	register("signal", "a kernel stores and signals through the IPC handle of a process on another device", node.signalPoints)
+	register("errors", "the errors that the driver counts during the run: ECC, Xid, and those of links", node.errorPoints)
+}
+
+// A node is a plan that has several devices.
+type node struct{ bench.Plan }
+
+func (n node) devices() []int { return slices.Sorted(maps.Keys(n.Node)) }
+
+// units returns the compute units of each device. A large GPU's stand for a count that the API does not give.
+func (n node) units() int {
+	if n.Device.Software {
+		return runtime.NumCPU() // Drivers count the same CPUs differently, and must get the same work.
+	}
+	return min(cmp.Or(n.Device.ComputeUnits, 128), 512)
+}
+
+// size is that of a copy. A GPU's last cache and its links grow with its units, and a large one gets 256 MiB or more.
+func (n node) size() uint64 {
+	switch {
+	case n.Small:
+		return mem.MiB
+	case n.Device.Software:
+		return 8 * mem.MiB
+	}
+	return min(max(uint64(mem.MiB)<<bits.Len(uint(n.units())), 8*mem.MiB), 512*mem.MiB)
+}
+
+func (n node) sizeKey() string { return "size=" + mem.SizeName(n.size()) + "/" }
+
+// fits returns an unsupported error if a device has no room for a member's buffers, as when another job has filled it.
+func (n node) fits(device int) error {
+	plan := bench.Plan{Device: n.Node[device]}
+	if len(plan.Device.Memories) == 0 {
+		return driver.Unsupported("the device has no memory")
+	}
+	return grid.Fits(plan, plan.Device.Memories[0], 4, n.size())
+}
+
+// point completes a point that needs some devices.
+func (n node) point(p bench.Point, keys string, devices ...int) bench.Point {
+	p.Keys, p.WholeNode, p.NoSoak, p.Once = keys+record.DeviceKeys(devices...), true, true, p.Time != nil
+	p.Peer = func(env bench.Env) (bench.Handler, error) { return newMember(env, n) }
+	for _, device := range devices {
+		p.Unsupported = cmp.Or(p.Unsupported, n.fits(device))
+	}
+	return p
+}
+
+// timed returns a benchmark whose sample is the time of one operation.
+func (n node) timed(w work, sample func(crew) (timing, error)) bench.Point {
+	return bench.Point{Time: func(env bench.Env) (bench.Loop, error) {
+		c, err := n.crew(env)
+		return func(int) (bench.Batch, error) {
+			t, err := sample(c)
+			if err != nil {
+				return bench.Batch{}, err
+			}
+			return bench.Batch{Ops: 1, Elapsed: t.elapsed, Metrics: []bench.Metric{{Unit: w.rate(), Value: t.amount / t.elapsed.Seconds()}}}, nil
+		}, err
+	}}
+}
+
+func (n node) workPoints(w work) (points []bench.Point) {
+	size := n.sizeKey()
+	if w == arithmetic {
+		size = ""
+	}
+	for _, d := range n.devices() {
+		points = append(points, n.point(n.timed(w, func(c crew) (timing, error) { return c.alone(w, d, someBytes) }), "load=alone/"+size, d))
+	}
+	for _, d := range n.devices() {
+		points = append(points, n.point(n.timed(w, func(c crew) (timing, error) { return c.together(w, d) }), "load=all/"+size, d))
+	}
+	return points
+}
+
+// checked returns a check. A wrong result is its finding and no fault, since a fault would have all members started again.
+func (n node) checked(check func(crew) (record.Finding, error)) bench.Point {
+	return bench.Point{Check: func(env bench.Env) (record.Finding, error) {
+		c, err := n.crew(env)
+		if err != nil {
+			return record.Finding{}, err
+		}
+		finding, err := check(c)
+		if errors.Is(err, bench.ErrWrong) {
+			return record.Finding{Status: record.Fail, Value: bench.ErrWrong.Error(), Detail: err.Error()}, nil
+		}
+		return finding, err
+	}}
+}
+
+func (n node) resultPoints() (points []bench.Point) {
+	for _, d := range n.devices() {
+		points = append(points, n.point(n.checked(func(c crew) (_ record.Finding, err error) {
+			for w := arithmetic; w <= download && err == nil; w++ {
+				_, err = c.alone(w, d, allBytes)
+			}
+			return record.Finding{Status: record.Pass, Value: "right result"}, err
+		}), "", d))
+	}
+	return points
+}
+
+// eachPair calls visit for each ordered pair, and says whether the first device reaches the second's memory.
+func (n node) eachPair(visit func(from, to int, direct bool)) {
+	for _, from := range n.devices() {
+		for _, to := range n.devices() {
+			if from != to {
+				visit(from, to, n.Node[from].LinkTo(to) != record.ThroughHost)
+			}
+		}
+	}
+}
+
+func (n node) pairPoints() (points []bench.Point) {
+	n.eachPair(func(from, to int, direct bool) {
+		points = append(points, n.point(n.timed(push, func(c crew) (timing, error) { return c.copy(from, to, direct) }), n.sizeKey(), from, to))
+	})
+	return points
+}
+
+func (n node) signalPoints() (points []bench.Point) {
+	n.eachPair(func(from, to int, direct bool) {
+		if direct {
+			points = append(points, n.point(n.checked(func(c crew) (record.Finding, error) { return c.signal(from, to) }), "", from, to))
+		}
+	})
+	return points
+}
