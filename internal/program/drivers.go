@@ -83,16 +83,16 @@ func (s *side) confirmDriver(b driver.Backend) error {
 	}
 	refusals := s.refusals(instead != "" || s.warmUp.Outcome.Bad())
 	if s.warmUp.Outcome.Bad() {
-		for _, refusal := range refusals {
-			s.warmUp.Reason += "; " + s.filter.Text(refusal)
+		if refusals != "" {
+			s.warmUp.Reason += "; " + s.filter.Text(refusals)
 		}
 		return nil
 	}
 	if instead != "" {
-		return fmt.Errorf("%s %w %s. It loaded %s", s.Argv[0], ErrDriverUnused, s.driver.Label, strings.Join(append([]string{instead}, refusals...), "\n"))
+		return fmt.Errorf("%s %w %s. It loaded %s\n%s", s.Argv[0], ErrDriverUnused, s.driver.Label, instead, refusals)
 	}
-	for _, refusal := range refusals {
-		s.config.Warning(s.driver.Label + ": " + refusal)
+	if refusals != "" {
+		s.config.Warning(s.driver.Label + ": " + refusals)
 	}
 	return nil
 }
@@ -187,18 +187,28 @@ func (s *side) copyOf(library string) string {
 	return ""
 }
 
-// refusals describes the libraries of the side's driver that the loader refused, or all that it did.
-func (s *side) refusals(all bool) (texts []string) {
-	for _, library := range slices.Sorted(maps.Keys(s.loads.Refused)) {
-		if all || s.inLibraryFolder(library) {
-			texts = append(texts, fmt.Sprintf("the loader refused %s: %s", library, s.loads.Refused[library]))
+// refusals describes the libraries of the side's prefix that the loader refused, or all that it did. It returns "" for none.
+func (s *side) refusals(all bool) string {
+	byReason := map[string][]string{}
+	for library, reason := range s.loads.Refused {
+		if s.inLibraryFolder(library) {
+			byReason[reason] = append(byReason[reason], filepath.Base(library))
+		} else if all {
+			byReason[reason] = append(byReason[reason], library)
 		}
 	}
-	const shown = 3
-	if len(texts) > shown {
-		texts = append(texts[:shown], fmt.Sprintf("the loader refused %d more libraries", len(texts)-shown))
+	var texts []string
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		libraries := slices.Min(byReason[reason])
+		if more := len(byReason[reason]) - 1; more > 0 {
+			libraries += fmt.Sprintf(" and %d more", more)
+		}
+		texts = append(texts, fmt.Sprintf("%s (%s)", libraries, reason))
 	}
-	return texts
+	if texts == nil {
+		return ""
+	}
+	return "the loader refused " + strings.Join(texts, ", ")
 }
 
 // describeDevices leaves the side only the devices that the program used, and
@@ -217,6 +227,9 @@ func (s *side) describeDevices(chosen driver.Backend) {
 	for _, d := range s.driver.Devices {
 		if d.Info.Libraries = nil; d.Session.Backend != chosen.Name() {
 			continue
+		}
+		if s.driver.Prefix && chosen.Name() == measure.HostBackend && !s.holds(chosen) {
+			d.Info.Driver, d.Info.Version = "prefix", s.driver.Label // The host's allocator is not what a history is to follow.
 		}
 		for _, path := range slices.Concat(s.loads.Programs, s.loads.Libraries) {
 			// A driver for CPUs loads the kernels that it compiles as libraries.

@@ -82,7 +82,7 @@ func readLoaderLog(path string, loaded map[string]bool, refused map[string]strin
 			case "dynamically loaded":
 				opening, reason = true, ""
 			case "needed":
-				reason = "it needs " + step[1] + ", which was not found"
+				reason = step[1] + " was not found"
 			case "generating":
 				reason = ""
 			case "destroying":

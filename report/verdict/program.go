@@ -62,7 +62,9 @@ func (c *matching) foldProgramFaults(result *Comparison) {
 			continue
 		}
 		result.Rows = slices.DeleteFunc(result.Rows, func(r Row) bool { return belongs(r.Subject) && (r.Subject != m.Subject || r.Unit != m.Unit) })
-		result.Findings = slices.DeleteFunc(result.Findings, func(f Finding) bool { return belongs(f.Subject) && f.Verdict != Broke && f.Verdict != Changed })
+		result.Findings = slices.DeleteFunc(result.Findings, func(f Finding) bool {
+			return belongs(f.Subject) && (f.New.Fault.Bad() || f.Verdict != Broke && f.Verdict != Changed)
+		})
 	}
 }
 

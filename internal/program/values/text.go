@@ -84,20 +84,25 @@ func leadingNumber(text []byte) (number printed, length int) {
 		return printed{}, 0
 	}
 	spelled, power := string(text[:end]), 0
+	whole := end == point
+	if has(end, ".") {
+		end++ // NumPy and Fortran print "1." beside "0.9999999".
+	}
 	if first := end + 1; has(end, "eEdD") {
-		if has(first, "+-") {
+		signed := has(first, "+-")
+		if signed {
 			first++
 		}
-		if last := digits(first); last > first && (last == len(text) || !isWordPart(text[last])) {
+		if last := digits(first); last > first && (signed || last == len(text) || !isWordPart(text[last])) {
 			power, _ = strconv.Atoi(string(text[end+1 : last]))
-			spelled, end = spelled+"e"+string(text[end+1:last]), last
+			spelled, end, whole = spelled+"e"+string(text[end+1:last]), last, false
 		}
 	}
 	value, err := strconv.ParseFloat(spelled, 64)
-	if err != nil || end == point && math.Abs(value) >= 1<<53 {
+	if err != nil || whole && math.Abs(value) >= 1<<53 {
 		return printed{}, 0 // It would not keep all of its digits.
 	}
-	if number.value = value; end > point {
+	if number.value = value; !whole {
 		number.step = math.Pow10(power - decimals)
 	}
 	return number, end

@@ -48,6 +48,7 @@ func TestRoundingIsToldFromGarbage(t *testing.T) {
 		{Unknown, npy("<i8", "1,", array[int64](little, 1<<60)), npy("<i8", "1,", array[int64](little, 1<<60+1)), "from byte"},
 		{Text, "x =  1.2345 0.000 1\n", "x = 1.2346 -0.000 0.999999\r\n", ""},
 		{Text, "1.0000000D+02 1e-9", "1.0000001D+02 3e-9", ""},
+		{Text, "[1. 0.5 1.e-03] took 5. (2e-08+1.0e-09j)", "[0.9999999 0.5 1.0001e-03] took 5.00001. (3e-08+9.0e-10j)", ""},
 		{Text, "n 1000000\nsum 0.53\n", "n 1000000\nsum 0.91\n", "in line 2, went from 0.53 to 0.91"},
 		{Text, "result 1.5", "result 1.6", "from 1.5 to 1.6"},
 		{Text, "crc 123456789", "crc 123456788", "from 123456789 to 123456788"},
