@@ -100,8 +100,11 @@ func TestSynchronizationValidationFindsNothingInAnyCase(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "layer.json"), []byte(manifest), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	// Without the last, the layer ignores what kernels read and write.
-	env := []string{"VK_LAYER_PATH=" + folder, "VK_INSTANCE_LAYERS=" + layer, "VK_LAYER_VALIDATE_SYNC=1", "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1"}
+	env := []string{
+		"VK_LAYER_PATH=" + folder, "VK_INSTANCE_LAYERS=" + layer, "VK_LAYER_VALIDATE_SYNC=1",
+		"VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1", // or it ignores what kernels read and write
+		"VK_LAYER_OBJECT_LIFETIME=0",                   // since Alloc/crowded leaves its buffers to the exit
+	}
 	printed := func(pattern string, more ...string) string {
 		config := configFor(t, testenv.Prefix(t, "lavapipe-26.2.3"))
 		config.Drivers[0].Env, config.Pattern = append(more, env...), pattern
