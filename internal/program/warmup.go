@@ -55,7 +55,7 @@ func (p *Program) WarmUp(ctx context.Context, job *measure.Job) (name string, to
 		return "", 0, errors.New("standard input cannot be repeated for each run; save it and give --input FILE, or add </dev/null if it is not for the program")
 	}
 	backend := p.chooseBackend()
-	name = commandFamily + namePart(filepath.Base(p.Argv[0])) + "/backend=" + backend.Name()
+	name = commandFamily + namePart(filepath.Base(p.filter.Path(p.Argv[0]))) + "/backend=" + backend.Name()
 	for _, s := range p.sides {
 		s.name = name
 		if err := s.confirmDriver(backend); err != nil {

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/accelbench/accelbench/report/record"
@@ -63,4 +64,19 @@ func TestDevicesAreAccountedFor(t *testing.T) {
 	if expect(t, waived, Pass, "same broke"); slices.ContainsFunc(waived.Warnings, func(w string) bool { return w[:5] != "drift" }) {
 		t.Errorf("the warnings are %q", waived.Warnings)
 	}
+}
+
+func TestALostDriverIsMissing(t *testing.T) {
+	labelled := func(label string) *record.Run {
+		run := runOf(steady("A", 1))
+		run.Label, run.Format = label, 1
+		return run
+	}
+	expect(t, mustCompareSides(t, side{labelled("a"), labelled("b")}, side{labelled("a")}, defaults), Fail, "same missing")
+}
+
+func TestAControlThatBrokeIsNamed(t *testing.T) {
+	const control = harness.Controls + "/backend=cuda/work=device"
+	c := mustCompare(t, runOf(steady("A", 1), steady(control, 1)), runOf(steady("A", 1), ended(control, record.Crashed)), defaults)
+	expectReason(t, strings.Join(c.Warnings, "\n"), control+" does not work on the new side: crashed")
 }

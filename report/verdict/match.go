@@ -152,6 +152,12 @@ func (c *matching) comparison() (*Comparison, error) {
 	}
 	c.foldProgramFaults(result)
 	result.Warnings = harness.Warnings(slices.Concat(c.old, c.new))
+	for _, m := range c.controls {
+		// A driver that did not load has its own warning.
+		if cell := m.series.Cells[newSide]; m.Unit == record.Seconds && cell.Outcome.Bad() && cell.Result.Name == m.Name {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("%s does not work on the new side: %s", m.Name, describe(m.New)))
+		}
+	}
 	if !common && len(result.Warnings) > 0 {
 		return nil, fmt.Errorf("%w (%s)", ErrNothingInCommon, result.Warnings[0])
 	}

@@ -181,7 +181,9 @@ type Scope struct {
 // device, that is the thing being compared. Where a side has several, they are kept apart.
 func ScopeOf(old, new Runs) Scope {
 	labels := old.Labels()
-	s := Scope{Packages: true, Drivers: len(labels) > 1 && slices.Equal(labels, new.Labels()), devices: map[string]bool{}}
+	// A driver that the new side has lost must not be pooled with the rest. Another tool's label is a version, which an upgrade replaces.
+	someOfTheOld := !slices.ContainsFunc(new, func(run *record.Run) bool { return run.Format == 0 || !slices.Contains(labels, run.Label) })
+	s := Scope{Packages: true, Drivers: len(labels) > 1 && (someOfTheOld || slices.Equal(labels, new.Labels())), devices: map[string]bool{}}
 	for _, side := range []Runs{old, new} {
 		kinds, named := map[string]string{}, false
 		for _, run := range side {
