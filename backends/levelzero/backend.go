@@ -89,6 +89,12 @@ func (b *backend) Devices(options driver.Options) ([]driver.Info, error) {
 	for i := range adapters {
 		info := describe(&adapters[i])
 		addHealth(&info, C.abze_read_health(&adapters[i], os.Getenv(sysmanVariable) == "1"))
+		info.Links = map[int]string{}
+		for other := range adapters {
+			if C.abze_reaches(&adapters[i], &adapters[other]) {
+				info.Links[other] = "peer access" // The core API does not tell Xe Link from PCIe.
+			}
+		}
 		infos = append(infos, info)
 	}
 	return infos, err

@@ -48,7 +48,12 @@ ab_status abze_wait_idle(void *device) {
 	return 0;
 }
 
-// Some drivers answer by trying a copy, so the question is asked only when the neighbor is needed.
+bool abze_reaches(const abze_adapter *from, const abze_adapter *to) {
+	ze_bool_t can = false;
+	return from != to && from->driver == to->driver && abze.zeDeviceCanAccessPeer(from->handle, to->handle, &can) == 0 && can;
+}
+
+// Some drivers answer by trying a copy, so opening a device does not ask.
 ab_status abze_reach_neighbor(abze_device *d) {
 	if (!d->adapter.neighbor)
 		return ABZE_NO_NEIGHBOR;

@@ -114,6 +114,8 @@ ab_status abze_begin(abze_device *device);
 ab_status abze_submit(abze_device *device);
 ab_status abze_wait_idle(void *device);
 
+// Whether one device can use the memory of another.
+bool abze_reaches(const abze_adapter *from, const abze_adapter *to);
 // Returns 0 if the device and its neighbor can reach each other's memory.
 ab_status abze_reach_neighbor(abze_device *device);
 

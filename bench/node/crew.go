@@ -130,7 +130,9 @@ func (c crew) opened(from, to int, o order, use func() error) error {
 // copy has one device write into the other's memory. Without a direct link, it writes into host memory from which the other then reads.
 func (c crew) copy(from, to int, direct bool) (t timing, err error) {
 	o := newOrder(push, someBytes)
-	o.throughHost = !direct
+	if !direct {
+		o.work = stage
+	}
 	err = c.opened(from, to, o, func() (err error) {
 		if err = c.ask(from, stepRenew, o); err == nil {
 			t, err = c.time(from, o)

@@ -43,12 +43,12 @@ type member struct {
 	pattern              copying.Pattern
 	tasks                map[work]task
 	// relay is host memory through which another member's copy comes, and mailbox the device memory that its kernel signals in.
-	relay   copying.End
+	relay   []byte
 	mailbox *driver.Buffer
 	// exports holds the handles to relay, target and mailbox that have been asked for.
-	exports map[order]*driver.Handle
+	exports map[work]*driver.Handle
 	// remote is what this member has open of another's, until closeRemote is called.
-	remote      driver.Place
+	remote      copying.End
 	closeRemote func() error
 }
 
@@ -62,7 +62,7 @@ type task struct {
 
 // newMember sets up all works, since the members do that at the same time.
 func newMember(env bench.Env, n node) (_ bench.Handler, err error) {
-	m := &member{env: env, ops: driver.OpsOf(env.Device()), tasks: map[work]task{}, exports: map[order]*driver.Handle{}}
+	m := &member{env: env, ops: driver.OpsOf(env.Device()), tasks: map[work]task{}, exports: map[work]*driver.Handle{}}
 	if m.memory, err = mem.First(env.Device()); err != nil {
 		return nil, err
 	}
@@ -90,10 +90,12 @@ func newMember(env bench.Env, n node) (_ bench.Handler, err error) {
 		return nil, err
 	}
 	m.stream = streams[0]
-	m.addCopy(upload, &m.target, &m.host, &m.target.Place)
-	m.addCopy(download, &m.host, &m.source, &m.host.Place)
-	m.addCopy(push, nil, &m.source, &m.remote)
-	m.addCopy(receive, &m.target, &m.relay, &m.target.Place)
+	m.addCopy(upload, m.target, m.host, func() error { return m.stream.Copy(m.target.Place, m.host.Place, size) })
+	m.addCopy(download, m.host, m.source, func() error { return m.stream.Copy(m.host.Place, m.source.Place, size) })
+	m.addCopy(push, copying.End{}, m.source, func() error { return m.stream.Copy(m.remote.Place, m.source.Place, size) })
+	// Only the blocking calls take pageable memory in every API.
+	m.addCopy(stage, copying.End{}, m.source, func() error { return m.source.Read(0, m.remote.Host) })
+	m.addCopy(receive, m.target, copying.End{}, func() error { return m.target.Write(0, m.relay) })
 	return m.answer, nil
 }
 
@@ -116,8 +118,8 @@ func (m *member) addKernel(w work, program *kernels.Program, tiled *workload.Til
 	return err
 }
 
-// addCopy adds a copy to a place, whose bytes are reached through to. The ends may change between orders.
-func (m *member) addCopy(w work, to, from *copying.End, place *driver.Place) {
+// addCopy adds a copy. An end that is another member's is left zero, since that one sets or checks its bytes.
+func (m *member) addCopy(w work, to, from copying.End, queue func() error) {
 	size := m.pattern.Size
 	pattern := func(o order) copying.Pattern {
 		p := m.pattern
@@ -127,9 +129,9 @@ func (m *member) addCopy(w work, to, from *copying.End, place *driver.Place) {
 		return p
 	}
 	m.tasks[w] = task{
-		renew:  func(o order) error { return pattern(o).Fill(*from, o.salt) },
-		queue:  func() error { return m.stream.Copy(*place, from.Place, size) },
-		verify: func(o order) error { return pattern(o).Verify(*to, o.salt) },
+		renew:  func(o order) error { return pattern(o).Fill(from, o.salt) },
+		queue:  queue,
+		verify: func(o order) error { return pattern(o).Verify(to, o.salt) },
 		amount: float64(size),
 	}
 }
@@ -201,11 +203,10 @@ func (m *member) export(o order) (h *driver.Handle, err error) {
 			return nil, err
 		}
 	}
-	kind := order{work: o.work, throughHost: o.throughHost}
-	if h = m.exports[kind]; h != nil {
+	if h = m.exports[o.work]; h != nil {
 		return h, nil
 	}
-	if o.throughHost {
+	if o.work == stage {
 		h, err = m.exportRelay()
 	} else {
 		buffer := map[work]*driver.Buffer{push: new(m.target.Place.Buffer), signal: m.mailbox}[o.work]
@@ -214,7 +215,7 @@ func (m *member) export(o order) (h *driver.Handle, err error) {
 		}
 	}
 	if err == nil {
-		m.exports[kind] = h
+		m.exports[o.work] = h
 	}
 	return h, err
 }
@@ -231,7 +232,7 @@ func (m *member) exportRelay() (*driver.Handle, error) {
 	}
 	pages, err := mapRelay(h)
 	if err == nil {
-		m.relay = copying.End{Place: driver.Pageable(pages), Host: pages}
+		m.relay = pages
 		m.env.Cleanup(func() error { return unix.Munmap(pages) })
 	}
 	return h, err
@@ -242,14 +243,14 @@ func mapRelay(h *driver.Handle) ([]byte, error) {
 }
 
 func (m *member) open(o order, h *driver.Handle) error {
-	if o.throughHost {
+	if o.work == stage {
 		pages, err := mapRelay(h)
-		m.remote, m.closeRemote = driver.Pageable(pages), func() error { return unix.Munmap(pages) }
+		m.remote, m.closeRemote = copying.End{Host: pages}, func() error { return unix.Munmap(pages) }
 		return err
 	}
 	opened, err := m.memory.Open(h)
 	if err == nil {
-		m.remote, m.closeRemote = m.memory.Place(opened), func() error { return m.memory.Close(opened) }
+		m.remote, m.closeRemote = copying.End{Place: m.memory.Place(opened)}, func() error { return m.memory.Close(opened) }
 	}
 	return err
 }

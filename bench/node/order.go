@@ -12,8 +12,10 @@ const (
 	reading
 	upload
 	download
-	// push copies to what another member exported, and receive is that member's part.
+	// push copies to device memory that another member exported.
 	push
+	// stage copies to host memory that another member exported, from which that one must receive it.
+	stage
 	receive
 	// signal has steps of its own.
 	signal
@@ -42,17 +44,17 @@ const someBytes, allBytes coverage = false, true
 type order struct {
 	work work
 	// salt makes the data differ from that of any earlier order.
-	salt                  uint64
-	checked               coverage
-	together, throughHost bool
+	salt     uint64
+	checked  coverage
+	together bool
 }
 
 func (o order) message(step string) bench.Message {
 	bit := map[bool]uint64{true: 1}
-	return bench.Message{Op: step, Words: []uint64{uint64(o.work), o.salt, bit[bool(o.checked)], bit[o.together], bit[o.throughHost]}}
+	return bench.Message{Op: step, Words: []uint64{uint64(o.work), o.salt, bit[bool(o.checked)], bit[o.together]}}
 }
 
 func orderIn(m bench.Message) order {
 	w := m.Words
-	return order{work(w[0]), w[1], w[2] == 1, w[3] == 1, w[4] == 1}
+	return order{work(w[0]), w[1], w[2] == 1, w[3] == 1}
 }

@@ -94,7 +94,7 @@ func (m *member) signal(o order) error {
 	if err != nil {
 		return err
 	}
-	bound, err := m.ops.Bind(kernel, m.memory, new(m.remote.Buffer), 1)
+	bound, err := m.ops.Bind(kernel, m.memory, new(m.remote.Place.Buffer), 1)
 	if err != nil {
 		return err
 	}

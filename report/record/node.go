@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -48,4 +49,21 @@ func WithoutDevices(name string) string {
 		key, _, _ := strings.Cut(part, "=")
 		return slices.Contains(nodeKeys, key)
 	}), "/")
+}
+
+// NodeDevice returns the device of the node with an index as DevicesOf gives it, or the zero value.
+func (d Device) NodeDevice(index string) NodeDevice {
+	if at := slices.IndexFunc(d.Node, func(n NodeDevice) bool { return strconv.Itoa(n.Index) == index }); at >= 0 {
+		return d.Node[at]
+	}
+	return NodeDevice{}
+}
+
+// LinkOf returns the link of the pair in a name, or "".
+func (d Device) LinkOf(name string) string {
+	ends := DevicesOf(name)
+	if len(ends) != 2 {
+		return ""
+	}
+	return d.NodeDevice(ends[0]).Links[d.NodeDevice(ends[1]).Index]
 }

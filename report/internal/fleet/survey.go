@@ -62,7 +62,7 @@ func faults(members []*member) []Fault {
 // Inspect finds the nodes that stand out from their peers by more than chance
 // and by more than the options' threshold. Several runs of one node are pooled.
 func Inspect(runs []*record.Run, options verdict.Options) *Survey {
-	rows, sides := gather(runs)
+	rows, sides := gather(pool.MatchDevices(runs))
 	s := outlierTest{rows: rows, options: options}.survey(sides[0])
 	s.Warnings = append(s.Warnings, options.Rules.Unmatched(runs)...)
 	return s

@@ -8,9 +8,14 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// Respell returns the groups with one name for each benchmark that other tools spell in several ways.
+// Respell returns the groups with one name for each benchmark that other tools spell in several ways, or whose devices were numbered in several.
 // Names that agree already stay as they are, and the given runs are not modified.
 func Respell(groups ...Runs) []Runs {
+	matched := MatchDevices(slices.Concat(groups...))
+	groups = mapRuns(groups, func(int, *record.Run) (run *record.Run) {
+		run, matched = matched[0], matched[1:]
+		return run
+	})
 	return unifySettings(restoreSuffixes(groups))
 }
 

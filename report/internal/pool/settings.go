@@ -20,6 +20,9 @@ func settings(run *record.Run) map[string]string {
 	}
 	for _, d := range run.Devices {
 		all[d.Backend+" driver"] = DriverName(d.Driver, d.Version)
+		if d.Node != nil {
+			all[d.Backend+" pairs of devices"] = LinkTally(d.Node)
+		}
 		for key, value := range d.Details {
 			all[d.Backend+" "+key] = value
 		}
@@ -89,6 +92,7 @@ func (runs Runs) values() map[string]valueSet {
 		more := map[string]string{"node": run.Node, "flags": strings.Join(flags, " "), "command": strings.Join(run.Command, " ")}
 		for _, d := range run.Devices {
 			more[d.Backend+" device"], more[d.Backend+" device id"] = d.Name, deviceID(&d)
+			more[d.Backend+" order of devices"] = deviceOrder(d.Node)
 		}
 		for _, c := range run.Cases {
 			more[caseVersion+c.Name] = strconv.Itoa(c.Version)
