@@ -57,7 +57,7 @@ func buildExample(t *testing.T, name string) func(args ...string) []byte {
 
 func TestExampleIsAnOutsideProgram(t *testing.T) {
 	output := buildExample(t, "owncase")("host")
-	if !regexp.MustCompile(`(?m)^Copy/upload/backend=host/memory=shm/size=1MiB: [1-9][\d.]* µs, the median of 3$`).Match(output) {
+	if !regexp.MustCompile(`(?m)^Copy/upload/backend=host/memory=shm/size=1MiB: [1-9][\d.]* µs for each copy, the median of 3$`).Match(output) {
 		t.Errorf("the example printed:\n%s", output)
 	}
 }
@@ -66,7 +66,7 @@ func TestExampleIsAnOutsideProgram(t *testing.T) {
 func TestOutsideKernelIsComparedOnTwoDrivers(t *testing.T) {
 	old, new := testenv.SystemFile(t, "/etc/OpenCL/vendors/pocl.icd", "pocl-opencl-icd"), testenv.Prefix(t, "pocl-7.1")
 	output := buildExample(t, "ownkernel")(old, new)
-	if !regexp.MustCompile(`(?m)^Own/add/backend=opencl/memory=\w+: (same|slower|faster|undecided), new/old = \d+\.\d\d$`).Match(output) {
+	if !regexp.MustCompile(`(?m)^Own/add/backend=opencl/memory=\w+: (same|slower|faster|undecided), \S+ → \S+ sec/op, new/old = \d+\.\d\d$`).Match(output) {
 		t.Errorf("the example printed:\n%s", output)
 	}
 }
@@ -153,6 +153,10 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		"negative":         {Rounds: -1},
 		"Budget must not":  {Budget: -time.Second},
 		"matches --device": {Backends: []string{"host"}, Device: "7"},
+		"Only must":        {Only: "both"},
+		"Repeats must":     {Repeats: 1},
+		"--matrix":         {Matrix: "absent.mtx"},
+		"needs a Command":  {Program: &Program{}},
 		"two points named": {Backends: []string{"host"}, Bench: "Twice"},
 	} {
 		if err := Run(t.Context(), io.Discard, options); err == nil || !strings.Contains(err.Error(), want) {
@@ -179,5 +183,35 @@ func TestOptionsSayWhatAFileKeeps(t *testing.T) {
 		if text := file.String(); strings.Contains(text, "swordfish") != options.KeepValues || strings.Contains(text, `"node":`) == options.Anonymize {
 			t.Errorf("%+v wrote:\n%s", options, text)
 		}
+	}
+}
+
+func TestAComparisonOfAProgramCanBeResumed(t *testing.T) {
+	old, new := Side{Env: []string{"WORK=100"}}, Side{Env: []string{"WORK=300"}}
+	options := Options{Rounds: 2, Backends: []string{"host"}, Program: &Program{Command: []string{"sh", "-c", "echo work $WORK"}, Metrics: []string{`work=work (\d+)`}}}
+	for _, samples := range []int{2, 4} {
+		var files [2]bytes.Buffer
+		old.File, new.File = &files[0], &files[1]
+		c, err := Compare(t.Context(), old, new, options, verdict.Options{Threshold: verdict.DefaultThreshold})
+		if err != nil {
+			t.Fatal(err)
+		}
+		row := c.Rows[slices.IndexFunc(c.Rows, func(row verdict.Row) bool { return row.Unit == "work" })]
+		if len(row.New.Samples) != samples || math.Abs(row.Ratio-3) > 1e-6 {
+			t.Errorf("got %+v, want %d samples and a ratio of 3", row, samples)
+		}
+		old.Saved, new.Saved = files[0].Bytes(), files[1].Bytes()
+	}
+}
+
+func TestRunAllWritesAFileForEachDriver(t *testing.T) {
+	var files [2]bytes.Buffer
+	sides := []Side{{Driver: "a=system", File: &files[0]}, {Driver: "b=system", File: &files[1]}}
+	if err := RunAll(t.Context(), sides, Options{Bench: "Scripted", Backends: []string{"host"}, Only: "timings", Full: true, Rounds: 1}); err != nil {
+		t.Fatal(err)
+	}
+	a, b := readRun(t, &files[0]), readRun(t, &files[1])
+	if a.Label != "a" || b.Label != "b" || !b.Interleaved || !slices.Contains(b.Flags, "--full") {
+		t.Errorf("got %+v and %+v", a.Header, b.Header)
 	}
 }

@@ -6,15 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/accelbench/accelbench/backends"
-	"github.com/accelbench/accelbench/bench/kernel"
-	"github.com/accelbench/accelbench/bench/repro"
 	_ "github.com/accelbench/accelbench/cmd/accelbench/internal/memlimit" // This explains a memory limit that is too low to start under.
 	"github.com/accelbench/accelbench/internal/measure"
 	"github.com/accelbench/accelbench/internal/program"
@@ -117,21 +114,8 @@ func (m *measurement) prepare(std streams, drivers []string) (err error) {
 	case m.cmd.Flags().Changed("repeats") && m.Plan.Repeats < 2:
 		return errors.New("--repeats must be at least 2: a single run has nothing to be compared with")
 	}
-	if m.kernelFiles, err = kernel.UserFiles(m.Plan); err != nil {
-		return fmt.Errorf("--kernel: %w", err)
-	}
-	for i, path := range m.Plan.Kernels {
-		if m.Plan.Kernels[i], err = filepath.Abs(path); err != nil {
-			return err
-		}
-	}
-	if m.Plan.Matrix != "" {
-		if err := repro.CheckMatrix(m.Plan); err != nil {
-			return fmt.Errorf("--matrix: %w", err)
-		}
-		if m.Plan.Matrix, err = filepath.Abs(m.Plan.Matrix); err != nil {
-			return err
-		}
+	if m.kernelFiles, err = m.ResolveInputs(); err != nil {
+		return err
 	}
 	for _, text := range drivers {
 		d, err := m.parseDriver(text)

@@ -3,9 +3,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/accelbench/accelbench/internal/program"
 )
@@ -60,26 +58,10 @@ func (p *programFlags) take(std streams, operands []string, drivers int) ([]stri
 	}
 	c := &program.Program{Argv: operands[dash:], Setup: *p.setup, Prepare: *p.beforeEach, Input: *p.input, Stdin: std.in}
 	if p.cmd.Flags().Changed("tolerance") {
-		if c.Tolerance = p.tolerance; !(*c.Tolerance >= 0 && *c.Tolerance < 1) {
-			return nil, errors.New("--tolerance is a share of the largest value, from 0 to below 1, such as 1e-3")
-		}
+		c.Tolerance = p.tolerance
 	}
-	for _, text := range *p.files {
-		file, err := program.ParseFile(text)
-		if err != nil {
-			return nil, fmt.Errorf("--check-file: %w", err)
-		}
-		c.Files = append(c.Files, file)
-	}
-	for _, text := range *p.metrics {
-		metric, err := program.ParseMetric(text)
-		if err != nil {
-			return nil, fmt.Errorf("--metric: %w", err)
-		}
-		if slices.ContainsFunc(c.Metrics, func(other program.Metric) bool { return other.Name == metric.Name }) {
-			return nil, fmt.Errorf("--metric: two are named %s", metric.Name)
-		}
-		c.Metrics = append(c.Metrics, metric)
+	if err := c.Watch(*p.metrics, *p.files); err != nil {
+		return nil, err
 	}
 	if p.cmd.Flags().Changed("timeout") {
 		c.Timeout = p.Timeout
