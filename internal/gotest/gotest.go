@@ -6,6 +6,7 @@ package gotest
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"iter"
@@ -25,16 +26,35 @@ import (
 type Suite struct {
 	job *measure.Job
 	out *measure.ResultWriter
+	// described holds the backends and the cases that have their records.
+	described map[string]bool
 }
 
 // Start writes the start of a result file. The testing package prints the samples to the same writer.
 func Start(job *measure.Job, to io.Writer) (*Suite, error) {
-	err := job.OpenFiles(func(w io.Writer, header record.Header) *record.Writer {
+	out := job.OpenBareFile(func(header record.Header) *record.Writer {
 		// The repetitions of a row follow each other, so they are no rounds. A comparison with a file from the run command mentions the other kind of sample.
 		header.Method, header.Counter, header.Machine["sample"] = "", "", "mean under go test"
-		return record.NewTestWriter(w, header)
-	}, []io.Writer{to})
-	return &Suite{job, job.Sides[0].Out}, err
+		return record.NewTestWriter(to, header)
+	})
+	return &Suite{job, out, map[string]bool{}}, errors.Join(explainBlindFlags(to), out.File.Flush())
+}
+
+// explainBlindFlags says once which of the flags given to go test watch only its own process.
+func explainBlindFlags(to io.Writer) error {
+	var blind []string
+	flag.Visit(func(f *flag.Flag) {
+		name, ours := strings.CutPrefix(f.Name, "test.")
+		watches := name == "benchmem" || name == "trace" || strings.HasSuffix(name, "profile") && name != "coverprofile"
+		if ours && watches && f.Value.String() != "false" {
+			blind = append(blind, "-"+name)
+		}
+	})
+	if blind == nil {
+		return nil
+	}
+	_, err := fmt.Fprintf(to, "# %s cannot see the driver, which runs in worker processes. \"accelbench explain\" profiles it, and the Process family measures its memory.\n", strings.Join(blind, " and "))
+	return err
 }
 
 // Close marks the output as a whole run. It also reports each driver that did not load, which has no row that could fail.
@@ -80,6 +100,7 @@ func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 	timer.StopTimer()
 	defer r.out.File.Flush()
 	m := r.row.Measurements[0]
+	r.describe(m)
 	finding, metrics, err := r.measure(m, n, timer)
 	if err == nil && finding.Status == record.Fail {
 		return nil, &worker.Fault{Outcome: record.Wrong, Reason: finding.Value, Log: finding.Detail}
@@ -99,6 +120,20 @@ func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 	}
 	r.out.Fault(r.row.Name, m.Point, fault)
 	return nil, fault
+}
+
+// describe writes the records of the row's device and case, unless an earlier row did.
+func (r Row) describe(m *measure.Measurement) {
+	if backend := record.Key(r.row.Name, "backend"); !r.described[backend] {
+		r.described[backend] = true
+		r.out.DescribeDevice(m)
+	}
+	for _, c := range bench.Cases() {
+		if c.Name == record.CaseOf(r.row.Name) && !r.described[c.Name] {
+			r.described[c.Name] = true
+			r.out.File.Case(c.Case)
+		}
+	}
 }
 
 func (r Row) measure(m *measure.Measurement, n int, timer Timer) (record.Finding, []bench.Metric, error) {

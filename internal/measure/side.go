@@ -126,6 +126,10 @@ func (side *Side) describe(cases []record.Case) {
 	for _, c := range cases {
 		side.Out.File.Case(c)
 	}
+	side.recordLoadFaults()
+}
+
+func (side *Side) recordLoadFaults() {
 	for _, b := range backends.All() {
 		if fault := side.LoadFaults[b.Name()]; fault != nil {
 			side.Out.Outcome(harness.LoadRow(b.Name()), fault)

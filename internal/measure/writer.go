@@ -42,6 +42,18 @@ func (j *Job) OpenFiles(start func(io.Writer, record.Header) *record.Writer, fil
 	return j.eachFile((*record.Writer).Flush)
 }
 
+// OpenBareFile is like OpenFiles for the first side, but leaves each device and case to be described when its first row runs.
+func (j *Job) OpenBareFile(start func(record.Header) *record.Writer) *ResultWriter {
+	filter, headers := j.headers()
+	side := j.Sides[0]
+	side.Out = &ResultWriter{start(headers[0]), filter}
+	side.recordLoadFaults()
+	return side.Out
+}
+
+// DescribeDevice records what a measurement runs on.
+func (w *ResultWriter) DescribeDevice(m *Measurement) { w.device(m.Device.Info) }
+
 func (w *ResultWriter) device(d record.Device) {
 	d.Name, d.Driver = w.Fact(d.Name), w.Fact(d.Driver) // A driver may be named after its file.
 	d.Details, d.Libraries = maps.Clone(d.Details), slices.Clone(d.Libraries)
