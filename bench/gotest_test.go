@@ -25,7 +25,7 @@ import (
 func TestGoTestOutputIsAResultFile(t *testing.T) {
 	const pattern = "Atomic/op///op=add64|Atomic/contended///layout=same|Alloc/alignment//mmap|Spec/run//variant=constant"
 	output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^$", "-test.bench="+pattern,
-		"-test.benchtime=200000x", "-test.count=2", "-backend=host").Output()
+		"-test.benchtime=200000x", "-test.count=2", "-test.benchmem", "-backend=host").Output()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
@@ -35,6 +35,9 @@ func TestGoTestOutputIsAResultFile(t *testing.T) {
 	}
 	run := runs[0]
 	measuretest.Healthy(t, run)
+	if run.Case("Atomic/op").Version == 0 || run.Case("IPC/open").Version != 0 || len(run.Devices) != 1 || bytes.Count(output, []byte("-benchmem cannot see the driver")) != 1 {
+		t.Errorf("want records only for what ran, and one note on -benchmem:\n%s", output)
+	}
 	if got := measuretest.Result(t, run, "Atomic/op/backend=host/memory=shm/op=add64"); len(got.Samples) != 2 || got.Samples[0] <= 0 {
 		t.Errorf("got %+v, want two samples", got)
 	}
@@ -125,6 +128,14 @@ func TestEveryFolderIsAListedFamily(t *testing.T) {
 		folder := filepath.Dir(source)
 		if folder != "families" && folder != "usage" && !slices.Contains(list.Imports, "github.com/accelbench/accelbench/bench/"+folder) {
 			t.Fatalf("nothing runs the cases in %s; add its Family to families/families.go", folder)
+		}
+	}
+}
+
+func TestEveryCaseHasATitle(t *testing.T) {
+	for _, c := range bench.Cases() {
+		if !strings.Contains(c.Title, " ") || len(c.Title) > 40 {
+			t.Errorf("%s needs a title of a few words, not %q", c.Name, c.Title)
 		}
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/accelbench/accelbench/report/internal/bisect"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/trend"
-	"github.com/accelbench/accelbench/report/internal/view"
 	bisectview "github.com/accelbench/accelbench/report/internal/view/bisect"
 	"github.com/accelbench/accelbench/report/internal/view/compare"
 	"github.com/accelbench/accelbench/report/internal/view/explain"
@@ -30,7 +29,7 @@ import (
 type Report struct {
 	// Verdict is the answer of a gate. It is empty if the report is not a gate.
 	Verdict verdict.Gate
-	// Warnings qualify the analysis. Only the JSON format holds them, so the caller should show them.
+	// Warnings qualify the analysis. Only JSON and Markdown hold them, so the caller should show them.
 	Warnings []string
 
 	document page.Document
@@ -59,15 +58,14 @@ const (
 func (r *Report) Write(w io.Writer, format Format) error { return r.document.Write(w, string(format)) }
 
 // WriteScreen writes the report's answer as text of at most the given lines and columns: the verdict,
-// a sentence for each group of changes, and the command to run next. It counts what does not fit.
+// what changed in plain words and by name, and the command to run next. It counts what does not fit.
 // A screen is taken to have at least 12 lines and 40 columns.
 func (r *Report) WriteScreen(w io.Writer, lines, columns int) error {
 	return r.document.WriteScreen(w, lines, columns)
 }
 
-// Save draws the report's pictures into dir, which it creates, with an
-// index.html that works offline. It removes the pictures of an earlier report
-// there, and never removes or replaces a file that it did not write.
+// Save writes the report into dir, which it creates: its pictures, its Markdown, JSON and JUnit, and an index.html
+// that works offline. It removes an earlier report there, and never removes or replaces a file that it did not write.
 func (r *Report) Save(dir string) error { return r.document.Save(dir) }
 
 // Prepare creates dir and checks that Save could write there, so that a
@@ -151,28 +149,15 @@ func ExplainJob(inquiry JobInquiry) (explanation, ticket *Report) {
 	return &Report{document: *d}, &Report{document: *t}
 }
 
-// An Inventory is one backend's devices, or the reason why it has none.
-type Inventory struct {
-	Backend string
-	Devices []record.Device
-	Reason  string
-}
+type (
+	// An Inventory is one backend's devices, or the reason why it has none.
+	Inventory = inventory.Backend
+	// A Listing is one case, with the benchmarks and checks that it has on this machine.
+	Listing = inventory.Case
+)
 
 // Devices shows what each backend can run on.
-func Devices(backends []Inventory) *Report {
-	all := view.Map(backends, func(b Inventory) inventory.Backend { return inventory.Backend(b) })
-	return &Report{document: *inventory.Devices(all)}
-}
-
-// A Listing is one case, with the benchmarks and checks that it has on this machine.
-type Listing struct {
-	Name       string   `json:"name"`
-	Summary    string   `json:"summary"`
-	Benchmarks []string `json:"benchmarks"`
-}
+func Devices(backends []Inventory) *Report { return &Report{document: *inventory.Devices(backends)} }
 
 // List shows what can be measured.
-func List(cases []Listing) *Report {
-	all := view.Map(cases, func(c Listing) inventory.Case { return inventory.Case(c) })
-	return &Report{document: *inventory.List(all)}
-}
+func List(cases []Listing) *Report { return &Report{document: *inventory.List(cases)} }

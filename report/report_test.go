@@ -19,7 +19,9 @@ import (
 const visitor = `<script>
 addEventListener("load", () => {
   const seen = [document.querySelector("h1").textContent];
-  seen.push(Array.from(document.querySelectorAll("h2"), h => h.textContent.split(":")[0]).join());
+  seen.push(Array.from(document.querySelectorAll("table")).filter(t => t.checkVisibility()).length + " tables show");
+  for (const heading of document.querySelectorAll("summary")) heading.click();
+  seen.push(Array.from(document.querySelectorAll("h2, summary"), h => h.textContent.split(":")[0]).join());
   seen.push(Array.from(document.images, i => i.naturalWidth > 0).join());
   const links = document.querySelectorAll("[src], [href]");
   seen.push("outside " + Array.from(links).filter(e => !/^(file|data):/.test(e.src ?? e.href)).length);
@@ -28,7 +30,7 @@ addEventListener("load", () => {
   const median = Array.from(table.querySelectorAll("button")).find(b => b.textContent === "median");
   median.click(); seen.push(shown());
   median.click(); seen.push(shown());
-  const filter = table.closest("section").querySelector("input");
+  const filter = table.closest("details").querySelector("input");
   filter.value = "SLOW ms"; filter.dispatchEvent(new Event("input")); seen.push(shown());
   document.body.dataset.seen = seen.join("\n");
 });
@@ -71,9 +73,10 @@ func TestPageInChromium(t *testing.T) {
 	dom, err := exec.CommandContext(ctx, browser, append(args, "--dump-dom", "file://"+page)...).Output()
 	mustSucceed(t, err)
 
-	want := "4 benchmarks: 3 ok, 1 crashed; 1 finding: 1 fail\n" +
-		"Faults,Logs of the faults,Findings at a glance,Findings,Pictures,Findings side by side,Results,Environment\n" +
-		"true,true,true,true\n" +
+	want := "4 benchmarks: 3 ok, 1 crashed; 1 check: 1 fail\n" +
+		"0 tables show\n" +
+		"What ran,What is wrong, by name,Everything at a glance,Benchmarks,Logs of the faults,Findings,Results,Environment\n" +
+		"true,true\n" +
 		"outside 0\n" +
 		"Quick," + markup + ",Slow,Absent\n" +
 		"Slow," + markup + ",Quick,Absent\n" +

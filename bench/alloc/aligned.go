@@ -60,7 +60,7 @@ type allocation struct {
 }
 
 func init() {
-	family.Register("Alloc/aligned", "allocate and free, by kind of memory, alignment and size, with and without first touch", alignedPoints)
+	family.RegisterCore("Alloc/aligned", "allocating memory", "allocate and free, by kind of memory, alignment and size, with and without first touch", alignedPoints)
 }
 
 func alignedPoints(plan bench.Plan) (points []bench.Point) {

@@ -19,7 +19,7 @@ import (
 const alignmentTries = 16
 
 func init() {
-	family.Register("Alloc/alignment", "the largest alignment that each kind of memory really honours", grid.ChecksOn(driver.Addressed, alignmentPoints))
+	family.Register("Alloc/alignment", "aligning memory", "the largest alignment that each kind of memory really honours", grid.ChecksOn(driver.Addressed, alignmentPoints))
 }
 
 func alignmentPoints(plan bench.Plan, m driver.MemoryInfo) []bench.Point {

@@ -16,7 +16,7 @@ import (
 var crowdedAllocation = allocation{align: mem.CacheLine, size: mem.CacheLine}
 
 func init() {
-	family.Register("Alloc/crowded", "allocate and free 64 B while 0, 1,000 or 10,000 other such buffers are alive", crowdedPoints)
+	family.Register("Alloc/crowded", "allocating beside many buffers", "allocate and free 64 B while 0, 1,000 or 10,000 other such buffers are alive", crowdedPoints)
 }
 
 func crowdedPoints(plan bench.Plan) (points []bench.Point) {

@@ -25,7 +25,7 @@ var edgeRequests = []struct {
 }
 
 func init() {
-	family.Register("Alloc/edge", "what the allocator does with sizes and alignments that the standards leave open or forbid",
+	family.Register("Alloc/edge", "allocating unusual sizes", "what the allocator does with sizes and alignments that the standards leave open or forbid",
 		grid.ChecksOn(driver.Addressed, edgePoints))
 }
 

@@ -38,7 +38,7 @@ import (
 )
 
 func init() {
-	family.Register("Alloc/lanes", "copy a message split over lanes, with every chunk on a page boundary and without", lanePoints)
+	family.Register("Alloc/lanes", "copying a message in chunks", "copy a message split over lanes, with every chunk on a page boundary and without", lanePoints)
 }
 
 func lanePoints(plan bench.Plan) (points []bench.Point) {

@@ -40,7 +40,7 @@ import (
 
 func init() {
 	bench.Register(bench.Case{
-		Case: record.Case{Name: "Alloc/pool", Version: 2}, Points: grid.OnDrivers(poolPoints),
+		Case: record.Case{Name: "Alloc/pool", Title: "allocating from a pool", Version: 2}, Points: grid.OnDrivers(poolPoints),
 		Summary: "allocate and free in a stream's order, from the device's default pool",
 	})
 }

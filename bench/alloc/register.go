@@ -33,7 +33,7 @@ import (
 )
 
 func init() {
-	family.Register("Alloc/register", "pin and unpin host memory, by size and by the number of ranges already pinned",
+	family.Register("Alloc/register", "pinning host memory", "pin and unpin host memory, by size and by the number of ranges already pinned",
 		grid.BenchmarksOn(driver.Pinnable, registerPoints))
 }
 

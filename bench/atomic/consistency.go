@@ -26,7 +26,7 @@ const (
 )
 
 func init() {
-	family.Register("Atomic/consistency",
+	family.Register("Atomic/consistency", "sharing data structures with the device",
 		"interleaved bytes, a lock-free hash table, finds published by a running kernel, and linked lists in shared memory", consistencyPoints)
 }
 

@@ -52,7 +52,7 @@ const (
 
 func init() {
 	bench.Register(bench.Case{
-		Case:    record.Case{Name: "Atomic/contended", Version: 1, TwoSided: true},
+		Case:    record.Case{Name: "Atomic/contended", Title: "an atomic operation under contention", Version: 1, TwoSided: true},
 		Summary: "the host's fetch-add while a kernel adds to the same word, the next one, or another cache line",
 		Points:  grid.Shared(grid.BenchmarksOn(driver.SharedAtomics, contendedPoints)),
 	})

@@ -36,7 +36,7 @@ func init() {
 				return checkLost(k, uint32(op), func(at int) atomicWord[uint64] { return (*atomic.Uint64)(unsafe.Pointer(&k.Words[at])) })
 			}})
 	}
-	family.Register("Atomic/lost", "whether an update is lost when host and device apply each atomic operation to one word",
+	family.Register("Atomic/lost", "updating one word from host and device", "whether an update is lost when host and device apply each atomic operation to one word",
 		func(plan bench.Plan) []bench.Point { return sharingPoints(plan, driver.SharedAtomics, checks...) })
 }
 

@@ -28,7 +28,7 @@ const (
 
 func init() {
 	check := sharingCheck{"", catalog.Message, 2 * messageLines * lineWords, overlapCheck(enoughOverlaps, "in order", "stale data", exchangeMessages)}
-	family.Register("Atomic/message", "whether data written before a release is seen after the matching acquire, in both directions",
+	family.Register("Atomic/message", "passing data between host and device", "whether data written before a release is seen after the matching acquire, in both directions",
 		func(plan bench.Plan) []bench.Point { return sharingPoints(plan, driver.Coherent, check) })
 }
 

@@ -78,7 +78,7 @@ var atomicOps = []struct {
 }
 
 func init() {
-	family.Register("Atomic/op", "one uncontended atomic operation by the host on memory shared with the device",
+	family.RegisterCore("Atomic/op", "an atomic operation", "one uncontended atomic operation by the host on memory shared with the device",
 		grid.Shared(func(plan bench.Plan) []bench.Point {
 			return grid.BenchmarksOn(mostShared(plan.Device), atomicOpPoints)(plan)
 		}))

@@ -15,7 +15,7 @@ import (
 
 func init() {
 	bench.Register(bench.Case{
-		Case:    record.Case{Name: "Atomic/pingpong", Version: 1, TwoSided: true},
+		Case:    record.Case{Name: "Atomic/pingpong", Title: "signalling a running kernel", Core: true, Version: 1, TwoSided: true},
 		Summary: "a flag's round trip from the host to a running kernel and back, with its p99",
 		Points:  grid.Shared(grid.BenchmarksOn(driver.Coherent, pingPongPoints)),
 	})

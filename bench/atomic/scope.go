@@ -18,7 +18,7 @@ import (
 )
 
 func init() {
-	family.Register("Atomic/scope", "whether atomics compile with each memory scope that the driver advertises", grid.UnlessOffline(scopePoints))
+	family.Register("Atomic/scope", "compiling atomic operations", "whether atomics compile with each memory scope that the driver advertises", grid.UnlessOffline(scopePoints))
 }
 
 func scopePoints(plan bench.Plan) (points []bench.Point) {

@@ -87,7 +87,7 @@ var Family = family.Family{Name: "Harness"}
 func reportOf(t C.ab_timed) loops.Report { return *(*loops.Report)(unsafe.Pointer(&t)) }
 
 func init() {
-	family.Register(harness.Controls, "work that no driver touches, to show how far the machine itself moved", controlPoints)
+	family.Register(harness.Controls, "work that no driver touches", "work that no driver touches, to show how far the machine itself moved", controlPoints)
 }
 
 func controlPoints(plan bench.Plan) []bench.Point {

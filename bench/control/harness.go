@@ -31,9 +31,9 @@ import (
 )
 
 func init() {
-	family.Register("Harness/empty", "a call through the C table that does nothing: the floor under every other number",
+	family.Register("Harness/empty", "an empty call", "a call through the C table that does nothing: the floor under every other number",
 		grid.Shared(onHostOnly(bench.Point{Time: timeOnHost(func(n C.int64_t) C.ab_timed { return C.time_empty(n) })})))
-	family.Register("Harness/cgo", "one call from Go to C, which is why the timed loops are in C", grid.Shared(onHostOnly(bench.Point{Time: timeOnHost(timeCgo)})))
+	family.Register("Harness/cgo", "calling C from Go", "one call from Go to C, which is why the timed loops are in C", grid.Shared(onHostOnly(bench.Point{Time: timeOnHost(timeCgo)})))
 }
 
 func onHostOnly(points ...bench.Point) func(bench.Plan) []bench.Point {

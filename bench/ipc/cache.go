@@ -46,7 +46,7 @@ const remoteAddress = 0x7f00_0020_0000
 
 func init() {
 	bench.Register(bench.Case{
-		Case: record.Case{Name: "IPC/cache", Version: 1,
+		Case: record.Case{Name: "IPC/cache", Title: "looking up a cached handle", Version: 1,
 			Tradeoff: record.Tradeoff{Kind: record.HitRateTradeoff, Baseline: "lookup=hit", Setup: "IPC/open/open=again/size=1MiB"}},
 		Summary: "a cache of opened handles: the time of a hit, a miss and a stale eviction, and whether it can serve a stale mapping",
 		Points:  grid.BenchmarksOn(driver.Exportable, cachePoints),

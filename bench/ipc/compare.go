@@ -63,7 +63,7 @@ var handleChanges = []handleChange{
 }
 
 func init() {
-	family.Register("IPC/compare", "compare two handles by the whole-handle rule, the ROCm rule, and the backend's own", grid.Shared(comparePoints))
+	family.RegisterCore("IPC/compare", "comparing memory handles", "compare two handles by the whole-handle rule, the ROCm rule, and the backend's own", grid.Shared(comparePoints))
 }
 
 func comparePoints(plan bench.Plan) (points []bench.Point) {

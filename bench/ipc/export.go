@@ -31,7 +31,7 @@ import (
 )
 
 func init() {
-	family.Register("IPC/export", "get a handle to a buffer, for the first time and again; a second process checks the handle", exportPoints)
+	family.RegisterCore("IPC/export", "getting a handle to share memory", "get a handle to a buffer, for the first time and again; a second process checks the handle", exportPoints)
 }
 
 func exportPoints(plan bench.Plan) []bench.Point {

@@ -39,7 +39,7 @@ var scenarios = []scenario{
 }
 
 func init() {
-	family.Register("IPC/identity", "which bytes of two real handles differ, and whether each rule for telling buffers apart answers rightly",
+	family.Register("IPC/identity", "telling memory handles apart", "which bytes of two real handles differ, and whether each rule for telling buffers apart answers rightly",
 		func(plan bench.Plan) []bench.Point {
 			return append(grid.ChecksOn(driver.Exportable, identityPoints)(plan), identifiedPoints(plan, bufferIdentityPoints)...)
 		})

@@ -19,7 +19,7 @@ import (
 )
 
 func init() {
-	family.Register("IPC/lifetime", "what stays held after many handles come and go; opening in the exporter; opening after free",
+	family.Register("IPC/lifetime", "releasing shared memory", "what stays held after many handles come and go; opening in the exporter; opening after free",
 		grid.ChecksOn(driver.Exportable, lifetimePoints))
 }
 

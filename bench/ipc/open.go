@@ -38,7 +38,7 @@ import (
 )
 
 func init() {
-	family.Register("IPC/open", "open and close a handle in a second process: for the first time, again, and on another GPU", openPoints)
+	family.RegisterCore("IPC/open", "opening another process's memory", "open and close a handle in a second process: for the first time, again, and on another GPU", openPoints)
 }
 
 func openPoints(plan bench.Plan) []bench.Point {

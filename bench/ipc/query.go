@@ -31,7 +31,7 @@ import (
 const querySize = 4 * mem.KiB
 
 func init() {
-	family.Register("IPC/query", "ask the driver what kind of pointer this is, as an MPI library does for every message", grid.Shared(queryPoints))
+	family.Register("IPC/query", "asking what a pointer points to", "ask the driver what kind of pointer this is, as an MPI library does for every message", grid.Shared(queryPoints))
 }
 
 func queryPoints(plan bench.Plan) []bench.Point {

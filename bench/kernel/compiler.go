@@ -19,7 +19,7 @@ import (
 )
 
 func init() {
-	family.RegisterConcurrent("Kernel/compile", "time to build a large generated kernel and launch it once, with a cold cache", compilePoints)
+	family.RegisterConcurrent("Kernel/compile", "compiling a large kernel", "time to build a large generated kernel and launch it once, with a cold cache", compilePoints)
 }
 
 var largeWorkload = kernelWorkload{program: catalog.Large, tiled: onePass(workload.Large)}

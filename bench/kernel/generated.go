@@ -17,7 +17,7 @@ import (
 
 func init() {
 	bench.Register(bench.Case{
-		Case:       record.Case{Name: "Kernel/generated", Version: kernelgen.Version},
+		Case:       record.Case{Name: "Kernel/generated", Title: "running random test programs", Version: kernelgen.Version},
 		Summary:    "a fixed set of random kernels, each checked against an interpreter",
 		Concurrent: true,
 		Points:     grid.UnlessOffline(generatedPoints),

@@ -20,9 +20,9 @@ import (
 // A check makes several launches, because a lost barrier shows only now and then.
 const checkedLaunches = 3
 
-func registerKernels(name string, version int, summary string, workloads func(bench.Plan) []kernelWorkload) {
+func registerKernels(name, title string, version int, summary string, workloads func(bench.Plan) []kernelWorkload) {
 	kernelCases["Kernel/"+name] = workloads
-	bench.Register(bench.Case{Case: record.Case{Name: "Kernel/" + name, Version: version}, Summary: summary, Concurrent: true, Points: func(plan bench.Plan) (points []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: "Kernel/" + name, Title: title, Version: version}, Summary: summary, Concurrent: true, Points: func(plan bench.Plan) (points []bench.Point) {
 		for _, w := range workloads(plan) {
 			points = append(points, w.points(plan)...)
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 func init() {
-	family.Register("Kernel/user", "time and output of your own OpenCL kernels, given with --kernel", grid.UnlessOffline(userPoints))
+	family.Register("Kernel/user", "running your own kernel", "time and output of your own OpenCL kernels, given with --kernel", grid.UnlessOffline(userPoints))
 }
 
 // UserFiles reads the descriptions in the plan's Kernels, and returns their paths with those of the files that they name.

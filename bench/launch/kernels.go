@@ -62,14 +62,14 @@ import (
 )
 
 func init() {
-	registerTwoSided("Launch/empty", "submit a kernel that only counts itself and wait for it, alone and many at once", grid.Shared(emptyPoints))
-	registerTwoSided("Launch/chain", "submit a chain of small kernels, each of which needs the one before, and wait for it", grid.Shared(chainPoints))
-	registerTwoSided("Launch/graph", "build that chain as a graph or command buffer, and replay it", grid.Shared(graphPoints))
+	registerTwoSided("Launch/empty", "launching a kernel", "submit a kernel that only counts itself and wait for it, alone and many at once", grid.Shared(emptyPoints))
+	registerTwoSided("Launch/chain", "launching a chain of kernels", "submit a chain of small kernels, each of which needs the one before, and wait for it", grid.Shared(chainPoints))
+	registerTwoSided("Launch/graph", "launching kernels as a graph", "build that chain as a graph or command buffer, and replay it", grid.Shared(graphPoints))
 }
 
 // registerTwoSided adds a case in which the host waits for a driver's threads or for the device.
-func registerTwoSided(name, summary string, points func(bench.Plan) []bench.Point) {
-	bench.Register(bench.Case{Case: record.Case{Name: name, Version: 1, TwoSided: true}, Summary: summary, Points: grid.OnDrivers(points)})
+func registerTwoSided(name, title, summary string, points func(bench.Plan) []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: name, Title: title, Version: 1, TwoSided: true}, Summary: summary, Points: grid.OnDrivers(points)})
 }
 
 func cArgs(args [][4]uint32) *C.ab_kernel_args { return (*C.ab_kernel_args)(unsafe.Pointer(&args[0])) }

@@ -42,8 +42,8 @@ import (
 )
 
 func init() {
-	family.Register("Launch/stream", "create and destroy a stream or queue, by the number of others alive", grid.OnDrivers(streamPoints))
-	registerTwoSided("Launch/event", "record an event and wait for it, by the number of streams", eventPoints)
+	family.Register("Launch/stream", "creating a stream", "create and destroy a stream or queue, by the number of others alive", grid.OnDrivers(streamPoints))
+	registerTwoSided("Launch/event", "waiting for an event", "record an event and wait for it, by the number of streams", eventPoints)
 }
 
 func streamPoints(plan bench.Plan) (points []bench.Point) {

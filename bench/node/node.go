@@ -28,8 +28,8 @@ var Family = family.Family{Name: "Node", Reproducers: map[string]family.Reproduc
 }}
 
 func init() {
-	register := func(name, summary string, points func(node) []bench.Point) {
-		bench.Register(bench.Case{Case: record.Case{Name: "Node/" + name, Version: 1, TwoSided: true}, Summary: summary, Points: func(plan bench.Plan) []bench.Point {
+	register := func(name, title, summary string, points func(node) []bench.Point) {
+		bench.Register(bench.Case{Case: record.Case{Name: "Node/" + name, Title: title, Version: 1, TwoSided: true}, Summary: summary, Points: func(plan bench.Plan) []bench.Point {
 			if len(plan.Node) < 2 {
 				return nil
 			}
@@ -37,14 +37,14 @@ func init() {
 		}})
 	}
 	each := func(w work) func(node) []bench.Point { return func(n node) []bench.Point { return n.workPoints(w) } }
-	register("kernel", "multiply-adds on each device of the node, alone and with all at once", each(arithmetic))
-	register("memory", "read each device's memory, alone and with all at once", each(reading))
-	register("upload", "copy to each device, alone and with all at once", each(upload))
-	register("download", "copy from each device, alone and with all at once", each(download))
-	register("result", "check every byte of those four on each device", node.resultPoints)
-	register("pair", "copy from each device to each other one", node.pairPoints)
-	register("signal", "a kernel stores and signals through the IPC handle of a process on another device", node.signalPoints)
-	register("errors", "the errors that the driver counts during the run: ECC, Xid, and those of links", node.errorPoints)
+	register("kernel", "computing on each device", "multiply-adds on each device of the node, alone and with all at once", each(arithmetic))
+	register("memory", "reading each device's memory", "read each device's memory, alone and with all at once", each(reading))
+	register("upload", "copying to each device", "copy to each device, alone and with all at once", each(upload))
+	register("download", "copying from each device", "copy from each device, alone and with all at once", each(download))
+	register("result", "working on all devices at once", "check every byte of those four on each device", node.resultPoints)
+	register("pair", "copying between devices", "copy from each device to each other one", node.pairPoints)
+	register("signal", "signalling between devices", "a kernel stores and signals through the IPC handle of a process on another device", node.signalPoints)
+	register("errors", "counting hardware errors", "the errors that the driver counts during the run: ECC, Xid, and those of links", node.errorPoints)
 }
 
 // A node is a plan that has several devices.

@@ -20,10 +20,10 @@ import (
 )
 
 func init() {
-	family.Register("Process/idle", "whether a process keeps using a CPU after its last kernel has ended", grid.UnlessOffline(func(plan bench.Plan) []bench.Point {
+	family.Register("Process/idle", "idling after work", "whether a process keeps using a CPU after its last kernel has ended", grid.UnlessOffline(func(plan bench.Plan) []bench.Point {
 		return []bench.Point{{Unsupported: grid.AllowsPeers(plan), Check: checkIdle, Peer: watchedPeer}}
 	}))
-	family.Register("Process/wait", "the CPU time and the busy threads of a process that waits for a long kernel", grid.OnDrivers(waitPoints))
+	family.Register("Process/wait", "waiting for a long kernel", "the CPU time and the busy threads of a process that waits for a long kernel", grid.OnDrivers(waitPoints))
 }
 
 // watchedPeer is a process that is watched from outside, so that watching adds nothing to what it uses. A message with a word

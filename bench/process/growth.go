@@ -33,7 +33,7 @@ import (
 )
 
 func init() {
-	family.Register("Process/growth", "whether memory, descriptors or device memory keep growing over cycles of launches, events, streams, modules and contexts",
+	family.Register("Process/growth", "giving back resources", "whether memory, descriptors or device memory keep growing over cycles of launches, events, streams, modules and contexts",
 		grid.OnDrivers(growthPoints))
 }
 

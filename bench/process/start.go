@@ -33,7 +33,7 @@ var Family = family.Family{Name: "Process"}
 
 func init() {
 	bench.Register(bench.Case{
-		Case:    record.Case{Name: "Process/start", Version: 2},
+		Case:    record.Case{Name: "Process/start", Title: "starting a process", Version: 2},
 		Summary: "time from the start of a process to a loaded driver, a context and a first result, and what it then holds",
 		Points:  grid.UnlessOffline(startPoints),
 	})

@@ -15,9 +15,9 @@ import (
 
 func init() {
 	determinism := record.Tradeoff{Kind: record.DeterminismTradeoff, Baseline: "order=atomic"}
-	registerRepro("sum", "bits, accuracy and time of a sum by a fixed tree and by atomic adds", sumWorkloads, determinism)
-	registerRepro("spmv", "bits, accuracy and time of a sparse matrix-vector product, by rows and by atomic adds", spmvWorkloads, determinism)
-	registerRepro("trsv", "bits and accuracy of a sparse triangular solve", trsvWorkloads, record.Tradeoff{})
+	registerRepro("sum", "adding up numbers", "bits, accuracy and time of a sum by a fixed tree and by atomic adds", sumWorkloads, determinism)
+	registerRepro("spmv", "multiplying a sparse matrix", "bits, accuracy and time of a sparse matrix-vector product, by rows and by atomic adds", spmvWorkloads, determinism)
+	registerRepro("trsv", "solving a sparse system", "bits and accuracy of a sparse triangular solve", trsvWorkloads, record.Tradeoff{})
 }
 
 // seededProblem adapts a problem that needs no file, and so cannot fail.

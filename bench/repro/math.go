@@ -11,8 +11,8 @@ import (
 )
 
 func init() {
-	registerRepro("muladd", "bits of a*b+c with contraction on and off, and of fma, and whether each is fused", muladdWorkloads, record.Tradeoff{})
-	registerRepro("math", "bits and accuracy of sin, exp, log, pow, tanh, sqrt and division, by default and with fast math", mathWorkloads, record.Tradeoff{})
+	registerRepro("muladd", "rounding a multiply-add", "bits of a*b+c with contraction on and off, and of fma, and whether each is fused", muladdWorkloads, record.Tradeoff{})
+	registerRepro("math", "computing math functions", "bits and accuracy of sin, exp, log, pow, tanh, sqrt and division, by default and with fast math", mathWorkloads, record.Tradeoff{})
 }
 
 func muladdWorkloads(plan bench.Plan) []reproWorkload {

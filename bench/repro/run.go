@@ -44,9 +44,9 @@ type reproWorkload struct {
 	flags []string
 }
 
-func registerRepro(name, summary string, workloads func(bench.Plan) []reproWorkload, tradeoff record.Tradeoff) {
+func registerRepro(name, title, summary string, workloads func(bench.Plan) []reproWorkload, tradeoff record.Tradeoff) {
 	bench.Register(bench.Case{
-		Case:       record.Case{Name: "Repro/" + name, Version: 1, Tradeoff: tradeoff},
+		Case:       record.Case{Name: "Repro/" + name, Title: title, Version: 1, Tradeoff: tradeoff},
 		Summary:    summary,
 		Concurrent: true,
 		Points: grid.UnlessOffline(func(plan bench.Plan) (points []bench.Point) {

@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	family.Register("Spec/build", "time to build the sanitizer-style kernel and launch it once, with cold and warm caches", specBuildPoints)
+	family.Register("Spec/build", "building a specialized kernel", "time to build the sanitizer-style kernel and launch it once, with cold and warm caches", specBuildPoints)
 }
 
 func specBuildPoints(plan bench.Plan) (points []bench.Point) {

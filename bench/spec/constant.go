@@ -28,7 +28,7 @@ import (
 var Family = family.Family{Name: "Spec"}
 
 func init() {
-	family.RegisterConcurrent("Spec/constant", "whether specialization constants arrive as set, and what unknown and shared IDs do",
+	family.RegisterConcurrent("Spec/constant", "passing constants to a kernel", "whether specialization constants arrive as set, and what unknown and shared IDs do",
 		grid.UnlessOffline(specConstantPoints))
 }
 

@@ -20,7 +20,7 @@ import (
 func init() {
 	breakEven := record.Tradeoff{Kind: record.BreakEvenTradeoff, Baseline: "variant=argument", Setup: "Spec/build/cache=cold"}
 	bench.Register(bench.Case{
-		Case:    record.Case{Name: "Spec/run", Version: 1, Tradeoff: breakEven},
+		Case:    record.Case{Name: "Spec/run", Title: "running a specialized kernel", Version: 1, Tradeoff: breakEven},
 		Summary: "time per launch of a sanitizer-style kernel, with the device type as an argument, a constant or a define",
 		Points:  grid.Shared(grid.UnlessOffline(specRunPoints)),
 	})

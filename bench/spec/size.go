@@ -13,7 +13,7 @@ import (
 
 func init() {
 	bench.Register(bench.Case{
-		Case:       record.Case{Name: "Spec/size", Version: 1, Tradeoff: record.Tradeoff{Kind: record.SizeTradeoff, Baseline: "variant=argument"}},
+		Case:       record.Case{Name: "Spec/size", Title: "a specialized kernel's code", Version: 1, Tradeoff: record.Tradeoff{Kind: record.SizeTradeoff, Baseline: "variant=argument"}},
 		Summary:    "bytes of code in the sanitizer-style kernel, with the device type as an argument, a constant or a define",
 		Concurrent: true,
 		Points:     specSizePoints,

@@ -58,14 +58,14 @@ func cTable(ops driver.DeviceOps) *C.ab_device_ops { return (*C.ab_device_ops)(o
 func reportOf(t C.ab_timed) loops.Report           { return *(*loops.Report)(unsafe.Pointer(&t)) }
 
 func init() {
-	registerCopy("Copy/host", "copy to the device, from it and both ways at once: pageable, pinned and a mapped file, blocking and asynchronous", grid.UnlessOffline(hostCopyPoints))
-	registerCopy("Copy/device", "copy within the device", grid.OnDrivers(deviceCopyPoints))
-	registerCopy("Copy/peer", "copy between two GPUs", grid.OnDrivers(peerCopyPoints))
+	registerCopy("Copy/host", "copying between host and device", "copy to the device, from it and both ways at once: pageable, pinned and a mapped file, blocking and asynchronous", grid.UnlessOffline(hostCopyPoints))
+	registerCopy("Copy/device", "copying within the device", "copy within the device", grid.OnDrivers(deviceCopyPoints))
+	registerCopy("Copy/peer", "copying between GPUs", "copy between two GPUs", grid.OnDrivers(peerCopyPoints))
 }
 
 // registerCopy adds a case that is two-sided, because the host waits for a copy engine or for a thread of the driver.
-func registerCopy(name, summary string, points func(bench.Plan) []bench.Point) {
-	bench.Register(bench.Case{Case: record.Case{Name: name, Version: 1, TwoSided: true, Tradeoff: record.Tradeoff{Kind: record.BandwidthTradeoff}}, Summary: summary, Points: points})
+func registerCopy(name, title, summary string, points func(bench.Plan) []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: name, Title: title, Version: 1, TwoSided: true, Tradeoff: record.Tradeoff{Kind: record.BandwidthTradeoff}}, Summary: summary, Points: points})
 }
 
 // A default run draws a rough curve for the fastest path, and takes a latency and a bandwidth from the others.

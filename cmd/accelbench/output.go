@@ -23,7 +23,7 @@ var (
 type output struct {
 	format  report.Format
 	allowed []string
-	// dir receives the pictures and the HTML page. If it is empty, they are not drawn.
+	// dir receives the HTML page, its pictures and the other formats. If it is empty, nothing is saved.
 	dir string
 	// all asks for the whole text in place of one screen.
 	all bool
@@ -43,7 +43,7 @@ func defineFormat(cmd *cobra.Command, allowed []string) *output {
 // defineOutput declares --format and -o DIR.
 func defineOutput(cmd *cobra.Command, allowed []string) *output {
 	o := defineFormat(cmd, allowed)
-	cmd.Flags().StringVarP(&o.dir, "output", "o", "", "draw the PNG pictures and index.html into `DIR`")
+	cmd.Flags().StringVarP(&o.dir, "output", "o", "", "save index.html, its pictures, and the report as Markdown, JSON and JUnit in `DIR`")
 	return o
 }
 

@@ -27,7 +27,7 @@ const caseName = "Copy/upload"
 // Workers are this program started again, so the case is registered before main.
 func init() {
 	bench.Register(bench.Case{
-		Case:    record.Case{Name: caseName, Version: 1},
+		Case:    record.Case{Name: caseName, Title: "uploading a megabyte", Version: 1},
 		Summary: "copy a megabyte from the host into each kind of memory",
 		Points: func(plan bench.Plan) (points []bench.Point) {
 			for _, kind := range plan.Device.Memories {
@@ -84,9 +84,9 @@ func main() {
 		switch {
 		case r.Outcome != record.OK:
 			fmt.Printf("%s: %s: %s\n", r.Name, r.Outcome, r.Reason)
-		case strings.HasPrefix(r.Name, caseName):
+		case strings.HasPrefix(r.Name, caseName) && r.Unit == record.Seconds:
 			median, _ := stats.Median(r.Samples)
-			fmt.Printf("%s: %.1f µs, the median of %d\n", r.Name, median*1e6, len(r.Samples))
+			fmt.Printf("%s: %.1f µs for each copy, the median of %d\n", r.Name, median*1e6, len(r.Samples))
 		}
 	}
 }

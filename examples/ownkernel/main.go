@@ -25,7 +25,7 @@ import (
 var add = kernels.Register(kernels.Program{Name: "add", GroupSize: 64, Text: "AB_KERNEL { W32(AB_ID) += 3u; }"})
 
 func init() {
-	bench.Register(bench.Case{Case: record.Case{Name: "Own/add", Version: 1}, Points: func(plan bench.Plan) []bench.Point {
+	bench.Register(bench.Case{Case: record.Case{Name: "Own/add", Title: "adding to 64 words", Version: 1}, Points: func(plan bench.Plan) []bench.Point {
 		return []bench.Point{{Memory: plan.Device.Memories[0].Name, Time: timeAdd}}
 	}})
 }
@@ -69,6 +69,6 @@ func main() {
 		log.Fatal(err)
 	}
 	for _, row := range comparison.Rows {
-		fmt.Printf("%s: %s, new/old = %.2f\n", row.Name, row.Verdict, row.Ratio)
+		fmt.Printf("%s: %s, %.3g → %.3g %s, new/old = %.2f\n", row.Name, row.Verdict, row.Old.Median, row.New.Median, row.Unit, row.Ratio)
 	}
 }

@@ -97,12 +97,16 @@ type Library struct {
 type Case struct {
 	// Name is "Family/case".
 	Name string `json:"name"`
+	// Title says what the case is about in plain words, such as "allocating memory". Reports use it as a singular subject.
+	Title string `json:"title,omitempty"`
+	// Core is set for the few cases on which a report's first picture compares drivers.
+	Core bool `json:"core,omitempty"`
 	// Version rises when accelbench changes what the case measures.
 	Version int `json:"version"`
 	// TwoSided is set when host and device work at once, so that the time
 	// depends on how far apart their cores are.
 	TwoSided bool `json:"two_sided,omitempty"`
-	// Tradeoff says how reports pair the rows of this case. Read it through [Run.Tradeoff].
+	// Tradeoff says how reports pair the rows of this case.
 	Tradeoff Tradeoff `json:"tradeoff,omitzero"`
 }
 

@@ -24,24 +24,3 @@ const (
 	// and the rows that differ only in that key show how large a copy must be to be worth its latency.
 	BandwidthTradeoff TradeoffKind = "bandwidth"
 )
-
-// firstTradeoffs holds the trade-offs of the cases whose first result files
-// recorded none. A new case declares its own, and does not belong here.
-var firstTradeoffs = map[string]Tradeoff{
-	"IPC/cache":  {Kind: HitRateTradeoff, Baseline: "lookup=hit", Setup: "IPC/open/open=again/size=1MiB"},
-	"Spec/size":  {Kind: SizeTradeoff, Baseline: "variant=argument"},
-	"Spec/run":   {Kind: BreakEvenTradeoff, Baseline: "variant=argument", Setup: "Spec/build/cache=cold"},
-	"Repro/sum":  {Kind: DeterminismTradeoff, Baseline: "order=atomic"},
-	"Repro/spmv": {Kind: DeterminismTradeoff, Baseline: "order=atomic"},
-}
-
-// Tradeoff returns the trade-off of the case that the named row belongs to.
-func (r *Run) Tradeoff(name string) Tradeoff {
-	name = CaseOf(name)
-	for _, c := range r.Cases {
-		if c.Name == name && c.Tradeoff.Kind != "" {
-			return c.Tradeoff
-		}
-	}
-	return firstTradeoffs[name]
-}

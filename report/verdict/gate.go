@@ -65,7 +65,8 @@ func (result *Comparison) Conclude(old, new []*record.Run, options Options) {
 			newFaults = append(newFaults, fmt.Sprintf("%s is new, and does not pass (%s): %s", f.Name, f.New.Status, cmp.Or(f.Reason, f.New.Value)))
 		}
 	}
-	result.Warnings = slices.Concat(result.Warnings, newFaults, result.lostUnits(), options.Rules.expired(options.Now), options.Rules.Unmatched(slices.Concat(old, new)))
+	// Those about the rules come first, since a screen has room for only a few.
+	result.Warnings = slices.Concat(options.Rules.expired(options.Now), options.Rules.Unmatched(slices.Concat(old, new)), result.Warnings, newFaults, result.lostUnits())
 	anyTimeResolved := result.resolve()
 
 	result.Verdict = Inconclusive

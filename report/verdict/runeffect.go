@@ -33,7 +33,7 @@ func (c *matching) addRunEffects(rows []*match) (Method, float64) {
 	common := 0.0
 	if method == SamplesOnly && len(others) >= fewestRows {
 		method, common = ByRows, medianOf(others, func(m *match) float64 { return m.worse(m.estimate.Size) })
-		drift.Machine = math.Abs(common)
+		drift.CPU = math.Abs(common)
 	}
 	// Most rows did not change, so their scatter shows how many times its own error a row moves from run to run.
 	scatter := math.Inf(1)
@@ -68,7 +68,7 @@ func (c *matching) addRunEffects(rows []*match) (Method, float64) {
 		}
 		e.Drift, e.Allowance = drift.Of(record.Key(m.Name, "backend")), allowance
 	}
-	return method, drift.Machine
+	return method, drift.CPU
 }
 
 // witnesses returns one row for each benchmark that follows the machine: its time, if it has one. Its other units are no further evidence.

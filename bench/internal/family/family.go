@@ -29,13 +29,18 @@ type Family struct {
 }
 
 // Register adds a case at version 1. A case that says more about itself calls bench.Register.
-func Register(name, summary string, points func(bench.Plan) []bench.Point) {
-	bench.Register(bench.Case{Case: record.Case{Name: name, Version: 1}, Summary: summary, Points: points})
+func Register(name, title, summary string, points func(bench.Plan) []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: name, Title: title, Version: 1}, Summary: summary, Points: points})
+}
+
+// RegisterCore is like Register, for a case that a report's first picture shows.
+func RegisterCore(name, title, summary string, points func(bench.Plan) []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: name, Title: title, Version: 1, Core: true}, Summary: summary, Points: points})
 }
 
 // RegisterConcurrent is like Register, for a case whose checks may run beside others.
-func RegisterConcurrent(name, summary string, points func(bench.Plan) []bench.Point) {
-	bench.Register(bench.Case{Case: record.Case{Name: name, Version: 1}, Summary: summary, Points: points, Concurrent: true})
+func RegisterConcurrent(name, title, summary string, points func(bench.Plan) []bench.Point) {
+	bench.Register(bench.Case{Case: record.Case{Name: name, Title: title, Version: 1}, Summary: summary, Points: points, Concurrent: true})
 }
 
 // A ReproducerPlan fills in the constants of a row, whose name, device and memory are set. It returns the name of a template.

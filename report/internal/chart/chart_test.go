@@ -107,3 +107,16 @@ func TestHeatMapWrapsALongText(t *testing.T) {
 		t.Errorf("the picture is %d pixels high with a long text, and %d with a short one", long, short)
 	}
 }
+
+func TestShortenedLabelsStayDistinct(t *testing.T) {
+	long := strings.Repeat("key=value/", 9)
+	for want, labels := range map[string][]string{
+		"near=2": {"a/near=1/" + long + long, "a/near=2/" + long + long},
+		"#2":     {long + "1" + long, long + "2" + long, long + "1" + long},
+	} {
+		fitted, widest := fitAll(labelText, labels, 90)
+		if widest > 90 || fitted[0] == fitted[1] || !strings.Contains(fitted[1], want) || len(fitted) > 2 && fitted[2] != fitted[0] {
+			t.Errorf("got %q, want %q in the second", fitted, want)
+		}
+	}
+}

@@ -13,7 +13,7 @@ type Dots struct {
 	Groups []DotGroup
 }
 
-// A DotGroup is some rows over one axis.
+// A DotGroup is some rows over one axis. If the axis has no label, the rows hold only texts, and it is not drawn.
 type DotGroup struct {
 	Title string
 	X     Axis
@@ -62,12 +62,19 @@ func (g DotGroup) rowsHeight() vg.Length {
 	return height
 }
 
+func (g DotGroup) footHeight() vg.Length {
+	if g.X.Label == "" {
+		return 2 * rowPadding
+	}
+	return axisHeight
+}
+
 // PNG implements Chart.
 func (d Dots) PNG(w io.Writer) error {
 	var labels, series, texts []string
 	var height vg.Length
 	for _, g := range d.Groups {
-		height += g.rowsHeight() + axisHeight
+		height += g.rowsHeight() + g.footHeight()
 		if g.Title != "" {
 			height += titleHeight
 		}
@@ -81,12 +88,12 @@ func (d Dots) PNG(w io.Writer) error {
 			}
 		}
 	}
-	_, middle := fitAll(noteText, series, 0.27*bodyWidth)
+	series, middle := fitAll(noteText, series, 0.27*bodyWidth)
 	if middle > 0 {
 		middle += 12
 	}
 	labels, left := fitAll(labelText, labels, min(0.48*bodyWidth, 0.55*bodyWidth-middle))
-	_, right := fitAll(noteText, texts, 0.25*bodyWidth)
+	_, right := fitAll(noteText, texts, 0.3*bodyWidth)
 	return d.render(w, height, func(c draw.Canvas) {
 		top := c.Max.Y
 		for _, g := range d.Groups {
@@ -98,21 +105,29 @@ func (d Dots) PNG(w io.Writer) error {
 				Min: vg.Point{X: c.Min.X + left + middle + 14, Y: top - g.rowsHeight()},
 				Max: vg.Point{X: c.Max.X - right - 16, Y: top},
 			}
-			g.draw(c, area, labels[:len(g.Rows)], middle)
-			top, labels = area.Min.Y-axisHeight, labels[len(g.Rows):]
+			place := g.drawGround(c, area)
+			for _, row := range g.Rows {
+				write(c, labelText, c.Min.X+4, top-row.height()/2, labels[0])
+				for i, dot := range row.Dots {
+					y := top - rowPadding/2 - dotPitch*(vg.Length(i)+0.5)
+					write(c, noteText, area.Min.X-middle+4, y, series[i])
+					dot.draw(c, area, y, place)
+				}
+				top, labels, series = top-row.height(), labels[1:], series[len(row.Dots):]
+			}
+			top -= g.footHeight()
 		}
 	})
 }
 
-// draw plots the group in area, with the rows' and series' labels to its left and the texts to its right.
-func (g DotGroup) draw(c draw.Canvas, area vg.Rectangle, labels []string, seriesWidth vg.Length) {
+// drawGround draws what lies behind the group's dots, and returns where in area a value goes.
+func (g DotGroup) drawGround(c draw.Canvas, area vg.Rectangle) func(float64) vg.Length {
 	values := append([]float64(nil), g.References...)
 	top := area.Max.Y
 	for i, row := range g.Rows {
 		if i%2 == 0 {
 			fillRect(c, paper, c.Min.X, top-row.height(), c.Max.X, top)
 		}
-		write(c, labelText, c.Min.X+4, top-row.height()/2, labels[i])
 		top -= row.height()
 		for _, dot := range row.Dots {
 			values = append(append(values, dot.Samples...), dot.Value, dot.Low, dot.High)
@@ -120,6 +135,9 @@ func (g DotGroup) draw(c draw.Canvas, area vg.Rectangle, labels []string, series
 	}
 	x := g.X.fit(values, int(area.Size().X/55))
 	place := func(v float64) vg.Length { return x.place(v, area.Min.X, area.Max.X) }
+	if g.X.Label == "" {
+		return place
+	}
 	if g.Band[0] < g.Band[1] {
 		fillRect(c, Style{Color: Muted}.translucent(bandAlpha), place(g.Band[0]), area.Min.Y, place(g.Band[1]), area.Max.Y)
 	}
@@ -132,15 +150,7 @@ func (g DotGroup) draw(c draw.Canvas, area vg.Rectangle, labels []string, series
 	for _, v := range g.References {
 		c.StrokeLine2(referenceLine, place(v), area.Min.Y, place(v), area.Max.Y)
 	}
-	top = area.Max.Y
-	for _, row := range g.Rows {
-		for i, dot := range row.Dots {
-			y := top - rowPadding/2 - dotPitch*(vg.Length(i)+0.5)
-			write(c, noteText, area.Min.X-seriesWidth+4, y, fit(noteText, dot.Label, seriesWidth-11))
-			dot.draw(c, area, y, place)
-		}
-		top -= row.height()
-	}
+	return place
 }
 
 func (d Dot) draw(c draw.Canvas, area vg.Rectangle, y vg.Length, place func(float64) vg.Length) {
@@ -150,7 +160,7 @@ func (d Dot) draw(c draw.Canvas, area vg.Rectangle, y vg.Length, place func(floa
 		return
 	}
 	for _, v := range d.Samples {
-		c.StrokeLine2(draw.LineStyle{Color: d.Style.translucent(sampleAlpha), Width: 1.2}, place(v), y-5, place(v), y+5)
+		c.StrokeLine2(draw.LineStyle{Color: Style{Color: Muted}.translucent(sampleAlpha), Width: 1.2}, place(v), y-5, place(v), y+5)
 	}
 	if Finite(d.Low) && Finite(d.High) {
 		c.StrokeLine2(draw.LineStyle{Color: d.Style.ink(), Width: 1.8}, place(d.Low), y, place(d.High), y)

@@ -2,9 +2,6 @@
 //
 // It knows nothing of benchmarks or backends. Each kind of chart embeds a [Frame], which draws
 // the title, legend and caption. An [Axis] chooses the range and ticks, and accepts any data.
-//
-// A kind of chart embeds a Frame, which owns the title, legend and caption, and
-// draws its body through Frame.render. Axis owns ranges and ticks.
 package chart
 
 import (
@@ -20,6 +17,23 @@ import (
 // A Chart can draw itself.
 type Chart interface {
 	PNG(w io.Writer) error
+}
+
+// IsSinglePoint reports whether the chart would show no more than one value, which a sentence does better.
+func IsSinglePoint(c Chart) bool {
+	if h, ok := c.(HeatMap); ok {
+		return len(h.Rows)*len(h.Columns) == 1
+	}
+	d, ok := c.(Dots)
+	values := 0
+	for _, g := range d.Groups {
+		for _, row := range g.Rows {
+			for _, dot := range row.Dots {
+				values += max(1, len(dot.Samples))
+			}
+		}
+	}
+	return ok && values <= 1
 }
 
 // A Frame is what surrounds every chart. Long texts are wrapped.

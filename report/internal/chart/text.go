@@ -3,7 +3,9 @@ package chart
 import (
 	"image/color"
 	"math"
+	"slices"
 	"sort"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -35,7 +37,7 @@ func textStyle(size vg.Length, weight xfont.Weight, ink color.Color) text.Style 
 func noteStyle(alarm bool) text.Style {
 	style := noteText
 	if alarm {
-		style.Color = Worse
+		style.Color, style.Font.Weight = Worse, xfont.WeightBold
 	}
 	return style
 }
@@ -74,13 +76,19 @@ func printable(s string) []rune {
 }
 
 // fit makes s printable and at most width wide. It cuts the middle, since names differ most at their ends.
-func fit(style text.Style, s string, width vg.Length) string {
+func fit(style text.Style, s string, width vg.Length) string { return fitKeeping(style, s, width, 0.5) }
+
+// fitKeeping is like fit, and takes the share head of what it keeps from the start.
+func fitKeeping(style text.Style, s string, width vg.Length, head float64) string {
 	runes := printable(s)
 	most := min(len(runes), int(width/2)) // no glyph is narrower than two points
 	if s == "" || most == len(runes) && style.Width(string(runes)) <= width {
 		return string(runes)
 	}
-	cut := func(keep int) string { return string(runes[:keep/2]) + "…" + string(runes[len(runes)-(keep+1)/2:]) }
+	cut := func(keep int) string {
+		start := int(head * float64(keep))
+		return string(runes[:start]) + "…" + string(runes[len(runes)-keep+start:])
+	}
 	tooMany := sort.Search(max(most, 0), func(keep int) bool { return style.Width(cut(keep)) > width })
 	return cut(max(tooMany-1, 0))
 }
@@ -107,11 +115,25 @@ func wrap(style text.Style, s string, width vg.Length) []string {
 	return lines
 }
 
-// fitAll fits each label into limit, and returns the width of the widest.
+// fitAll fits each label into limit, and returns the width of the widest. It cuts them
+// where that leaves them all distinct. If no place does, it numbers those that look alike.
 func fitAll(style text.Style, labels []string, limit vg.Length) (fitted []string, widest vg.Length) {
-	for _, label := range labels {
-		label = fit(style, label, limit)
-		fitted, widest = append(fitted, label), max(widest, style.Width(label))
+	for _, head := range []float64{0.5, 0.2, 0.8, 0, 1} {
+		fitted, widest = nil, 0
+		meanings, distinct := map[string][]string{}, true
+		for _, label := range labels {
+			short := fitKeeping(style, label, limit, head)
+			if !slices.Contains(meanings[short], label) {
+				meanings[short] = append(meanings[short], label)
+			}
+			if n := slices.Index(meanings[short], label); n > 0 {
+				short, distinct = fit(style, label+" #"+strconv.Itoa(n+1), limit), false
+			}
+			fitted, widest = append(fitted, short), max(widest, style.Width(short))
+		}
+		if distinct {
+			break
+		}
 	}
 	return fitted, widest
 }

@@ -145,7 +145,7 @@ func (r *Rollout) judgeRows(rows []Row, pairs []pair, outcomes *outcomes, option
 		return cmp.Compare(math.Abs(math.Log(b.Ratio)), math.Abs(math.Log(a.Ratio)))
 	})
 	if uncontrolled && hasControls {
-		r.Method, r.Drift = verdict.ByControls, math.Expm1(drift.Machine)
+		r.Method, r.Drift = verdict.ByControls, math.Expm1(drift.CPU)
 	} else if uncontrolled {
 		r.Method = verdict.SamplesOnly
 		r.Warnings = append(r.Warnings, "drift is unknown: with no control rows and no like node that kept its driver, a change in the whole cluster looks like the driver's")

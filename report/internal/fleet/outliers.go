@@ -27,6 +27,8 @@ type Outlier struct {
 	Row  Row
 	// Ratio is the node's value, or its change, over the median of its peers.
 	Ratio float64
+	// When is set in a Rollout.
+	When When
 }
 
 // Worse reports whether the node is on the bad side of its peers.
@@ -88,7 +90,7 @@ func (test outlierTest) run(nodes []Node, read func(row, node int) reading) Stan
 				ratio, distance := math.Exp(r.value-centre), math.Abs(r.value-centre)
 				s.Ratios[row][r.node] = ratio
 				if distance > limit && distance > critical*max(scatter, r.stderr) {
-					s.Outliers = append(s.Outliers, Outlier{nodes[r.node], rows[row], ratio})
+					s.Outliers = append(s.Outliers, Outlier{Node: nodes[r.node], Row: rows[row], Ratio: ratio})
 				}
 			}
 		}

@@ -32,20 +32,14 @@ type Rollout struct {
 	Idle []Node
 	// Changes say how each paired node's change stands among those of its peers.
 	Changes Standings
-	// Suspects are the outliers of Old, New and Changes, once for each node and row.
-	Suspects []Suspect
+	// Outliers are those of Old, New and Changes, once for each node and row.
+	Outliers []Outlier
 	// SettingChanges are what else changed on the upgraded nodes, the most widespread first.
 	SettingChanges []SettingChange
 	// HardwareChanges are the processors and devices that were replaced. A node's times on those are not compared.
 	HardwareChanges []SettingChange
 	// ControlMoves are the rows on which the nodes that kept their driver moved by much, the largest move first.
 	ControlMoves []ControlMove
-}
-
-// A Suspect is a node that stands out on a row on either side, or in its change.
-type Suspect struct {
-	Outlier
-	When When
 }
 
 // When says at what time a node stood out.
@@ -118,7 +112,7 @@ func Compare(old, new []*record.Run, options verdict.Options) (*Rollout, error) 
 		change := p.new.levels[row].logLevel() - p.old.levels[row].logLevel()
 		return reading{value: change, stderr: stderr, group: p.upgrade}
 	})
-	r.findSuspects()
+	r.mergeOutliers()
 	r.Unfinished = slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(r.Old.Unfinished, r.New.Unfinished)), compareNodes))
 	r.Idle = idle(pairs)
 
@@ -185,9 +179,9 @@ func find(members []*member, node Node) (int, bool) {
 	return slices.BinarySearchFunc(members, node, func(m *member, node Node) int { return compareNodes(m.Node, node) })
 }
 
-// findSuspects lists each node and row once. A node that stood out on one side
+// mergeOutliers lists each node and row once. A node that stood out on one side
 // was so all along if it was at least half as far out on the other.
-func (r *Rollout) findSuspects() {
+func (r *Rollout) mergeOutliers() {
 	index := map[Row]int{}
 	for i, row := range r.Old.Rows {
 		index[row] = i
@@ -205,11 +199,12 @@ func (r *Rollout) findSuspects() {
 			}
 			if !listed[key] {
 				listed[key] = true
-				r.Suspects = append(r.Suspects, Suspect{o, when})
+				o.When = when
+				r.Outliers = append(r.Outliers, o)
 			}
 		}
 	}
-	slices.SortStableFunc(r.Suspects, func(a, b Suspect) int { return compareOutliers(a.Outlier, b.Outlier) })
+	slices.SortStableFunc(r.Outliers, compareOutliers)
 }
 
 func compareOutliers(a, b Outlier) int {

@@ -65,8 +65,8 @@ func TestControlNodesTellTheDriverFromTheDay(t *testing.T) {
 		return 1.2
 	}), options)
 	expect(t, r, "fail: same slower faster")
-	if math.Abs(r.Rows[1].Ratio-1.1) > 0.02 || len(r.Kept) != 20 || len(r.Suspects) > 0 {
-		t.Errorf("ratio %g, %d controls, suspects %v; want 1.1, 20 and none", r.Rows[1].Ratio, len(r.Kept), r.Suspects)
+	if math.Abs(r.Rows[1].Ratio-1.1) > 0.02 || len(r.Kept) != 20 || len(r.Outliers) > 0 {
+		t.Errorf("ratio %g, %d controls, outliers %v; want 1.1, 20 and none", r.Rows[1].Ratio, len(r.Kept), r.Outliers)
 	}
 }
 
@@ -74,8 +74,8 @@ func TestACanaryIsTheDriversFault(t *testing.T) {
 	f := simulated.Typical(1, 30, 2, 10)
 	r := mustCompare(t, day(f, 0, 0, healthy), day(f, 1, 2, times(1.5, func(node, row int) bool { return node < 2 && row == 0 })), options)
 	expect(t, r, "fail: slower same")
-	if len(r.Suspects) > 0 {
-		t.Errorf("the canaries are blamed: %v", r.Suspects)
+	if len(r.Outliers) > 0 {
+		t.Errorf("the canaries are blamed: %v", r.Outliers)
 	}
 }
 
@@ -98,11 +98,11 @@ func TestSickNodesAreNamedAndDoNotFailTheGate(t *testing.T) {
 		day(f, 1, 40, times(2, func(node, row int) bool { return node == 1 || node == 3 })), options)
 	expect(t, r, "pass: same")
 	var got []string
-	for _, s := range r.Suspects {
+	for _, s := range r.Outliers {
 		got = append(got, fmt.Sprintf("%s %s %.0f", s.Node, s.When, s.Ratio))
 	}
 	if want := "sim0001 all along 2, sim0002 before 2, sim0003 after 2"; strings.Join(got, ", ") != want {
-		t.Errorf("the suspects are %q, want %q", got, want)
+		t.Errorf("the outliers are %q, want %q", got, want)
 	}
 }
 
@@ -110,8 +110,8 @@ func TestAChangeStandsOutAmongUnlikeNodes(t *testing.T) {
 	f := simulated.Typical(1, 40, 1, 10)
 	f.NodeNoise = 0.2
 	r := mustCompare(t, day(f, 0, 0, healthy), day(f, 1, 40, times(1.25, func(node, row int) bool { return node == 7 })), options)
-	if len(r.Suspects) != 1 || r.Suspects[0].Node.Name != "sim0007" || r.Suspects[0].When != InChange {
-		t.Errorf("the suspects are %v, want sim0007 in its change", r.Suspects)
+	if len(r.Outliers) != 1 || r.Outliers[0].Node.Name != "sim0007" || r.Outliers[0].When != InChange {
+		t.Errorf("the outliers are %v, want sim0007 in its change", r.Outliers)
 	}
 }
 

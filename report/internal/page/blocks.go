@@ -10,35 +10,27 @@ import (
 	"github.com/accelbench/accelbench/report/internal/chart"
 )
 
-// A Section is a title and its blocks. A format leaves it out if it has nothing to show there.
-type Section struct {
-	title  string
-	Blocks []Block
-	// htmlOnly keeps bulky detail off the terminal and out of Markdown.
-	htmlOnly bool
+// A Block is a Paragraph, Sentences, List, Code, Table or Picture.
+type Block interface {
+	// Len counts the items, lines or rows. A block with none is left out.
+	Len() int
 }
-
-// Add appends a section that every format shows.
-func (doc *Document) Add(title string, blocks ...Block) {
-	doc.Sections = append(doc.Sections, Section{title: title, Blocks: blocks})
-}
-
-// AddDetail appends a section that only the HTML page shows.
-func (doc *Document) AddDetail(title string, blocks ...Block) {
-	doc.Sections = append(doc.Sections, Section{title: title, Blocks: blocks, htmlOnly: true})
-}
-
-// A Block is a Paragraph, List, Code, Table or Picture.
-type Block interface{ Empty() bool }
 
 type (
 	Paragraph string
+	// Sentences each start a line.
+	Sentences []string
 	List      []string
 	// Code is shown verbatim, line by line.
 	Code string
 )
 
-// A Picture is drawn only when the report is saved, on another goroutine.
+// Texts returns those that are not empty, for Sentences or a List.
+func Texts(texts ...string) []string {
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return text == "" })
+}
+
+// A Picture is drawn only when the report is saved, and only if it shows more than one value.
 type Picture struct {
 	// Name suggests the file's name and is the image's alternative text.
 	Name string
@@ -51,11 +43,12 @@ type Table struct {
 	Rows    [][]Cell
 }
 
-func (p Paragraph) Empty() bool { return p == "" }
-func (l List) Empty() bool      { return len(l) == 0 }
-func (c Code) Empty() bool      { return c == "" }
-func (p Picture) Empty() bool   { return false }
-func (t *Table) Empty() bool    { return len(t.Rows) == 0 }
+func (p Paragraph) Len() int { return min(len(p), 1) }
+func (l Sentences) Len() int { return len(l) }
+func (l List) Len() int      { return len(l) }
+func (c Code) Len() int      { return min(len(c), len(c.lines())) }
+func (p Picture) Len() int   { return 1 }
+func (t *Table) Len() int    { return len(t.Rows) }
 
 func NewTable(columns ...string) *Table { return &Table{Columns: columns} }
 
@@ -66,10 +59,10 @@ func (t *Table) numeric(column int) bool {
 	return slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[column].numeric })
 }
 
-// WithoutColumns removes the columns whose names are unwanted, and returns t.
-func (t *Table) WithoutColumns(unwanted func(name string) bool) *Table {
-	for column, name := range slices.Backward(t.Columns) {
-		if unwanted(name) {
+// WithoutBlankColumns removes the columns in which no cell has any text, and returns t.
+func (t *Table) WithoutBlankColumns() *Table {
+	for column := range slices.Backward(t.Columns) {
+		if !slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[column].Text != "" }) {
 			t.Columns = slices.Delete(t.Columns, column, column+1)
 			for i, row := range t.Rows {
 				t.Rows[i] = slices.Delete(row, column, column+1)
@@ -77,14 +70,6 @@ func (t *Table) WithoutColumns(unwanted func(name string) bool) *Table {
 		}
 	}
 	return t
-}
-
-// WithoutBlankColumns removes the columns in which no cell has any text, and returns t.
-func (t *Table) WithoutBlankColumns() *Table {
-	return t.WithoutColumns(func(name string) bool {
-		column := slices.Index(t.Columns, name)
-		return !slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[column].Text != "" })
-	})
 }
 
 // A Cell has a text for people and a raw value for sorting and CSV.
@@ -122,21 +107,6 @@ const (
 	Muted Tone = "muted"
 )
 
-// printedSections returns what text and Markdown show.
-func (doc *Document) printedSections() []Section {
-	var printed []Section
-	for _, s := range doc.Sections {
-		s.Blocks = slices.DeleteFunc(slices.Clone(s.Blocks), func(b Block) bool {
-			_, drawn := b.(Picture)
-			return drawn || b.Empty()
-		})
-		if !s.htmlOnly && len(s.Blocks) > 0 {
-			printed = append(printed, s)
-		}
-	}
-	return printed
-}
-
 // OneLine makes untrusted text harmless to a terminal: no line breaks, escape
 // sequences or changes of writing direction.
 func OneLine(s string) string {
@@ -159,7 +129,9 @@ func (c Code) lines() []string {
 	return lines
 }
 
-func writeLine(w *bufio.Writer, parts ...string) {
-	w.WriteString(strings.TrimRight(strings.Join(parts, ""), " "))
-	w.WriteByte('\n')
+func writeLines(w *bufio.Writer, lines []string) {
+	for _, line := range lines {
+		w.WriteString(strings.TrimRight(line, " "))
+		w.WriteByte('\n')
+	}
 }

@@ -13,11 +13,12 @@ const awkward = "=1+1 <img src=x> | `a` [b](c) \x1b[2J\r\n\u202e]]> &"
 func awkwardReport() *Document {
 	t := NewTable("name", "value")
 	t.Add(TextCell(awkward), NumberCell(-1.5, "-1.5"))
-	r := &Document{Title: awkward, Summary: []string{awkward}, CSV: func() *Table { return t }, JUnit: func() []TestCase {
+	r := &Document{Title: awkward, CSV: func() *Table { return t }, JUnit: func() []TestCase {
 		return []TestCase{
 			{Class: "c", Name: awkward, Failure: awkward}, {Name: "skips", Skipped: "why"}, {Name: "passes"},
 		}
 	}}
+	r.AddSummary("", 1, Sentences{awkward})
 	r.Add(awkward, Paragraph(awkward), List{awkward}, t)
 	return r
 }
@@ -45,6 +46,27 @@ func TestMarkdownKeepsNamesAsText(t *testing.T) {
 		if !strings.Contains(out, want) {
 			t.Errorf("%q is not in %s", want, out)
 		}
+	}
+}
+
+func TestMarkdownHasTheWarningsAndNoLocalPaths(t *testing.T) {
+	libraries := NewTable("library")
+	libraries.Add(TextCell("/home/ann/lib/libx.so (1f)"))
+	r := &Document{
+		Title: "From /home/ann/old.txt", Warnings: []string{"~/ann/rules.txt:3: /aligned/backend=x matches nothing"},
+		Next: Step{"Next", []string{"accelbench", "ab", "/home/ann/a", "b"}},
+	}
+	r.AddSummary("", 1, Sentences{"Alloc/aligned/backend=x, K=/home/ann/k:/home/ann/l"})
+	r.Add("Tables", libraries, Code("accelbench run --driver /home/ann/b"))
+	r.Add("Reproduce", Code("accelbench run --driver b --bench '^Alloc$/^aligned$'"))
+	out := written(t, r, Markdown)
+	open, folded, _ := strings.Cut(out, "<details>")
+	if strings.Contains(out, "ann") || !strings.Contains(open, "…/rules.txt:3: /aligned/backend=x matches") || !strings.Contains(open, "Alloc/aligned/backend=x, K=…/k:…/l") ||
+		!strings.Contains(folded, "…/libx.so (1f)") || !strings.Contains(folded, "'^Alloc$/^aligned$'") || strings.Contains(out, "accelbench ab") {
+		t.Errorf("got:\n%s", out)
+	}
+	if text := written(t, r, Text); !strings.Contains(text, "/home/ann/lib") {
+		t.Errorf("writing Markdown changed the document:\n%s", text)
 	}
 }
 

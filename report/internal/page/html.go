@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -22,9 +21,8 @@ const pageMarker = "<!DOCTYPE html>\n<!-- Drawn by accelbench, which replaces th
 
 func escapeHTML(s string) string { return html.EscapeString(OneLine(s)) }
 
-// writeHTML writes the page. files names the pictures' files, in order.
-func (doc *Document) writeHTML(w *bufio.Writer, files []string) {
-	title := escapeHTML(doc.heading())
+// writeHTML writes the page, whose pictures have been drawn. It links to the exports.
+func (doc *Document) writeHTML(w *bufio.Writer, exports []export) {
 	fmt.Fprintf(w, `%s<html lang="en">
 <head>
 <meta charset="utf-8">
@@ -35,91 +33,89 @@ func (doc *Document) writeHTML(w *bufio.Writer, files []string) {
 </head>
 <body>
 <header class="%s">
-<h1>%s</h1>
-`, pageMarker, title, pageStyle, doc.Tone, title)
-	page := htmlPage{w, files}
-	for _, b := range doc.briefBlocks() {
-		page.block(b)
+<h1>%[2]s</h1>
+`, pageMarker, escapeHTML(doc.Title), pageStyle, doc.Tone)
+	sections := slices.DeleteFunc(slices.Clone(doc.Sections), func(s Section) bool { return s.size() == 0 || s.level == digest })
+	folds := slices.ContainsFunc(sections, func(s Section) bool { return s.level == summary })
+	if folds && sections[0].title == "" {
+		writeHTMLBlocks(w, sections[0].Blocks...)
+		sections = sections[1:]
 	}
-	for _, line := range doc.Summary {
-		writeLine(w, "<p>", escapeHTML(line), "</p>")
+	w.WriteString("</header>\n")
+	open := func(s Section) {
+		if s.title != "" {
+			fmt.Fprintf(w, "<h2>%s</h2>\n", escapeHTML(s.title))
+		}
+		writeHTMLBlocks(w, s.Blocks...)
 	}
-	writeLine(w, "</header>\n<nav>")
-	for i, s := range doc.Sections {
-		if s.title != "" && !s.empty() {
-			writeLine(w, `<a href="#s`, strconv.Itoa(i), `">`, escapeHTML(s.title), "</a>")
+	var folded []Section
+	for _, s := range sections {
+		if folds && s.level != summary {
+			folded = append(folded, s)
+		} else {
+			open(s)
 		}
 	}
-	writeLine(w, "</nav>")
-	for i, s := range doc.Sections {
-		if !s.empty() {
-			page.section(i, s)
+	open(doc.Next.section())
+	for _, s := range folded {
+		fmt.Fprintf(w, "<details><summary>%s</summary>\n", escapeHTML(s.title))
+		writeHTMLBlocks(w, s.Blocks...)
+		w.WriteString("</details>\n")
+	}
+	w.WriteString("<footer>\n")
+	for _, e := range exports {
+		w.WriteString(e.link())
+	}
+	fmt.Fprintf(w, "</footer>\n<script>%s</script>\n</body>\n</html>\n", pageScript)
+}
+
+func writeHTMLBlocks(w *bufio.Writer, blocks ...Block) {
+	each := func(tag string, texts ...string) {
+		for _, text := range texts {
+			fmt.Fprintf(w, "<%s>%s</%[1]s>\n", tag, escapeHTML(text))
 		}
 	}
-	writeLine(w, "<script>", pageScript, "</script>\n</body>\n</html>")
-}
-
-func (s Section) empty() bool {
-	return !slices.ContainsFunc(s.Blocks, func(b Block) bool { return !b.Empty() })
-}
-
-type htmlPage struct {
-	w *bufio.Writer
-	// files are those of the pictures yet to be shown.
-	files []string
-}
-
-func (p *htmlPage) section(index int, s Section) {
-	writeLine(p.w, `<section id="s`, strconv.Itoa(index), `">`)
-	if s.title != "" {
-		writeLine(p.w, "<h2>", escapeHTML(s.title), "</h2>")
-	}
-	for _, b := range s.Blocks {
-		if !b.Empty() {
-			p.block(b)
+	for _, b := range blocks {
+		if b.Len() == 0 {
+			continue
+		}
+		switch b := b.(type) {
+		case Paragraph:
+			each("p", string(b))
+		case Sentences:
+			each("p", b...)
+		case List:
+			w.WriteString("<ul>\n")
+			each("li", b...)
+			w.WriteString("</ul>\n")
+		case Code:
+			fmt.Fprintf(w, "<pre>%s</pre>\n", html.EscapeString(strings.Join(b.lines(), "\n")))
+		case savedPicture:
+			fmt.Fprintf(w, "<figure><a href=\"%s\"><img src=\"%[1]s\" alt=\"%s\"></a></figure>\n", b.file, escapeHTML(b.Name))
+		case *Table:
+			b.writeHTML(w)
 		}
 	}
-	writeLine(p.w, "</section>")
 }
 
-func (p *htmlPage) block(b Block) {
-	switch b := b.(type) {
-	case Paragraph:
-		writeLine(p.w, "<p>", escapeHTML(string(b)), "</p>")
-	case List:
-		writeLine(p.w, "<ul>")
-		for _, item := range b {
-			writeLine(p.w, "<li>", escapeHTML(item), "</li>")
-		}
-		writeLine(p.w, "</ul>")
-	case Code:
-		writeLine(p.w, "<pre>", html.EscapeString(strings.Join(b.lines(), "\n")), "</pre>")
-	case Picture:
-		fmt.Fprintf(p.w, "<figure><a href=\"%s\"><img src=\"%[1]s\" alt=\"%s\"></a></figure>\n", p.files[0], escapeHTML(b.Name))
-		p.files = p.files[1:]
-	case *Table:
-		p.table(b)
-	}
-}
-
-func (p *htmlPage) table(t *Table) {
-	p.w.WriteString(`<div class="table"><table><thead><tr>`)
+func (t *Table) writeHTML(w *bufio.Writer) {
+	w.WriteString(`<div class="table"><table><thead><tr>`)
 	for column, name := range t.Columns {
-		fmt.Fprintf(p.w, "<th%s><button>%s</button></th>", classes(t.numeric(column), ""), escapeHTML(name))
+		fmt.Fprintf(w, "<th%s><button>%s</button></th>", classes(t.numeric(column), ""), escapeHTML(name))
 	}
-	writeLine(p.w, "</tr></thead><tbody>")
+	w.WriteString("</tr></thead><tbody>\n")
 	for _, row := range t.Rows {
-		p.w.WriteString("<tr>")
+		w.WriteString("<tr>")
 		for _, c := range row {
-			p.w.WriteString("<td" + classes(c.numeric, c.Tone))
+			w.WriteString("<td" + classes(c.numeric, c.Tone))
 			if c.raw != c.Text {
-				p.w.WriteString(` data-raw="` + escapeHTML(c.raw) + `"`)
+				w.WriteString(` data-raw="` + escapeHTML(c.raw) + `"`)
 			}
-			p.w.WriteString(">" + escapeHTML(c.Text) + "</td>")
+			w.WriteString(">" + escapeHTML(c.Text) + "</td>")
 		}
-		writeLine(p.w, "</tr>")
+		w.WriteString("</tr>\n")
 	}
-	writeLine(p.w, "</tbody></table></div>")
+	w.WriteString("</tbody></table></div>\n")
 }
 
 func classes(numeric bool, t Tone) string {

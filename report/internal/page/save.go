@@ -18,13 +18,14 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/accelbench/accelbench/report/internal/chart"
 )
 
 const pageFile = "index.html"
 
-// Save draws the report's pictures into dir, which it creates, with an
-// index.html that works offline. It removes the pictures of an earlier report
-// there, and never removes or replaces a file that it did not write.
+// Save writes the report into dir, which it creates: its pictures, its Markdown, JSON and JUnit, and an index.html
+// that works offline. It removes an earlier report there, and never removes or replaces a file that it did not write.
 func (doc *Document) Save(dir string) error {
 	if err := Prepare(dir); err != nil {
 		return err
@@ -34,26 +35,62 @@ func (doc *Document) Save(dir string) error {
 	if err != nil {
 		return err
 	}
-	var files []string
-	var drawing errgroup.Group
-	drawing.SetLimit(min(runtime.GOMAXPROCS(0), 8)) // each canvas takes megabytes
+	var saving errgroup.Group
+	saving.SetLimit(min(runtime.GOMAXPROCS(0), 8)) // each canvas takes megabytes
+	drawn := *doc
+	drawn.Sections = nil
 	for _, s := range doc.Sections {
-		for _, b := range s.Blocks {
+		s.Blocks = slices.Clone(s.Blocks)
+		for i, b := range s.Blocks {
 			if p, ok := b.(Picture); ok {
-				file := uniqueFileName(p.Name, taken)
-				files = append(files, file)
-				drawing.Go(func() error { return p.save(dir, file) })
+				s.Blocks[i] = Paragraph("")
+				if c := p.Draw(); !chart.IsSinglePoint(c) {
+					file := uniqueFileName(p.Name, ".png", taken)
+					s.Blocks[i] = savedPicture{p, file}
+					saving.Go(func() error { return savePNG(c, dir, file) })
+				}
 			}
 		}
+		drawn.Sections = append(drawn.Sections, s)
 	}
-	if err := drawing.Wait(); err != nil {
-		return err
-	}
+	exports, err := doc.saveExports(dir, taken)
 	var page bytes.Buffer
 	w := bufio.NewWriter(&page)
-	doc.writeHTML(w, files)
-	w.Flush()
+	drawn.writeHTML(w, exports)
+	if err := errors.Join(err, saving.Wait(), w.Flush()); err != nil {
+		return err
+	}
 	return createFile(filepath.Join(dir, pageFile), page.Bytes())
+}
+
+type savedPicture struct {
+	Picture
+	file string
+}
+
+// An export is the report in another format. JSON has no room for a marker, so the page's link holds a checksum.
+type export struct {
+	file string
+	data []byte
+}
+
+func (e export) link() string {
+	return fmt.Sprintf("<a href=\"%s\" data-crc=\"%08x\">%[1]s</a>\n", e.file, crc32.ChecksumIEEE(e.data))
+}
+
+func (doc *Document) saveExports(dir string, taken map[string]bool) (exports []export, err error) {
+	for _, kind := range []struct {
+		format, stem, extension string
+		has                     bool
+	}{{Markdown, "report", ".md", true}, {JSON, "report", ".json", doc.JSON != nil}, {JUnit, "junit", ".xml", doc.JUnit != nil}} {
+		if kind.has {
+			var data bytes.Buffer
+			file := uniqueFileName(kind.stem, kind.extension, taken)
+			err = errors.Join(err, doc.Write(&data, kind.format), createFile(filepath.Join(dir, file), data.Bytes()))
+			exports = append(exports, export{file, data.Bytes()})
+		}
+	}
+	return exports, err
 }
 
 // Prepare creates dir and checks that Save could write there, so that a
@@ -75,6 +112,7 @@ func Prepare(dir string) error {
 
 // removeReport deletes an earlier report and returns the names that remain, in lower case.
 func removeReport(dir string) (map[string]bool, error) {
+	page, _ := os.ReadFile(filepath.Join(dir, pageFile))
 	if err := os.Remove(filepath.Join(dir, pageFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -85,7 +123,12 @@ func removeReport(dir string) (map[string]bool, error) {
 	remaining := map[string]bool{}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if filepath.Ext(path) != ".png" || !hasMarker(path, pngHeaderSize, pictureMarker(entry.Name())) {
+		ours := filepath.Ext(path) == ".png" && hasMarker(path, pngHeaderSize, pictureMarker(entry.Name()))
+		if entry.Type().IsRegular() && bytes.Contains(page, []byte(entry.Name()+`" data-crc`)) {
+			data, _ := os.ReadFile(path)
+			ours = bytes.Contains(page, []byte(export{entry.Name(), data}.link()))
+		}
+		if !ours {
 			remaining[strings.ToLower(entry.Name())] = true
 		} else if err := os.Remove(path); err != nil {
 			return nil, err
@@ -119,9 +162,9 @@ func pictureMarker(file string) []byte {
 	return binary.BigEndian.AppendUint32(append(chunk, body...), crc32.ChecksumIEEE(body))
 }
 
-func (p Picture) save(dir, file string) error {
+func savePNG(c chart.Chart, dir, file string) error {
 	var png bytes.Buffer
-	if err := p.Draw().PNG(&png); err != nil {
+	if err := c.PNG(&png); err != nil {
 		return fmt.Errorf("drawing %s: %w", file, err)
 	}
 	return createFile(filepath.Join(dir, file), slices.Insert(png.Bytes(), pngHeaderSize, pictureMarker(file)...))
@@ -146,15 +189,15 @@ var (
 )
 
 // uniqueFileName turns any text into a short, portable file name that is not in taken, and adds it there.
-func uniqueFileName(name string, taken map[string]bool) string {
+func uniqueFileName(name, extension string, taken map[string]bool) string {
 	stem := unsafeInName.ReplaceAllString(strings.ToLower(name), "-")
 	stem = strings.Trim(stem[:min(len(stem), 100)], "-")
 	if stem == "" || windowsDevice.MatchString(stem) {
 		stem = "picture"
 	}
-	file := stem + ".png"
+	file := stem + extension
 	for n := 2; taken[file]; n++ {
-		file = stem + "-" + strconv.Itoa(n) + ".png"
+		file = stem + "-" + strconv.Itoa(n) + extension
 	}
 	taken[file] = true
 	return file

@@ -2,6 +2,7 @@ package page
 
 import (
 	"bytes"
+	"encoding/json"
 	"image/png"
 	"os"
 	"path/filepath"
@@ -45,7 +46,7 @@ func TestNamesCannotSteerAPath(t *testing.T) {
 	dir := filepath.Join(parent, "out")
 	mustSucceed(t, withPictures("../../up", `C:\Up`, "UP", "..", "nul", strings.Repeat("x", 999)).Save(dir))
 	wantFiles(t, parent, "out")
-	wantFiles(t, dir, "c-up.png", "index.html", "picture-2.png", "picture.png", "up-2.png", "up.png", strings.Repeat("x", 100)+".png")
+	wantFiles(t, dir, "c-up.png", "index.html", "picture-2.png", "picture.png", "report.md", "up-2.png", "up.png", strings.Repeat("x", 100)+".png")
 	data, err := os.ReadFile(filepath.Join(dir, "up.png"))
 	mustSucceed(t, err)
 	_, err = png.Decode(bytes.NewReader(data))
@@ -58,10 +59,35 @@ func TestSaveRemovesOnlyItsOwnPictures(t *testing.T) {
 	mustSucceed(t, os.Rename(filepath.Join(dir, "liked.png"), filepath.Join(dir, "kept.png")))
 	mustSucceed(t, os.WriteFile(filepath.Join(dir, "photo.png"), []byte("mine"), 0o666))
 	mustSucceed(t, withPictures("again", "photo").Save(dir))
-	wantFiles(t, dir, "again.png", "index.html", "kept.png", "photo-2.png", "photo.png")
+	wantFiles(t, dir, "again.png", "index.html", "kept.png", "photo-2.png", "photo.png", "report.md")
 	if data, _ := os.ReadFile(filepath.Join(dir, "photo.png")); string(data) != "mine" {
 		t.Error("the user's picture was replaced")
 	}
+}
+
+func TestSaveReplacesOnlyItsOwnExports(t *testing.T) {
+	dir, r := t.TempDir(), awkwardReport()
+	r.JSON = func(e *json.Encoder) error { return e.Encode(1) }
+	mustSucceed(t, r.Save(dir))
+	wantFiles(t, dir, "index.html", "junit.xml", "report.json", "report.md")
+	mustSucceed(t, os.WriteFile(filepath.Join(dir, "report.md"), []byte("mine"), 0o666))
+	r.JUnit = nil
+	for range 2 {
+		mustSucceed(t, r.Save(dir))
+		wantFiles(t, dir, "index.html", "report-2.md", "report.json", "report.md")
+	}
+	if data, _ := os.ReadFile(filepath.Join(dir, "report.md")); string(data) != "mine" {
+		t.Error("the user's file was replaced")
+	}
+}
+
+func TestASinglePointIsNotDrawn(t *testing.T) {
+	dir, r := t.TempDir(), &Document{}
+	for name, dots := range map[string][]chart.Dot{"one": {{Value: 1}}, "two": {{Value: 1}, {Value: 2}}} {
+		r.Add("", Picture{name, func() chart.Chart { return chart.Dots{Groups: []chart.DotGroup{{Rows: []chart.DotRow{{Dots: dots}}}}} }})
+	}
+	mustSucceed(t, r.Save(dir))
+	wantFiles(t, dir, "index.html", "report.md", "two.png")
 }
 
 func TestSaveKeepsAUsersPage(t *testing.T) {

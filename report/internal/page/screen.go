@@ -5,113 +5,114 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/accelbench/accelbench/report/wrap"
 )
 
-const (
-	// A screen is never taken to be smaller than this, which leaves room for the title and the last line.
-	minLines, minColumns = 12, 40
-	// maxSentence is the length at which a sentence is cut short. A driver's error text can fill pages.
-	maxSentence = 290
-)
+// A screen is never taken to be smaller than this, which leaves room for the title and the last line.
+const minLines, minColumns = 12, 40
 
-// WriteScreen writes the title, the brief and the next step in at most the given lines and columns,
-// and counts what it leaves out. For a document without a brief it writes the start of each section.
+// WriteScreen writes the title, the summary and the next step in at most the given lines and columns,
+// and counts what it leaves out. For a document without a summary it writes the start of each section.
 func (doc *Document) WriteScreen(w io.Writer, lines, columns int) error {
-	lines = max(lines, minLines)
-	s := screen{doc: doc, parts: doc.Brief, columns: max(columns, minColumns)}
-	if s.parts == nil {
-		s.parts = append([]Part{{Lines: Lines(doc.Summary...), Plain: true, Weight: 4}}, doc.Outline(0)...)
+	lines, columns = max(lines, minLines), max(columns, minColumns)
+	sentence := func(text string) []string { return wrap.AtMost(OneLine(text), "", columns, 3) }
+	sections, pointer := doc.at(summary, digest), "--all prints the tables."
+	if len(sections) == 0 {
+		sections = doc.at(full)
 	}
-	s.parts = slices.DeleteFunc(slices.Clone(s.parts), func(p Part) bool { return p.size() == 0 })
-	s.shown = make([]int, len(s.parts))
+	var next []string
 	// A command with many variables must not crowd out the answer.
-	if s.next = s.command(); len(s.next) > lines/3 || len(s.render()) > lines {
-		s.next = nil
+	if command := wrap.ShellLines(doc.Next.Command, columns); command != nil {
+		if next = slices.Concat([]string{""}, sentence(doc.Next.Purpose+":"), command); len(next) > lines/3 {
+			next = nil
+		}
 	}
-	// The parts take turns, so that a long one cannot push the others off the screen.
+	screen, _ := excerpt(sections, lines, func(shown []Section, rest string) []string {
+		screen := sentence(doc.Title)
+		for _, s := range shown {
+			if s.title != "" {
+				screen = slices.Concat(screen, []string{""}, sentence(s.title+":"))
+			}
+			for _, b := range s.Blocks {
+				screen = append(screen, textLines(b, columns)...)
+			}
+		}
+		return slices.Concat(screen, next, []string{""}, sentence(strings.TrimSpace(rest+" "+pointer)))
+	})
+	out := bufio.NewWriter(w)
+	writeLines(out, screen)
+	return out.Flush()
+}
+
+func (s Step) section() Section {
+	if line := wrap.ShellLine(s.Command); line != "" {
+		return Section{title: s.Purpose, Blocks: []Block{Code(line)}}
+	}
+	return Section{}
+}
+
+// excerpt renders as much of the sections as fits into limit lines, and returns how many items of each that is.
+// The sections take turns, so that a long one cannot push the others out. rest counts the sections that got no room.
+func excerpt(sections []Section, limit int, render func(shown []Section, rest string) []string) (lines []string, counts []int) {
+	counts = make([]int, len(sections))
+	attempt := func() []string {
+		var shown []Section
+		hidden := 0
+		for i, s := range sections {
+			if counts[i] == 0 {
+				hidden += s.size()
+			} else {
+				shown = append(shown, s.first(counts[i]))
+			}
+		}
+		if hidden == 0 {
+			return render(shown, "")
+		}
+		return render(shown, fmt.Sprintf("%d more lines do not fit.", hidden))
+	}
 	for grew := true; grew; {
 		grew = false
-		for i, p := range s.parts[:min(len(s.parts), lines)] {
-			for range min(max(p.Weight, 1), p.size()-s.shown[i]) {
-				if s.shown[i]++; len(s.render()) > lines {
-					s.shown[i]--
+		for i, s := range sections[:min(len(sections), limit)] {
+			for range min(s.weight, s.size()-counts[i]) {
+				if counts[i]++; len(attempt()) > limit {
+					counts[i]--
 					break
 				}
 				grew = true
 			}
 		}
 	}
-	out := bufio.NewWriter(w)
-	for _, line := range s.render() {
-		writeLine(out, line)
+	return attempt(), counts
+}
+
+func (s Section) size() (n int) {
+	for _, b := range s.Blocks {
+		n += b.Len()
 	}
-	return out.Flush()
+	return n
 }
 
-// A screen is a document's brief, of which shown[i] lines of parts[i] are to be printed.
-type screen struct {
-	doc     *Document
-	parts   []Part
-	shown   []int
-	next    []string
-	columns int
-}
-
-func (s *screen) sentence(text, indent string) []string {
-	return wrap.AtMost(OneLine(text), indent, s.columns, maxSentence/s.columns+1)
-}
-
-func (s *screen) render() []string {
-	lines := s.sentence(s.doc.heading(), "")
-	hidden, results, whole := 0, 0, true
-	for i, p := range s.parts {
-		whole = whole && s.shown[i] == p.size()
-		if s.shown[i] == 0 {
-			hidden, results = hidden+p.size(), results+p.results(0)
-			continue
+// first returns the section's first n items, and a count of the others.
+func (s Section) first(n int) Section {
+	rest, blocks := s.size()-n, s.Blocks
+	for s.Blocks = nil; n > 0; blocks = blocks[1:] {
+		b, take := blocks[0], min(n, blocks[0].Len())
+		switch whole := b.(type) {
+		case Sentences:
+			b = whole[:take]
+		case List:
+			b = whole[:take]
+		case Code:
+			b = Code(strings.Join(whole.lines()[:take], "\n"))
+		case *Table:
+			b = &Table{whole.Columns, whole.Rows[:take]}
 		}
-		if p.Title != "" {
-			lines = append(append(lines, ""), s.sentence(p.Title+":", "")...)
-		}
-		lines = append(lines, s.part(p, s.shown[i])...)
+		s.Blocks, n = append(s.Blocks, b), n-take
 	}
-	lines = append(lines, s.next...)
-	switch {
-	case results > 0:
-		return slices.Concat(lines, []string{""}, s.sentence(fmt.Sprintf("%d more lines, on %d results, do not fit. --all prints the tables.", hidden, results), ""))
-	case hidden > 0:
-		return slices.Concat(lines, []string{""}, s.sentence(fmt.Sprintf("%d more lines do not fit. --all prints the tables.", hidden), ""))
-	case !whole || s.doc.Brief != nil:
-		return append(lines, "", "--all prints the tables.")
+	if rest > 0 {
+		s.Blocks = append(s.Blocks, Paragraph(fmt.Sprintf("… and %d more", rest)))
 	}
-	return lines
-}
-
-func (s *screen) part(p Part, shown int) []string {
-	var lines []string
-	if p.Table != nil {
-		lines = (&Table{p.Table.Columns, p.Table.Rows[:shown]}).textLines(s.columns)
-	}
-	marker := "- "
-	if p.Plain {
-		marker = ""
-	}
-	for _, line := range p.Lines[:min(shown, len(p.Lines))] {
-		lines = append(lines, s.sentence(marker+line.Text, "  ")...)
-	}
-	if rest := p.rest(shown); rest != "" {
-		lines = append(lines, s.sentence(rest, "  ")...)
-	}
-	return lines
-}
-
-// command returns the next step, if its command can be pasted into a shell.
-func (s *screen) command() []string {
-	command := wrap.ShellLines(s.doc.Next.Command, s.columns)
-	if command == nil {
-		return nil
-	}
-	return slices.Concat([]string{""}, s.sentence(s.doc.Next.Purpose+":", ""), command)
+	return s
 }

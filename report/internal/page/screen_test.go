@@ -26,18 +26,16 @@ func TestAnyDocumentFitsAndCountsWhatItLeavesOut(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		doc, total := &Document{Title: randomText(r), Next: Step{"Next", []string{"accelbench", randomText(r)}}}, 0
 		for range 1 + r.IntN(1+r.IntN(50)) {
-			p := Part{Title: "Part " + randomText(r), Weight: r.IntN(4)}
-			if r.IntN(4) == 0 {
-				p.Table = NewTable("a", "b", randomText(r))
-			}
+			var list List
+			table := NewTable("a", "b", randomText(r))
 			for range r.IntN(12) {
-				if total++; p.Table != nil {
-					p.Table.Add(TextCell("@"), CountCell(total), TextCell(randomText(r)))
+				if total++; r.IntN(4) == 0 {
+					table.Add(TextCell("@"), CountCell(total), TextCell(randomText(r)))
 				} else {
-					p.Lines = append(p.Lines, Line{"@ " + randomText(r), r.IntN(5)})
+					list = append(list, "@ "+randomText(r))
 				}
 			}
-			doc.Brief = append(doc.Brief, p)
+			doc.AddSummary("Part "+randomText(r), 1+r.IntN(4), list, table)
 		}
 		lines, columns := minLines+r.IntN(30), minColumns+r.IntN(100)
 		var out strings.Builder
@@ -52,6 +50,12 @@ func TestAnyDocumentFitsAndCountsWhatItLeavesOut(t *testing.T) {
 		if n := strings.Count(out.String(), "\n"); n > lines || accounted != total {
 			t.Fatalf("seed %d: %d lines of %d account for %d items of %d:\n%s", seed, n, lines, accounted, total, &out)
 		}
+		if seed < 8 {
+			markdown := written(t, doc, Markdown)
+			if open, _, _ := strings.Cut(markdown, "<summary>"); strings.Count(open, "\n") >= markdownLines || strings.Count(markdown, "@") < total {
+				t.Fatalf("seed %d: the Markdown is too long, or lacks some of %d items:\n%s", seed, total, markdown)
+			}
+		}
 		for line := range strings.SplitSeq(out.String(), "\n") {
 			if wrap.Width(line) > columns {
 				t.Fatalf("seed %d: wider than %d: %s", seed, columns, line)
@@ -60,8 +64,9 @@ func TestAnyDocumentFitsAndCountsWhatItLeavesOut(t *testing.T) {
 	}
 }
 
-func TestADocumentWithoutABriefShowsEachSection(t *testing.T) {
-	doc := &Document{Title: "Title", Summary: []string{"Summary."}}
+func TestADocumentWithoutASummaryShowsEachSection(t *testing.T) {
+	doc := &Document{Title: "Title"}
+	doc.Add("", Paragraph("Summary."))
 	var long List
 	for i := range 100 {
 		long = append(long, fmt.Sprint("item ", i))

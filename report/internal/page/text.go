@@ -1,7 +1,6 @@
 package page
 
 import (
-	"bufio"
 	"math"
 	"slices"
 	"strings"
@@ -9,44 +8,48 @@ import (
 	"github.com/accelbench/accelbench/report/wrap"
 )
 
-// maxColumnWidth keeps one long cell from pushing every other row's next column off the screen.
-const maxColumnWidth = 100
+const (
+	// maxColumnWidth keeps one long cell from pushing every other row's next column off the screen.
+	maxColumnWidth = 100
+	// maxSentence is the length at which a screen cuts a sentence short. A driver's error text can fill pages.
+	maxSentence = 390
+)
 
-func (doc *Document) writeText(w *bufio.Writer) {
-	writeLine(w, OneLine(doc.Title))
-	for _, line := range doc.Summary {
-		writeLine(w, OneLine(line))
-	}
-	for _, s := range doc.printedSections() {
+func (doc *Document) text() []string {
+	lines := []string{OneLine(doc.Title)}
+	for _, s := range doc.at(summary, full) {
 		if s.title != "" {
-			writeLine(w, "\n== ", OneLine(s.title), " ==")
+			lines = append(lines, "", "== "+OneLine(s.title)+" ==")
 		}
 		for i, b := range s.Blocks {
-			if i > 0 || s.title == "" {
-				writeLine(w)
+			if i > 0 || s.title == "" && len(lines) > 1 {
+				lines = append(lines, "")
 			}
-			writeTextBlock(w, b)
+			lines = append(lines, textLines(b, math.MaxInt)...)
 		}
 	}
+	return lines
 }
 
-func writeTextBlock(w *bufio.Writer, b Block) {
+func textLines(b Block, columns int) (lines []string) {
+	var texts []string
+	marker := ""
 	switch b := b.(type) {
 	case Paragraph:
-		writeLine(w, OneLine(string(b)))
+		texts = []string{string(b)}
+	case Sentences:
+		texts = b
 	case List:
-		for _, item := range b {
-			writeLine(w, "- ", OneLine(item))
-		}
+		texts, marker = b, "- "
 	case Code:
-		for _, line := range b.lines() {
-			writeLine(w, "    ", line)
-		}
+		texts, marker = b.lines(), "    "
 	case *Table:
-		for _, line := range b.textLines(math.MaxInt) {
-			writeLine(w, line)
-		}
+		return b.textLines(columns)
 	}
+	for _, text := range texts {
+		lines = append(lines, wrap.AtMost(marker+OneLine(text), "  ", columns, maxSentence/columns+1)...)
+	}
+	return lines
 }
 
 // textLines aligns the table. While it is wider than limit, its widest column is narrowed.

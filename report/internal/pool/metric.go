@@ -96,8 +96,8 @@ func IsControlOf(backend, name, unit string) bool {
 
 // A Drift is how far the controls moved between two sides, either way, in differences of logarithms.
 type Drift struct {
-	// Machine is the largest change of a control of the CPU's speed.
-	Machine float64
+	// CPU is the largest change of a control of the CPU's speed.
+	CPU     float64
 	devices map[string]float64
 }
 
@@ -105,7 +105,7 @@ type Drift struct {
 func (d *Drift) Observe(name, unit string, size float64) bool {
 	switch backend := record.Key(name, "backend"); {
 	case IsControlOf("", name, unit):
-		d.Machine = max(d.Machine, size)
+		d.CPU = max(d.CPU, size)
 	case IsControlOf(backend, name, unit):
 		if d.devices == nil {
 			d.devices = map[string]float64{}
@@ -118,4 +118,4 @@ func (d *Drift) Observe(name, unit string, size float64) bool {
 }
 
 // Of returns the drift that applies to a backend's rows.
-func (d Drift) Of(backend string) float64 { return max(d.Machine, d.devices[backend]) }
+func (d Drift) Of(backend string) float64 { return max(d.CPU, d.devices[backend]) }

@@ -2,16 +2,18 @@
 // and verdicts are written. Each package below it builds one command's [page.Document].
 //
 // A view only presents: pooling and statistics belong to other packages. It names
-// no case and no vendor. A document's title and summary give the answer, and its sections the detail.
+// no case and no vendor. A document's title and summary give the answer, and its other sections the detail.
 package view
 
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 )
 
 // A Parameter is one part of a name after its case: "size=4KiB", or "4096" with no key.
@@ -45,6 +47,49 @@ func Parameters(name string, omit ...string) []Parameter {
 	return all
 }
 
+// ValueOf returns the value of one of a name's [Parameters], or "".
+func ValueOf(name, key string) string {
+	for _, p := range Parameters(name) {
+		if p.Key == key {
+			return p.Value
+		}
+	}
+	return ""
+}
+
+// Topic says what a benchmark or check is about: its case's title in the first of the runs that has one, or else its case's name.
+func Topic(name string, runs []*record.Run) string {
+	if harness.IsLoad(name) {
+		return "using the " + record.Key(name, "backend") + " device"
+	}
+	// What a program printed is a part of it, and must not be taken for the whole.
+	part := cmp.Or(record.Key(name, "bench"), record.Key(name, "metric"))
+	for _, run := range runs {
+		if title := run.Case(name).Title; title != "" {
+			return Join(" in ", part, title)
+		}
+	}
+	return Join(" in ", part, CaseName(name))
+}
+
+// ByFamily groups the items by the family of their names. Those from other tools, which have no backend, are one group.
+func ByFamily[T any](items []T, name func(T) string) map[string][]T {
+	families := map[string][]T{}
+	for _, item := range items {
+		family := "Benchmarks"
+		if record.Key(name(item), "backend") != "" {
+			family = FamilyName(name(item))
+		}
+		families[family] = append(families[family], item)
+	}
+	return families
+}
+
+// Families returns the sorted names of the families that have rows or checks.
+func Families[R, C any](rows map[string][]R, checks map[string][]C) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(rows)), maps.Keys(checks)))))
+}
+
 // ParameterText joins the [Parameters] of a name with spaces, as in "touch=no size=4KiB".
 func ParameterText(name string, omit ...string) string {
 	return strings.Join(Map(Parameters(name, omit...), func(p Parameter) string { return p.Text }), " ")
@@ -67,4 +112,20 @@ func DeviceCaveat(d record.Device) string {
 		return "software device"
 	}
 	return ""
+}
+
+// NoGPUText warns in a sentence of the backends among runs that had no GPU, or returns "".
+func NoGPUText(runs []*record.Run) string {
+	var backends []string
+	for _, run := range runs {
+		for _, d := range run.Devices {
+			if DeviceCaveat(d) != "" && d.Backend != "host" && !slices.Contains(backends, d.Backend) {
+				backends = append(backends, d.Backend)
+			}
+		}
+	}
+	if backends == nil {
+		return ""
+	}
+	return "The results for " + strings.Join(backends, " and ") + " are not from a GPU."
 }

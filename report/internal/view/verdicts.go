@@ -32,7 +32,7 @@ const larger, smaller verdict.Verdict = "larger", "smaller"
 
 // InWords returns the word for a verdict on a row in this unit, since a size or a count cannot be slower.
 func InWords(v verdict.Verdict, unit string) verdict.Verdict {
-	isAmount := pool.IsBytes(unit) || pool.IsCount(unit, true)
+	isAmount := pool.IsBytes(unit) || pool.IsCount(unit, true) || pool.IsFootprint(unit)
 	switch {
 	case v == verdict.Slower && isAmount:
 		return larger

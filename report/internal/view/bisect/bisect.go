@@ -2,6 +2,7 @@
 package bisect
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -32,8 +33,9 @@ func New(drivers bisect.Drivers) (*page.Document, error) {
 		return nil, err
 	}
 	b := bisection{result, drivers, compare.NewView(result.Ends, nil, nil)}
-	doc := &page.Document{Warnings: b.Ends.Warnings, CSV: b.table, Brief: b.brief(), Next: b.nextStep()}
+	doc := &page.Document{Warnings: b.Ends.Warnings, CSV: b.table, Next: b.nextStep()}
 	doc.Verdict, doc.Tone, doc.Title = b.headline()
+	b.addSummary(doc)
 	doc.Add("Changes", b.table())
 	doc.JSON = func(e *json.Encoder) error {
 		return e.Encode(reportJSON{doc.Verdict, b.changesJSON(b.Changes), b.changesJSON(b.Unconfirmed), b.waived(), b.labels(b.Skipped), b.Comparisons})
@@ -81,8 +83,18 @@ type step struct {
 
 func stepOf(c bisect.Change) step { return step{c.LastGood, c.FirstBad, c.Gradual} }
 
-func (b bisection) brief() (parts []page.Part) {
-	for _, s := range view.Distinct(view.Map(b.Changes, stepOf)) {
+func (b bisection) addSummary(doc *page.Document) {
+	steps := view.Distinct(view.Map(b.Changes, stepOf))
+	var answer []string
+	for _, s := range steps {
+		set := b.changesIn(s)
+		runs := view.Filter(view.Map(set.Changes(group.Any), func(i group.Item) *record.Run { return cmp.Or(i.NewRun, i.OldRun) }), func(r *record.Run) bool { return r != nil })
+		for _, sentence := range set.Answer(group.Sides{Old: b.Labels[s.lastGood], New: b.Labels[s.firstBad], Runs: runs}) {
+			answer = append(answer, fmt.Sprintf("From %s to %s. %s", b.Labels[s.lastGood], b.Labels[s.firstBad], sentence))
+		}
+	}
+	doc.AddSummary("", page.AnswerWeight/2, page.Sentences(answer))
+	for _, s := range steps {
 		good, bad := b.Labels[s.lastGood], b.Labels[s.firstBad]
 		title := fmt.Sprintf("First bad: %s (last good: %s)", bad, good)
 		if s.gradual {
@@ -90,7 +102,7 @@ func (b bisection) brief() (parts []page.Part) {
 		} else if s.firstBad > s.lastGood+1 {
 			title = fmt.Sprintf("After %s and no later than %s; the drivers between them could not be judged", good, bad)
 		}
-		parts = append(parts, page.Part{Title: title, Weight: 3, Lines: group.Lines(b.groups(s), nil)})
+		doc.AddSummary(title, 3, page.List(b.changesIn(s).Titles(group.Any)))
 	}
 	var several []string
 	for _, c := range b.Changes {
@@ -104,13 +116,12 @@ func (b bisection) brief() (parts []page.Part) {
 	if len(b.Skipped) > 0 {
 		count += " Skipped, since they did not load: " + view.Join(", ", b.labels(b.Skipped)...) + "."
 	}
-	return append(parts,
-		page.Part{Title: "Waived, and so not searched for", Weight: 2, Lines: b.ends.Lines(func(g group.Group) bool { return g.Waived })},
-		page.Part{Title: "More than the driver changed", Lines: page.Lines(view.Map(b.Ends.DeviceChanges, compare.DeviceChangeText)...)},
-		page.Part{Title: "Other changes, which do not fail the gate", Lines: b.ends.Lines(func(g group.Group) bool { return g.Verdict == verdict.Changed && !g.Fails && !g.Waived })},
-		page.Part{Title: "Lost in several steps", Lines: page.Lines(view.Distinct(several)...)},
-		page.Part{Title: "Looked worse under " + b.Labels[b.Last] + ", but was not confirmed", Lines: page.Lines(unconfirmed...)},
-		page.Part{Title: "How sure this is", Lines: page.Lines(count, b.undecidedText(), b.Ends.Advice)})
+	doc.AddSummary("Waived, and so not searched for", 2, page.List(b.ends.Titles(func(g group.Group) bool { return g.Waived })))
+	doc.AddSummary("More than the driver changed", 1, page.List(view.Map(b.Ends.DeviceChanges, compare.DeviceChangeText)))
+	doc.AddSummary("Other changes", 1, page.List(b.ends.Titles(func(g group.Group) bool { return g.Verdict == verdict.Changed && !g.Fails && !g.Waived })))
+	doc.AddSummary("Lost in several steps", 1, page.List(view.Distinct(several)))
+	doc.AddSummary("Looked worse under "+b.Labels[b.Last]+", but was not confirmed", 1, page.List(unconfirmed))
+	doc.AddSummary("How sure this is", 1, page.List(page.Texts(count, b.undecidedText(), b.Ends.Advice)))
 }
 
 func (b bisection) undecidedText() string {
@@ -125,8 +136,8 @@ func (b bisection) stepsOf(c bisect.Change) []bisect.Change {
 	return view.Filter(b.Changes, func(other bisect.Change) bool { return other.Subject == c.Subject })
 }
 
-// groups describes one step. Everything else joins in without a verdict, so that no sentence claims more than the step.
-func (b bisection) groups(s step) []group.Group {
+// changesIn describes one step. Everything else joins in without a verdict, so that no sentence claims more than the step.
+func (b bisection) changesIn(s step) group.Set {
 	var items []group.Item
 	changed := map[string]bool{}
 	for _, c := range b.Changes {
@@ -136,22 +147,19 @@ func (b bisection) groups(s step) []group.Group {
 		case c.Finding != nil:
 			items = append(items, group.OfFinding(c.Finding))
 		case c.Verdict == verdict.Slower:
-			items = append(items, group.Moved(c.Row.Subject, c.Unit, group.ChangeOf(c.Row.Judgement), c.Ratio, c.Row.Old.Median, c.Row.New.Median))
+			row := *c.Row
+			row.Verdict, row.Ratio = c.Verdict, c.Ratio
+			items = append(items, group.OfRow(&row))
 		default:
 			items = append(items, group.OfOutcome(c.Row))
 		}
 		changed[c.Name] = true
 	}
-	other := group.Change{Verdict: verdict.Undecided}
 	for _, row := range b.Ends.Rows {
-		if !changed[row.Name] {
-			items = append(items, group.Item{Subject: row.Subject, Unit: row.Unit, Change: other})
-		}
+		items = append(items, group.Item{Subject: row.Subject})
 	}
 	for _, f := range b.Ends.Findings {
-		if !changed[f.Name] {
-			items = append(items, group.Item{Subject: f.Subject, Check: true, Change: other})
-		}
+		items = append(items, group.Item{Subject: f.Subject, Check: true})
 	}
 	return group.Find(items)
 }

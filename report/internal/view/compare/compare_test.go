@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
@@ -68,12 +70,13 @@ func TestComparisonFormats(t *testing.T) {
 		want   []string
 	}{
 		{"", page.Text, []string{
-			"FAIL: 1 broke, 1 slower\nIPC/open/backend=opencl broke: crashed: SIGSEGV\n",
-			"Rows: 1 broke, 2 slower, 1 undecided, 1 same.", "(software device)",
+			"FAIL: 1 broke, 1 slower\n", "it's two crashes where one did not: sharing memory between processes (1 benchmark).",
+			"IPC/open on opencl: now crashes (SIGSEGV)", "opencl are not from a GPU", "(software device)",
 			`object "y" differs from offset 8 in 322 of 400 elements, by at most 57 ULP`,
 			`accelbench run --driver '/opt/it'\''s two'` + bench,
 		}},
-		{"p", page.Markdown, []string{"# FAIL", "lock-step", `accelbench ab /opt/one '/opt/it'\''s two' --new-env 'K=a b'` + bench}},
+		{"p", page.Markdown, []string{"# FAIL", "took turns", "<details>"}},
+		{"p", page.Text, []string{`accelbench ab /opt/one '/opt/it'\''s two' --new-env 'K=a b'` + bench}},
 		{"", page.JUnit, []string{`tests="7" failures="2" errors="0" skipped="3"`}},
 		{"", page.CSV, []string{"IPC/open/backend=opencl,sec/op,broke,,,,", "Atomic/order/backend=opencl,,undecided,,,,pass,inconclusive,"}},
 	} {
@@ -125,7 +128,23 @@ func TestComparisonPictures(t *testing.T) {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	if want := []string{"distributions.png", "index.html", "ratios.png", "ulp-repro-math-backend-opencl.png"}; !slices.Equal(names, want) {
+	if want := []string{"changes.png", "index.html", "junit.xml", "ratios-alloc.png", "report.json", "report.md", "ulp-repro-math-backend-opencl.png"}; !slices.Equal(names, want) {
 		t.Errorf("got %v (%v), want %v", names, err, want)
+	}
+}
+
+func TestTheFirstPictureHasFaultsOnTopAndMarksWhatIsUnresolved(t *testing.T) {
+	sections := comparisonReport(t, "p").Sections
+	at := slices.IndexFunc(sections, func(s page.Section) bool { _, drawn := s.Blocks[0].(page.Picture); return drawn })
+	var got []string
+	for _, g := range sections[at].Blocks[0].(page.Picture).Draw().(chart.Dots).Groups {
+		for _, row := range g.Rows {
+			_, text, _ := strings.Cut(row.Dots[0].Text, "%, ")
+			got = append(got, row.Dots[0].Label+" "+cmp.Or(text, row.Dots[0].Text))
+		}
+	}
+	want := []string{"IPC/open crashes in 1 benchmark", "Alloc/aligned slower: 1 benchmark", "IPC/export could not tell: 1 benchmark", "Alloc/crowded no slower: 1 benchmark"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/view"
+	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
 )
@@ -28,6 +29,17 @@ type JSON struct {
 	Controls      []controlJSON    `json:"controls"`
 	Differences   []DifferenceJSON `json:"differences"`
 	Warnings      []string         `json:"warnings,omitempty"`
+}
+
+type groupJSON struct {
+	Title   string          `json:"title"`
+	Verdict verdict.Verdict `json:"verdict"`
+	Fails   bool            `json:"fails"`
+	Names   []string        `json:"names"`
+}
+
+func (v *View) groupsJSON(wanted func(group.Group) bool) []groupJSON {
+	return view.Map(view.Filter(v.Groups, wanted), func(g group.Group) groupJSON { return groupJSON{g.Title, g.Verdict, g.Fails, g.Names()} })
 }
 
 type judgementJSON struct {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/view"
+	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/record/pattern"
@@ -18,8 +19,8 @@ import (
 
 // reproduction gives the command that measures each regression again.
 func (v *View) reproduction() []page.Block {
-	failures := v.failures()
-	all := view.Distinct(view.Map(failures, func(f failure) string { return wrap.ShellLine(v.reproduce(f)) }))
+	failures := v.Changes(fails)
+	all := view.Distinct(view.Map(failures, func(f group.Item) string { return wrap.ShellLine(v.reproduce(f)) }))
 	commands := view.Filter(all, func(command string) bool { return command != "" })
 	blocks := []page.Block{page.Code(strings.Join(commands, "\n"))}
 	if len(commands) > 0 && v.Method != verdict.Paired {
@@ -31,12 +32,12 @@ func (v *View) reproduction() []page.Block {
 	return blocks
 }
 
-func (v *View) runsOf(f failure) (old, new *record.Run) {
-	return cmp.Or(f.old, v.old[0]), cmp.Or(f.new, v.new[0])
+func (v *View) runsOf(f group.Item) (old, new *record.Run) {
+	return cmp.Or(f.OldRun, v.old[0]), cmp.Or(f.NewRun, v.new[0])
 }
 
 // reproduce returns the command that measures f again, or nil if that is not known.
-func (v *View) reproduce(f failure) []string {
+func (v *View) reproduce(f group.Item) []string {
 	old, new := v.runsOf(f)
 	switch {
 	case new.Format == 0 && f.Package != "":
@@ -65,7 +66,7 @@ func (v *View) reproduce(f failure) []string {
 }
 
 // lostItsDevice reports whether f failed because the new driver has lost a device. Measuring again would then be refused, or show no more.
-func (v *View) lostItsDevice(f failure) bool {
+func (v *View) lostItsDevice(f group.Item) bool {
 	load := harness.LoadRow(record.Key(f.Name, "backend"))
 	return f.Name == load || slices.ContainsFunc(v.Findings, func(other verdict.Finding) bool { return other.Name == load })
 }
@@ -74,7 +75,7 @@ func (v *View) lostItsDevice(f failure) bool {
 var fuzzed = []string{"opencl", "hip", "host"}
 
 // stepFor returns what helps most with a failure that is not a slowdown to explain.
-func (v *View) stepFor(f failure) page.Step {
+func (v *View) stepFor(f group.Item) page.Step {
 	old, new := v.runsOf(f)
 	backend, failedBefore := record.Key(f.Name, "backend"), failedSeeds(old, f.Name)
 	seeds := view.Filter(failedSeeds(new, f.Name), func(seed string) bool { return !slices.Contains(failedBefore, seed) })
@@ -103,4 +104,40 @@ func failedSeeds(run *record.Run, name string) (seeds []string) {
 		}
 	}
 	return seeds
+}
+
+// nextStep returns the one command that would tell the user most.
+func (v *View) nextStep() page.Step {
+	old, new := v.old[0], v.new[0]
+	setup := suggest.Recorded(old, new)
+	// Two runs of one DRIVER, taken before and after an upgrade, cannot be loaded side by side.
+	loadable := old.Format > 0 && new.Format > 0 && (v.Method == verdict.Paired || setup.Old.Driver != setup.New.Driver)
+	loadable = loadable && len(new.Command) == 0 // These commands are for accelbench's own benchmarks.
+	groups := v.Groups
+	if len(groups) > 0 && groups[0].Fails {
+		worst := groups[0].Items[0]
+		if loadable && worst.Verdict == verdict.Slower {
+			return page.Step{Purpose: "To see why the worst one changed", Command: setup.Pair("explain", "--bench", v.selecting(worst.Name))}
+		}
+		return v.stepFor(worst)
+	}
+	if !loadable || v.Method == verdict.Paired || len(v.Unresolved) == 0 {
+		return page.Step{}
+	}
+	step := page.Step{Purpose: "To decide the rest, measure both drivers side by side", Command: setup.Pair("ab")}
+	if at := slices.IndexFunc(groups, isUnconfirmed); at >= 0 {
+		cases := view.Distinct(view.Map(groups[at].Names(), func(name string) string { return v.selecting(record.CaseOf(name)) }))
+		step.Purpose, step.Command = "To confirm the worst, measure both drivers side by side", setup.Pair("ab", "--bench", view.Join("|", cases...))
+	}
+	return step
+}
+
+// selecting returns a pattern for name. That is the name itself, which is easier to read, unless it would select other rows too.
+func (v *View) selecting(name string) string {
+	plain, err := pattern.Compile(name)
+	exact, _ := pattern.Compile(pattern.Exactly(name))
+	if err != nil || slices.ContainsFunc(v.Rows, func(row verdict.Row) bool { return plain.Match(row.Name) != exact.Match(row.Name) }) {
+		return pattern.Exactly(name)
+	}
+	return name
 }

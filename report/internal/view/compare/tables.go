@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/accelbench/accelbench/report/internal/page"
+	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
+	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
 )
@@ -20,29 +22,27 @@ const (
 
 // AddTables adds the tables of rows and findings, the most serious first.
 func (v *View) AddTables(doc *page.Document) {
-	doc.Add("Regressions", v.rowTable(v.rowsWith(verdict.Broke, verdict.Missing, verdict.Slower)))
-	doc.Add("Behaviour", findingTable(slices.DeleteFunc(slices.Clone(v.sortedFindings), func(f *verdict.Finding) bool {
-		quiet := f.Verdict == verdict.Same || f.Verdict == verdict.New
-		return quiet && !f.New.Bad()
-	})))
-	doc.Add("Improvements", v.rowTable(v.rowsWith(verdict.Fixed, verdict.Faster)))
-
-	var faults, undecided, added []*verdict.Row
-	for _, row := range v.rowsWith(verdict.Undecided, verdict.New) {
-		switch {
-		case row.New.Outcome.Bad(), row.Old.Outcome.Bad():
-			faults = append(faults, row)
-		case row.Verdict == verdict.New:
-			added = append(added, row)
-		default:
-			undecided = append(undecided, row)
-		}
+	minor := func(row *verdict.Row) bool {
+		return (row.Verdict == verdict.Undecided || row.Verdict == verdict.New) && !row.Old.Outcome.Bad() && !row.New.Outcome.Bad()
 	}
-	doc.Add("Faults that do not fail the gate", v.rowTable(faults))
-	doc.Add("Undecided", v.firstRows(undecided, maxMinorRows)...)
-	doc.Add("New", v.firstRows(added, maxMinorRows)...)
-	doc.AddDetail("All rows", v.firstRows(v.SortedRows, MaxPageRows)...)
-	doc.AddDetail("All findings", findingTable(v.sortedFindings))
+	doc.Add("Benchmarks that changed or have a fault", v.rowTable(view.Filter(v.SortedRows, func(row *verdict.Row) bool { return !minor(row) && row.Verdict != verdict.Same })))
+	doc.Add("Checks that changed or fail", findingTable(view.Filter(v.sortedFindings, func(f *verdict.Finding) bool {
+		return f.Verdict != verdict.Same && f.Verdict != verdict.New || f.New.Bad()
+	})))
+	for _, rows := range pool.GroupBy(view.Filter(v.SortedRows, minor), func(row *verdict.Row) verdict.Verdict { return row.Verdict }) {
+		doc.Add("Benchmarks that are "+string(rows[0].Verdict), v.firstRows(rows, maxMinorRows)...)
+	}
+}
+
+// AddFamilies adds a section for each family, with its pictures and all its rows and findings.
+func (v *View) AddFamilies(doc *page.Document) {
+	rows := view.ByFamily(v.SortedRows, func(row *verdict.Row) string { return row.Name })
+	findings := view.ByFamily(v.sortedFindings, func(f *verdict.Finding) string { return f.Name })
+	changes := view.ByFamily(v.Changes(func(g group.Group) bool { return isChange(g) && !g.Minor }), func(i group.Item) string { return i.Name })
+	for _, family := range view.Families(rows, findings) {
+		doc.AddDetail(view.Join(": ", family, group.Count(changes[family])),
+			slices.Concat(v.pictures(family, rows[family], findings[family]), v.firstRows(rows[family], MaxPageRows), []page.Block{findingTable(findings[family])})...)
+	}
 }
 
 func (v *View) firstRows(rows []*verdict.Row, limit int) []page.Block {
@@ -52,20 +52,14 @@ func (v *View) firstRows(rows []*verdict.Row, limit int) []page.Block {
 func (v *View) rowTable(rows []*verdict.Row) *page.Table {
 	t := page.NewTable("package", "benchmark", "unit", "old", "new", "change", "95% interval", "verdict", "note")
 	for _, row := range rows {
-		t.Add(slices.Concat([]page.Cell{page.TextCell(row.Package)}, changeCells(row),
-			[]page.Cell{IntervalOfRatio(row), view.VerdictCell(row.Judgement), page.TextCell(v.rowNote(row))})...)
+		var pkg page.Cell
+		if v.ManyPackages {
+			pkg = page.TextCell(row.Package)
+		}
+		t.Add(pkg, page.TextCell(view.SubjectText(row.Subject)), page.TextCell(row.Unit), view.ValueCell(row.Old.Median, row.Unit), view.ValueCell(row.New.Median, row.Unit),
+			page.NumberCell(row.Ratio, view.ChangeText(row.Ratio)), IntervalOfRatio(row), view.VerdictCell(row.Judgement), page.TextCell(v.rowNote(row)))
 	}
-	packages := slices.ContainsFunc(v.SortedRows, func(row *verdict.Row) bool { return row.Package != v.SortedRows[0].Package })
-	notes := slices.ContainsFunc(rows, func(row *verdict.Row) bool { return v.rowNote(row) != "" })
-	return t.WithoutColumns(func(name string) bool { return name == "package" && !packages || name == "note" && !notes })
-}
-
-func changeCells(row *verdict.Row) []page.Cell {
-	return []page.Cell{
-		page.TextCell(view.SubjectText(row.Subject)), page.TextCell(row.Unit),
-		view.ValueCell(row.Old.Median, row.Unit), view.ValueCell(row.New.Median, row.Unit),
-		page.NumberCell(row.Ratio, view.ChangeText(row.Ratio)),
-	}
+	return t.WithoutBlankColumns()
 }
 
 func IntervalOfRatio(row *verdict.Row) page.Cell {
@@ -108,14 +102,6 @@ func (v *View) differenceTable() *page.Table {
 	t := page.NewTable("what", "old", "new")
 	for _, d := range v.Differences {
 		t.Add(page.TextCell(d.What), page.TextCell(cmp.Or(d.Old, view.Absent)), page.TextCell(cmp.Or(d.New, view.Absent)))
-	}
-	return t
-}
-
-func (v *View) controlTable() *page.Table {
-	t := page.NewTable("control", "unit", "old", "new", "change")
-	for i := range v.Controls {
-		t.Add(changeCells(&v.Controls[i])...)
 	}
 	return t
 }

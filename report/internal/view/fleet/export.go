@@ -61,8 +61,8 @@ type rolloutJSON struct {
 	Idle         []string `json:"not_compared"`
 }
 
-func describeNodes(s *fleet.Survey, suspects []fleet.Suspect) nodesJSON {
-	outliers := view.Map(suspects, func(o fleet.Suspect) outlierJSON {
+func describeNodes(s *fleet.Survey, outliers []fleet.Outlier) nodesJSON {
+	entries := view.Map(outliers, func(o fleet.Outlier) outlierJSON {
 		subject := view.SubjectJSON{Name: o.Row.Name, Package: o.Row.Package, Device: o.Row.Device}
 		return outlierJSON{o.Node.Name, o.Node.Bus, subject, o.Row.Unit, view.Nullable(o.Ratio), o.When}
 	})
@@ -70,23 +70,23 @@ func describeNodes(s *fleet.Survey, suspects []fleet.Suspect) nodesJSON {
 		return minorityJSON{d.What, d.Value, d.Usual, nodeNames(d.Nodes)}
 	})
 	faults := view.Map(s.Faults, func(f fleet.Fault) faultJSON { return faultJSON{f.Name, f.State, f.Reason, nodeNames(f.Nodes)} })
-	return nodesJSON{outliers, minorities, nodeNames(s.Unfinished), nodeNames(s.Unjudged), faults}
+	return nodesJSON{entries, minorities, nodeNames(s.Unfinished), nodeNames(s.Unjudged), faults}
 }
 
-func surveyEncoder(s *fleet.Survey, suspects []fleet.Suspect) func(*json.Encoder) error {
+func surveyEncoder(s *fleet.Survey) func(*json.Encoder) error {
 	return func(encoder *json.Encoder) error {
 		answer := verdict.Pass
 		if len(s.Unjudged) == len(s.Nodes) || len(s.Unfinished) > 0 {
 			answer = verdict.Inconclusive
 		}
-		return encoder.Encode(surveyJSON{answer, []compare.RowJSON{}, len(s.Nodes), s.Drivers, describeNodes(s, suspects), s.Warnings})
+		return encoder.Encode(surveyJSON{answer, []compare.RowJSON{}, len(s.Nodes), s.Drivers, describeNodes(s, s.Outliers), s.Warnings})
 	}
 }
 
 func rolloutEncoder(r *fleet.Rollout, v *compare.View) func(*json.Encoder) error {
 	return func(encoder *json.Encoder) error {
 		out := rolloutJSON{
-			v.Data(), describeNodes(r.New, r.Suspects),
+			v.Data(), describeNodes(r.New, r.Outliers),
 			len(r.Upgraded), len(r.Kept), nodeNames(r.Missing), nodeNames(r.Added), nodeNames(r.Idle),
 		}
 		out.Unfinished = nodeNames(r.Unfinished)
@@ -97,11 +97,11 @@ func rolloutEncoder(r *fleet.Rollout, v *compare.View) func(*json.Encoder) error
 	}
 }
 
-func suspectCSV(suspects []fleet.Suspect) *page.Table {
+func outlierCSV(outliers []fleet.Outlier) *page.Table {
 	t := page.NewTable("node", "bus", "name", "unit", "ratio", "verdict", "when", "package", "device")
-	for _, s := range suspects {
+	for _, s := range outliers {
 		t.Add(page.TextCell(s.Node.Name), page.TextCell(s.Node.Bus), page.TextCell(s.Row.Name), page.TextCell(s.Row.Unit), page.NumberCell(s.Ratio, view.ChangeText(s.Ratio)),
-			directionCell(s.Outlier), page.TextCell(string(s.When)), page.TextCell(s.Row.Package), page.TextCell(s.Row.Device))
+			directionCell(s), page.TextCell(string(s.When)), page.TextCell(s.Row.Package), page.TextCell(s.Row.Device))
 	}
 	return t
 }

@@ -19,22 +19,15 @@ import (
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
-// These limit what is printed. JSON and the HTML page hold everything.
-const (
-	maxPrintedNodes       = 40
-	maxRowsPerNode        = 3
-	maxNamedNodes         = 12
-	maxPrintedDifferences = 30
-)
+// These limit the tables and sentences. JSON holds everything.
+const maxPrintedNodes, maxRowsPerNode, maxNamedNodes = 40, 3, 12
 
 // Survey names the nodes that differ from similar nodes by more than the options' threshold.
 func Survey(runs []*record.Run, options verdict.Options) *page.Document {
 	s := fleet.Inspect(runs, options)
-	suspects := view.Map(s.Outliers, func(o fleet.Outlier) fleet.Suspect { return fleet.Suspect{Outlier: o} })
-	doc := &page.Document{Warnings: s.Warnings, Summary: []string{driverCounts(s)}, JSON: surveyEncoder(s, suspects)}
-	doc.CSV = func() *page.Table { return suspectCSV(suspects) }
+	doc := &page.Document{Warnings: s.Warnings, JSON: surveyEncoder(s), CSV: func() *page.Table { return outlierCSV(s.Outliers) }}
 	odd := view.Distinct(slices.Concat(view.Map(s.Differences, func(d fleet.Difference) []fleet.Node { return d.Nodes })...))
-	standing := len(suspectsByNode(suspects))
+	standing := len(byNode(s.Outliers))
 	doc.Title = fmt.Sprintf("Fleet of %s: %d standing out, %d differing from the majority", view.Plural(len(s.Nodes), "node"), standing, len(odd))
 	switch {
 	case len(s.Unjudged) == len(s.Nodes):
@@ -47,14 +40,15 @@ func Survey(runs []*record.Run, options verdict.Options) *page.Document {
 	if len(s.Faults) > 0 {
 		doc.Title += "; " + view.Plural(len(s.Faults), "fault")
 	}
-	doc.Add("Faults", faultList(s.Faults))
-	doc.Add("Nodes that stand out", suspectBlocks(suspects)...)
-	doc.Add("Differences from the majority", minorityBlocks(s.Differences, maxPrintedDifferences)...)
-	doc.Add("Nodes not fully judged", nodeLists(maxNamedNodes,
-		nodeList{"Unfinished", s.Unfinished}, nodeList{"Too few like nodes, or no timings", s.Unjudged}))
-	doc.AddDetail("Heat map", nodeMaps("nodes", "Each node against the median of its like", s.Rows, &s.Standings)...)
+	doc.AddSummary("", page.AnswerWeight, page.Sentences(page.Texts(answer(s, runs)...)))
+	doc.AddSummary("", 1, nodeMaps("nodes", "Each node against the median of similar nodes", s.Rows, &s.Standings)...)
+	doc.AddSummary("Faults", 1, faultList(s.Faults))
+	doc.AddSummary("Nodes that stand out", 1, outlierBlocks(s.Outliers)...)
+	doc.AddSummary("Differences from the majority", 1, minorityTable(s.Differences))
+	doc.AddSummary("Nodes not fully judged", 1, nodeLists(maxNamedNodes,
+		nodeList{"Unfinished", s.Unfinished}, nodeList{"Too few similar nodes, or no timings", s.Unjudged}))
 	addGrids(doc, s)
-	addFleetDetail(doc, s, suspects)
+	addFleetDetail(doc, s, s.Outliers)
 	return doc
 }
 
@@ -67,24 +61,22 @@ func Rollout(old, new []*record.Run, options verdict.Options) (*page.Document, e
 	v, whole := compare.NewView(withoutSoleDevices(*rollout.Comparison), old, new), compare.NewView(rollout.Comparison, old, new)
 
 	doc := &page.Document{Verdict: rollout.Verdict, Warnings: rollout.Warnings, JSON: rolloutEncoder(rollout, whole), CSV: whole.CSVTable, JUnit: v.TestCases}
-	doc.Title, doc.Tone = v.Headline()
-	doc.Summary = slices.Concat(v.Worst(), rolloutSummary(rollout, v.RowCounts()))
+	nodes, caveats := rolloutSummary(rollout)
+	v.AddSummary(doc, nodes, upsets(rollout), caveats)
+	doc.AddSummary("Faults on the new side", 1, faultList(rollout.New.Faults))
+	doc.AddSummary("Nodes that stand out, which is no failure", 1, outlierBlocks(rollout.Outliers)...)
+	doc.AddSummary("Nodes not fully compared", 1, nodeLists(maxNamedNodes, uncomparedNodes(rollout)...))
+	doc.AddSummary("Differences from the majority, on the new side", 1, minorityTable(rollout.New.Differences))
+	doc.AddSummary("What changed on the upgraded nodes", 1, changedSettingsTable(rollout))
+	v.AddFamilies(doc)
 	v.AddTables(doc)
-	aboutNodes := len(doc.Sections)
-	doc.Add("Faults on the new side", faultList(rollout.New.Faults))
-	doc.Add("Nodes that stand out (they do not fail the gate)", suspectBlocks(rollout.Suspects)...)
-	doc.Add("Nodes not fully compared", nodeLists(maxNamedNodes, uncomparedNodes(rollout)...))
-	doc.Add("Differences from the majority, on the new side", minorityBlocks(rollout.New.Differences, maxPrintedDifferences)...)
-	doc.Add("What changed on the upgraded nodes", changedSettingsTable(rollout))
 	doc.Add("Devices", page.List(view.FirstLines(v.Devices(), maxNamedNodes)))
-	doc.BriefTitle = v.BriefTitle()
-	doc.Brief = append(v.Brief("", upsets(rollout), rolloutSummary(rollout, v.RowCounts())), doc.Outline(aboutNodes)...)
 	doc.AddDetail("Old against new", scatterPictures(rollout, whole)...)
 	whole.AddGrids(doc)
 	doc.AddDetail("Heat maps", slices.Concat(
-		nodeMaps("changes", "Each node's change against that of its like", rollout.New.Rows, &rollout.Changes),
-		nodeMaps("nodes", "The new side: each node against the median of its like", rollout.New.Rows, &rollout.New.Standings))...)
-	addFleetDetail(doc, rollout.New, rollout.Suspects)
+		nodeMaps("changes", "Each node's change against that of similar nodes", rollout.New.Rows, &rollout.Changes),
+		nodeMaps("nodes", "The new side: each node against the median of similar nodes", rollout.New.Rows, &rollout.New.Standings))...)
+	addFleetDetail(doc, rollout.New, rollout.Outliers)
 	doc.AddDetail("Every node not fully compared", nodeLists(len(old)+len(new), uncomparedNodes(rollout)...))
 	return doc, nil
 }
@@ -109,11 +101,8 @@ func withoutSoleDevices(shown verdict.Comparison) *verdict.Comparison {
 	return &shown
 }
 
-func addFleetDetail(doc *page.Document, s *fleet.Survey, suspects []fleet.Suspect) {
-	doc.AddDetail("All outliers", suspectCSV(view.First(suspects, compare.MaxPageRows)).WithoutBlankColumns())
-	if len(s.Differences) > maxPrintedDifferences {
-		doc.AddDetail("All differences", minorityBlocks(s.Differences, compare.MaxPageRows)...)
-	}
+func addFleetDetail(doc *page.Document, s *fleet.Survey, outliers []fleet.Outlier) {
+	doc.AddDetail("All outliers", outlierCSV(view.First(outliers, compare.MaxPageRows)).WithoutBlankColumns())
 	var hardware page.List
 	for _, rows := range pool.GroupBy(s.Rows, func(row fleet.Row) string { return row.Device }) {
 		if rows[0].Device != "" {
@@ -136,28 +125,28 @@ func upsets(r *fleet.Rollout) (lines []string) {
 	return lines
 }
 
-func rolloutSummary(r *fleet.Rollout, rowCounts string) []string {
-	lines := []string{fmt.Sprintf("Nodes: %d upgraded, and %d that kept their driver as controls.", len(r.Upgraded), len(r.Kept))}
+// rolloutSummary says which nodes were compared, and how far to trust the comparison.
+func rolloutSummary(r *fleet.Rollout) (nodes string, caveats []string) {
+	lines := []string{fmt.Sprintf("Nodes: %d upgraded, and %d that kept their driver for comparison.", len(r.Upgraded), len(r.Kept))}
 	if r.NoUpgrade {
 		lines[0] = fmt.Sprintf("No node changed its driver, so all %d were compared, with none as a control.", len(r.Upgraded))
 	}
 	if r.NoUpgrade && r.DriversUnknown {
 		lines[0] = fmt.Sprintf("The files do not say which nodes were upgraded, so all %d were compared, with none as a control.", len(r.Upgraded))
 	}
-	lines[0] = view.Join(" ", lines[0], rowCounts)
 	if r.Method == verdict.ByControls {
-		lines = append(lines, fmt.Sprintf("For rows with no control node, the control rows show a drift of %.1f%%.", 100*r.Drift))
+		lines = append(lines, fmt.Sprintf("Where no node kept its driver, the machines' own speed moved by %.1f%%.", 100*r.Drift))
 	}
 	if r.Advice != "" {
 		lines = append(lines, r.Advice)
 	}
-	if n := len(suspectsByNode(r.Suspects)); n > 0 {
-		lines = append(lines, fmt.Sprintf("Standing out from their like: %s.", view.Plural(n, "node")))
+	if n := len(byNode(r.Outliers)); n > 0 {
+		lines = append(lines, fmt.Sprintf("Standing out from similar nodes: %s.", view.Plural(n, "node")))
 	}
 	if missing, unfinished := len(r.Missing), len(r.Unfinished); missing+unfinished > 0 {
 		lines = append(lines, fmt.Sprintf("Missing: %s. Unfinished: %d.", view.Plural(missing, "node"), unfinished))
 	}
-	return lines
+	return lines[0], lines[1:]
 }
 
 func driverCounts(s *fleet.Survey) string {
@@ -172,12 +161,6 @@ func driverCounts(s *fleet.Survey) string {
 
 // faultList has a sentence for each case that ended in one way on one set of nodes.
 func faultList(faults []fleet.Fault) page.List {
-	where := func(f fleet.Fault) string {
-		if f.Everywhere {
-			return "every node"
-		}
-		return someNodes(f.Nodes, maxNamedNodes)
-	}
 	alike := pool.GroupBy(faults, func(f fleet.Fault) [3]string {
 		return [3]string{view.CaseName(f.Name), f.State, strings.Join(nodeNames(f.Nodes), " ")}
 	})
@@ -186,38 +169,42 @@ func faultList(faults []fleet.Fault) page.List {
 		if len(same) > 1 {
 			more = fmt.Sprintf("So it is with %d more of its case.", len(same)-1)
 		}
-		return view.Join(" ", view.Join(" ", f.Name, group.Ended(record.Outcome(f.State)), "on", where(f), view.Parenthesised(f.Reason))+".", more)
+		return view.Join(" ", view.Join(" ", f.Name, group.Ended(record.Outcome(f.State)), "on", whereText(f, maxNamedNodes), view.Parenthesised(f.Reason))+".", more)
 	})
 }
 
-// suspectsByNode groups the suspects by node. The node with the most outlying rows comes first.
-func suspectsByNode(suspects []fleet.Suspect) [][]fleet.Suspect {
-	nodes := pool.GroupBy(suspects, func(s fleet.Suspect) fleet.Node { return s.Node })
-	slices.SortStableFunc(nodes, func(a, b []fleet.Suspect) int { return cmp.Compare(len(b), len(a)) })
+// byNode groups the outliers by node. The node with the most outlying rows comes first.
+func byNode(outliers []fleet.Outlier) [][]fleet.Outlier {
+	nodes := pool.GroupBy(outliers, func(s fleet.Outlier) fleet.Node { return s.Node })
+	slices.SortStableFunc(nodes, func(a, b []fleet.Outlier) int { return cmp.Compare(len(b), len(a)) })
 	return nodes
 }
 
-func suspectBlocks(suspects []fleet.Suspect) []page.Block {
-	t := page.NewTable("node", "rows", "benchmark", "against its like", "is", "when")
-	nodes := suspectsByNode(suspects)
+func outlierBlocks(outliers []fleet.Outlier) []page.Block {
+	t := page.NewTable("node", "benchmarks", "benchmark", "against similar nodes", "is", "when")
+	nodes := byNode(outliers)
 	for _, rows := range view.First(nodes, maxPrintedNodes) {
 		for _, s := range view.First(rows, maxRowsPerNode) {
 			t.Add(page.TextCell(s.Node.String()), page.CountCell(len(rows)), page.TextCell(rowLabel(s.Row)),
-				page.NumberCell(s.Ratio, view.ChangeText(s.Ratio)), directionCell(s.Outlier), page.TextCell(string(s.When)))
+				page.NumberCell(s.Ratio, view.ChangeText(s.Ratio)), directionCell(s), page.TextCell(string(s.When)))
 		}
 	}
-	if len(t.Rows) == len(suspects) {
+	if len(t.Rows) == len(outliers) {
 		return []page.Block{t.WithoutBlankColumns()}
 	}
 	return []page.Block{t.WithoutBlankColumns(), page.Paragraph(fmt.Sprintf(
-		"These are %d of %d outliers on %s; --format json lists all.", len(t.Rows), len(suspects), view.Plural(len(nodes), "node")))}
+		"These are %d of %d outliers on %s; --format json lists all.", len(t.Rows), len(outliers), view.Plural(len(nodes), "node")))}
+}
+
+func directionOf(o fleet.Outlier) verdict.Verdict {
+	if o.Worse() {
+		return verdict.Slower
+	}
+	return verdict.Faster
 }
 
 func directionCell(o fleet.Outlier) page.Cell {
-	if o.Worse() {
-		return page.TextCell(string(verdict.Slower)).WithTone(page.Bad)
-	}
-	return page.TextCell(string(verdict.Faster)).WithTone(page.Warn)
+	return view.VerdictCell(verdict.Judgement{Verdict: directionOf(o), Fails: o.Worse()})
 }
 
 func rowLabel(row fleet.Row) string { return view.MetricLabel(row.Name, row.Unit, false) }
@@ -228,12 +215,12 @@ func someNodes(nodes []fleet.Node, limit int) string {
 	return strings.Join(view.FirstLines(nodeNames(nodes), limit), ", ")
 }
 
-func minorityBlocks(differences []fleet.Difference, limit int) []page.Block {
+func minorityTable(differences []fleet.Difference) *page.Table {
 	t := page.NewTable("what", "has", "the majority has", "nodes")
-	for _, d := range view.First(differences, limit) {
+	for _, d := range differences {
 		t.Add(page.TextCell(d.What), page.TextCell(cmp.Or(d.Value, "absent")), page.TextCell(cmp.Or(d.Usual, "absent")), page.TextCell(someNodes(d.Nodes, maxNamedNodes)))
 	}
-	return []page.Block{t, view.AndMore(len(differences)-limit, "--format json lists all")}
+	return t
 }
 
 type nodeList struct {
@@ -261,16 +248,13 @@ func nodeLists(limit int, lists ...nodeList) page.List {
 
 func changedSettingsTable(r *fleet.Rollout) *page.Table {
 	t := page.NewTable("what", "old", "new", "nodes")
-	for _, c := range view.First(r.SettingChanges, maxNamedNodes) {
+	for _, c := range r.SettingChanges {
 		where := "all"
 		if len(c.Nodes) < len(r.Upgraded) {
 			where = someNodes(c.Nodes, maxRowsPerNode+1)
 		}
 		old, new := view.Contrast(c.Difference)
 		t.Add(page.TextCell(c.What), page.TextCell(old), page.TextCell(new), page.TextCell(where))
-	}
-	if rest := len(r.SettingChanges) - maxNamedNodes; rest > 0 {
-		t.Add(page.TextCell(fmt.Sprintf("and %d more; --format json lists all", rest)), page.Cell{}, page.Cell{}, page.Cell{})
 	}
 	return t
 }

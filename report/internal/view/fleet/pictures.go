@@ -91,7 +91,7 @@ func hardwareOf(rows []fleet.Row, chosen []int) []string {
 	return view.Filter(kinds, func(kind string) bool { return kind != "" })
 }
 
-// scatterPictures draws the rows that changed, then each suspect's worst row, or else the row that moved most.
+// scatterPictures draws the rows that changed, then each outlying node's worst row, or else the row that moved most.
 func scatterPictures(r *fleet.Rollout, v *compare.View) []page.Block {
 	var chosen []int
 	choose := func(row fleet.Row) {
@@ -110,8 +110,8 @@ func scatterPictures(r *fleet.Rollout, v *compare.View) []page.Block {
 			choose(key)
 		}
 	}
-	for _, suspects := range suspectsByNode(r.Suspects) {
-		choose(suspects[0].Row)
+	for _, outliers := range byNode(r.Outliers) {
+		choose(outliers[0].Row)
 	}
 	if len(chosen) == 0 && len(all) > 0 {
 		choose(all[0])
@@ -126,7 +126,7 @@ func scatterPictures(r *fleet.Rollout, v *compare.View) []page.Block {
 var (
 	upgradedStyle = chart.Style{Color: chart.Color(1)}
 	keptStyle     = chart.Style{Color: chart.Color(0), Marker: 3}
-	suspectStyle  = chart.Style{Color: chart.Ink, Marker: 2}
+	outlierStyle  = chart.Style{Color: chart.Ink, Marker: 2}
 )
 
 func scatter(r *fleet.Rollout, at int, judged *verdict.Row) chart.Chart {
@@ -136,7 +136,7 @@ func scatter(r *fleet.Rollout, at int, judged *verdict.Row) chart.Chart {
 			Title: row.Name,
 			Subtitle: "A dot for each node. On the dashed line nothing changed. A driver's effect moves the upgraded cloud off the line; " +
 				"a node that was slow all along lies far along it.",
-			Legend:  []chart.Key{{Label: "upgraded", Style: upgradedStyle}, {Label: "kept its driver", Style: keptStyle}, {Label: "stands out", Style: suspectStyle}},
+			Legend:  []chart.Key{{Label: "upgraded", Style: upgradedStyle}, {Label: "kept its driver", Style: keptStyle}, {Label: "stands out", Style: outlierStyle}},
 			Caption: hardwareOf(r.New.Rows, []int{at}),
 		},
 		X: view.ValueAxis(row.Unit), Y: view.ValueAxis(row.Unit),
@@ -156,9 +156,9 @@ func scatter(r *fleet.Rollout, at int, judged *verdict.Row) chart.Chart {
 	for _, node := range r.Upgraded {
 		styles[node] = upgradedStyle
 	}
-	for _, s := range r.Suspects {
+	for _, s := range r.Outliers {
 		if s.Row == row {
-			styles[s.Node] = suspectStyle
+			styles[s.Node] = outlierStyle
 		}
 	}
 	before := map[fleet.Node]float64{}
@@ -170,7 +170,7 @@ func scatter(r *fleet.Rollout, at int, judged *verdict.Row) chart.Chart {
 		old, paired := before[node]
 		switch spot := (chart.Spot{X: old, Y: r.New.Medians[at][i], Style: styles[node]}); {
 		case !paired:
-		case spot.Style == suspectStyle:
+		case spot.Style == outlierStyle:
 			spot.Label = node.String()
 			onTop = append(onTop, spot)
 		default:

@@ -48,25 +48,10 @@ type groupedFailure struct {
 }
 
 // group returns the failures that reduced alike. Wrong results come first, and short kernels before long ones.
-func group(failures []Failure) (groups [][]Failure) {
+func group(failures []Failure) [][]Failure {
 	rank := func(f Failure) int { return slices.Index([]record.Outcome{record.Wrong}, f.Outcome) }
-	for _, f := range slices.SortedStableFunc(slices.Values(failures), func(a, b Failure) int { return cmp.Or(rank(b)-rank(a), a.Lines-b.Lines) }) {
-		at := slices.IndexFunc(groups, func(g []Failure) bool {
-			return g[0].Driver == f.Driver && g[0].Backend == f.Backend && g[0].Outcome == f.Outcome && g[0].Shape == f.Shape
-		})
-		if at < 0 {
-			at, groups = len(groups), append(groups, nil)
-		}
-		groups[at] = append(groups[at], f)
-	}
-	return groups
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
+	sorted := slices.SortedStableFunc(slices.Values(failures), func(a, b Failure) int { return cmp.Or(rank(b)-rank(a), a.Lines-b.Lines) })
+	return pool.GroupBy(sorted, func(f Failure) [4]string { return [4]string{f.Driver, f.Backend, string(f.Outcome), f.Shape} })
 }
 
 // New reports a search that started from seed.
@@ -76,9 +61,9 @@ func New(seed uint64, targets []Target, failures []Failure) *page.Document {
 		tried, failing = tried+t.Kernels, failing+len(t.Unreduced)
 	}
 	groups := group(failures)
-	doc := &page.Document{Title: fmt.Sprintf("PASS: no failure in %s (--seed %d)", count(tried, "generated kernel"), seed), Tone: page.Good}
+	doc := &page.Document{Title: fmt.Sprintf("PASS: no failure in %s (--seed %d)", view.Plural(tried, "generated kernel"), seed), Tone: page.Good}
 	if len(failures) > 0 {
-		doc.Title, doc.Tone = fmt.Sprintf("FAIL: %d of %s failed (--seed %d)", failing, count(tried, "generated kernel"), seed), page.Bad
+		doc.Title, doc.Tone = fmt.Sprintf("FAIL: %d of %s failed (--seed %d)", failing, view.Plural(tried, "generated kernel"), seed), page.Bad
 	}
 
 	searched := view.Map(targets, describe)
@@ -93,10 +78,8 @@ func New(seed uint64, targets []Target, failures []Failure) *page.Document {
 				page.TextCell(string(f.Outcome)), page.CountCell(f.Lines), page.TextCell(f.Reason), page.TextCell(f.Reproducer))
 		}
 	}
-	doc.Brief = []page.Part{
-		{Title: "Failures, grouped by how they reduced", Lines: page.Lines(summaries...), ScreenOnly: true},
-		{Title: "Searched", Lines: page.Lines(searched...), ScreenOnly: true},
-	}
+	doc.AddDigest("Failures, grouped by how they reduced", 1, page.List(summaries))
+	doc.AddDigest("Searched", 1, page.List(searched))
 	doc.Add("Searched", page.List(searched))
 	doc.Add("Failures", table)
 	for i, g := range groups {
@@ -122,9 +105,9 @@ func describe(t Target) string {
 	if t.Device.Software {
 		device = "a software device"
 	}
-	text := fmt.Sprintf("%s: %s, %s on %s", t.Driver, count(t.Kernels, "kernel"), pool.DriverName(t.Device.Driver, t.Device.Version), device)
+	text := fmt.Sprintf("%s: %s, %s on %s", t.Driver, view.Plural(t.Kernels, "kernel"), pool.DriverName(t.Device.Driver, t.Device.Version), device)
 	if len(t.Unreduced) > 0 {
-		text += fmt.Sprintf("; no time to reduce %s, such as --seed %d", count(len(t.Unreduced), "failure"), t.Unreduced[0])
+		text += fmt.Sprintf("; no time to reduce %s, such as --seed %d", view.Plural(len(t.Unreduced), "failure"), t.Unreduced[0])
 	}
 	return text
 }
@@ -132,7 +115,7 @@ func describe(t Target) string {
 // summarize speaks of a group by its shortest kernel.
 func summarize(g []Failure) string {
 	f := g[0]
-	text := fmt.Sprintf("%s: %s; %s", f.Driver, f.Reason, count(f.Lines, "line"))
+	text := fmt.Sprintf("%s: %s; %s", f.Driver, f.Reason, view.Plural(f.Lines, "line"))
 	if len(g) > 1 {
 		text += fmt.Sprintf(", and %d more alike", len(g)-1)
 	}

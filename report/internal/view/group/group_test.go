@@ -3,11 +3,11 @@ package group
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
 )
@@ -37,10 +37,10 @@ func TestSentences(t *testing.T) {
 	}{
 		{
 			[]Item{slower(a+"m=1", record.Seconds, 2.4), slower(a+"m=2", record.Seconds, 3.2), unchanged(a + "m=3")},
-			[]string{"Alloc/a on x: 2.4 to 3.2 times slower in the 2 benchmarks with m=2 or 1; the rest are unchanged"},
+			[]string{"Alloc/a on x: 2.4 to 3.2 times slower in 2 of 3 benchmarks, all with m=2 or 1"},
 		}, {
 			[]Item{slower(a+"m=1", record.Seconds, 1.2), slower(a+"m=2", record.Seconds, 1.2), undecided},
-			[]string{"Alloc/a on x: 20% slower in the 2 benchmarks with m=1 or 2"},
+			[]string{"Alloc/a on x: 20% slower in 2 of 3 benchmarks, all with m=1 or 2"},
 		}, {
 			[]Item{slower("Open", "p99-sec/op", 9), slower("Open", record.Seconds, 2), slower("Open", "B/op", 2)},
 			[]string{"Open: 2 times slower (1 s → 2 s)"},
@@ -52,7 +52,7 @@ func TestSentences(t *testing.T) {
 			[]string{"A/a and B/b on x: now crashes in 2 benchmarks (SIGSEGV)", "C: 5 times slower (1 s → 5 s)"},
 		},
 	} {
-		if got := view.Map(Find(c.items), func(g Group) string { return g.Title }); !slices.Equal(got, c.want) {
+		if got := Find(c.items).Titles(Any); !slices.Equal(got, c.want) {
 			t.Errorf("got  %q\nwant %q", got, c.want)
 		}
 	}
@@ -80,7 +80,7 @@ func randomItems(r *rand.Rand) (items []Item) {
 func TestEveryChangeIsInOneGroup(t *testing.T) {
 	for seed := range uint64(60) {
 		items := randomItems(rand.New(rand.NewPCG(seed, 1)))
-		groups, times := Find(items), map[string]int{}
+		groups, times := Find(items).Groups, map[string]int{}
 		for _, g := range groups {
 			for _, name := range g.Names() {
 				times[name]++
@@ -97,32 +97,58 @@ func TestEveryChangeIsInOneGroup(t *testing.T) {
 	}
 }
 
-// The test counts the rows that a sentence's conditions select, and checks what the sentence says of them and of the rest.
-func TestSentencesClaimOnlyTheirMembers(t *testing.T) {
+var claim = regexp.MustCompile(`(all|none) with (\w+)=(\d(?:, \d| or \d)*)`)
+
+func TestSentencesHoldForEveryMember(t *testing.T) {
+	claims := 0
 	for seed := range uint64(60) {
-		items := randomItems(rand.New(rand.NewPCG(seed, 2)))
-		for _, g := range Find(items) {
-			if len(g.Items) == 1 || g.Verdict != verdict.Slower {
-				continue
-			}
-			named, _, _ := strings.Cut(g.Title, " on ")
-			relatives := view.Filter(items, func(i Item) bool { return i.family() == g.Items[0].family() && i.Unit == record.Seconds })
-			conditions, selected := scopeOf(g.Items, relatives).conditions, 0
-			for _, i := range relatives {
-				if strings.Contains(named, "/") && !strings.Contains(named, view.CaseName(i.Name)) {
-					continue
+		for _, g := range Find(randomItems(rand.New(rand.NewPCG(seed, 2)))).Groups {
+			for _, c := range claim.FindAllStringSubmatch(g.Title, -1) {
+				for _, name := range g.Names() {
+					if claims++; strings.Contains(c[3], record.Key(name, c[2])) != (c[1] == "all") {
+						t.Fatalf("seed %d: %q is wrong about %s", seed, g.Title, name)
+					}
 				}
-				meets, member := !slices.ContainsFunc(conditions, func(c condition) bool { return !c.holds(i) }), slices.Contains(g.Names(), i.Name)
-				if meets {
-					selected++
-				}
-				if member && !meets || !member && i.Verdict != verdict.Same && strings.Contains(g.Title, "unchanged") {
-					t.Fatalf("seed %d: %q is wrong about %s", seed, g.Title, i.Name)
-				}
-			}
-			if partial := fmt.Sprintf(" %d of the %d ", len(g.Items), selected); selected > len(g.Items) && !strings.Contains(g.Title, partial) {
-				t.Fatalf("seed %d: %q does not say%s", seed, g.Title, partial)
 			}
 		}
+	}
+	if claims == 0 {
+		t.Error("no sentence made a claim")
+	}
+}
+
+func TestTheAnswerIsInPlainWords(t *testing.T) {
+	check := func(name string, old, new record.Finding) Item {
+		return OfFinding(&verdict.Finding{
+			Subject: verdict.Subject{Name: name}, Judgement: verdict.Judgement{Verdict: verdict.Broke, Fails: true},
+			Old: verdict.Answer{Finding: old}, New: verdict.Answer{Finding: new},
+		})
+	}
+	failed := func(items ...record.FailedItem) record.Finding {
+		return record.Finding{Status: record.Fail, Failed: items}
+	}
+	wrong, hung := record.FailedItem{Name: "seed 1", Reason: "wrong result: word 4"}, record.FailedItem{Name: "seed 2", Reason: "timeout"}
+	const a = "Alloc/a/backend=x/"
+	set := Find([]Item{
+		slower(a+"m=1", record.Seconds, 1.12), slower(a+"m=2", record.Seconds, 1.25), slower(a+"m=2", "p99-sec/op", 3), unchanged(a + "m=3"),
+		Moved(verdict.Subject{Name: "Copy/b/backend=x"}, record.Seconds, Change{Verdict: verdict.Faster}, 0.25, 4, 1),
+		check("Own/c/backend=x", record.Finding{}, record.Finding{Status: record.Fail, Value: "leaks memory"}),
+		check("Kernel/g/backend=x/k=1", failed(wrong), failed(wrong, hung)),
+		check("Kernel/g/backend=x/k=2", failed(hung), failed(wrong, hung)),
+	})
+	// Copy/b has no title of its own, as in the first result files, and nothing knows Own/c.
+	run := &record.Run{Header: record.Header{Format: 1}, Cases: []record.Case{{Name: "Alloc/a", Title: "making buffers"}, {Name: "Kernel/g", Title: "test programs"}}}
+	want := []string{
+		"B gives wrong answers where A did not: test programs (1 of 2 checks).",
+		"B misbehaves where A did not: Own/c (1 check).",
+		"B fails where A did not: test programs (1 of 2 checks).",
+		"Slower: making buffers takes 12% to 25% longer (2 of 3 benchmarks).",
+		"Faster: copying memory is 4 times as fast (1 benchmark).",
+	}
+	if got := set.Answer(Sides{"A", "B", []*record.Run{run}}); !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+	if got := Count(set.Changes(Any)); got != "3 broke, 2 slower, 1 faster" {
+		t.Errorf("the count is %q", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/trend"
 	"github.com/accelbench/accelbench/report/internal/view"
+	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -78,26 +79,25 @@ func (v historyView) encode(encoder *json.Encoder) error {
 		for _, s := range t.Series {
 			out.Series = append(out.Series, t.seriesJSON(s))
 		}
-		for _, n := range t.notes {
-			if !n.timed() {
-				out.Events = append(out.Events, eventJSON{t.tracked(n.name, n.pkg), n.index, t.Points[n.index].Label, n.kind, n.before, n.after, n.text})
+		for _, s := range t.steps {
+			for _, i := range view.Filter(s.items, func(i group.Item) bool { return !i.Moved }) {
+				out.Events = append(out.Events, eventJSON{t.tracked(i.Name, i.Package), s.index, t.Points[s.index].Label, i.Verdict, i.Old.Text, i.New.Text, i.Reason})
 			}
 		}
 	}
 	return encoder.Encode(out)
 }
 
-// csvTable holds every note.
+// csvTable holds every change.
 func (v historyView) csvTable() *page.Table {
 	out := page.NewTable("name", "unit", "index", "label", "verdict", "ratio", "old", "new", "package", "driver", "device", "machine", "reason")
 	for _, t := range v.tracks {
-		for _, n := range t.notes {
-			ratio, before, after := page.Cell{}, page.TextCell(n.before), page.TextCell(n.after)
-			if c := n.change; n.timed() {
-				ratio, before, after = page.NumberCell(c.Ratio(), view.ChangeText(c.Ratio())), view.ValueCell(c.Before, n.unit), view.ValueCell(c.After, n.unit)
+		for _, s := range t.steps {
+			for _, i := range s.items {
+				unit, ratio := movedCells(i)
+				out.Add(page.TextCell(i.Name), unit, page.CountCell(s.index), page.TextCell(t.Points[s.index].Label), page.TextCell(string(kindOf(i))),
+					ratio, i.Old, i.New, page.TextCell(i.Package), page.TextCell(t.Driver), page.TextCell(t.Device), page.TextCell(t.Machine), page.TextCell(i.Reason))
 			}
-			out.Add(page.TextCell(n.name), page.TextCell(n.unit), page.CountCell(n.index), page.TextCell(t.Points[n.index].Label), page.TextCell(string(n.kind)),
-				ratio, before, after, page.TextCell(n.pkg), page.TextCell(t.Driver), page.TextCell(t.Device), page.TextCell(t.Machine), page.TextCell(n.text))
 		}
 	}
 	return out

@@ -5,7 +5,6 @@ package history
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -13,39 +12,25 @@ import (
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/trend"
 	"github.com/accelbench/accelbench/report/internal/view"
+	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
-)
-
-const (
-	// maxNotesPerKind limits the notes of one kind that are printed for a point. The HTML page lists all of them.
-	maxNotesPerKind = 12
-	maxMinorNotes   = 4
 )
 
 // untitledTrack is the title used when the files name no driver.
 const untitledTrack = "Results"
 
-// A note's kind is a verdict or one of these.
-const (
-	unconfirmed verdict.Verdict = "unconfirmed"
-	creep       verdict.Verdict = "creep"
-)
-
-// A note is one line of the release notes.
-type note struct {
-	kind                verdict.Verdict
-	index               int
-	name, pkg, unit     string
-	before, after, text string
-	// change is set if the note is about a series. Otherwise its ratio is NaN.
-	change trend.Change
-}
-
-// A trackView is a track with its notes. They are sorted by point, and then worst first.
+// A trackView is a track with the points at which something changed, oldest first.
 type trackView struct {
 	*trend.Track
-	notes []note
+	steps []step
+}
+
+// A step is what changed at one point of a track. Its items have every unit, and the worst first.
+type step struct {
+	index int
+	items []group.Item
+	group.Set
 }
 
 type historyView struct {
@@ -59,51 +44,68 @@ func New(runs []*record.Run, options trend.Options) (*page.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := historyView{h, view.Map(h.Tracks, func(t *trend.Track) trackView { return trackView{t, notesOf(t)} })}
+	v := historyView{h, view.Map(h.Tracks, func(t *trend.Track) trackView { return trackView{t, stepsOf(t)} })}
 	doc := &page.Document{Warnings: h.Warnings, JSON: v.encode, CSV: v.csvTable}
-	doc.Title, doc.Tone = v.headline(func(n note) note { return n })
-	doc.BriefTitle, _ = v.headline(note.inWords)
-	doc.Summary, doc.Brief = v.introduction(), v.brief()
-	for _, t := range v.tracks {
-		t.addNotes(doc)
-	}
+	doc.Title, doc.Tone = v.headline()
+	v.addSummary(doc)
 	v.addPictures(doc)
-	doc.AddDetail("All changes", v.csvTable().WithoutBlankColumns())
+	for _, t := range v.tracks {
+		t.addTables(doc)
+	}
 	doc.AddDetail("Runs", v.runTable())
 	return doc, nil
 }
 
-func notesOf(t *trend.Track) []note {
-	var notes []note
+func stepsOf(t *trend.Track) (steps []step) {
+	changes := make([][]group.Item, len(t.Points))
 	for _, s := range t.Series {
-		add := func(kind verdict.Verdict, c trend.Change) {
-			notes = append(notes, note{kind, c.Index, s.Name, s.Package, s.Unit, view.FormatValue(c.Before, s.Unit), view.FormatValue(c.After, s.Unit), c.Reason, c})
+		add := func(c trend.Change, as group.Change) {
+			item := group.Moved(verdict.Subject{Name: s.Name, Package: s.Package}, s.Unit, as, c.Ratio(), c.Before, c.After)
+			item.Reason = c.Reason
+			changes[c.Index] = append(changes[c.Index], item)
 		}
 		for _, c := range s.Changes {
-			add(directionOf(s, c), c)
+			add(c, group.Change{Verdict: directionOf(s, c)})
 		}
 		for _, c := range s.Unconfirmed {
-			add(unconfirmed, c)
+			add(c, group.Change{Verdict: verdict.Undecided, Unconfirmed: true})
 		}
 		if s.Creep != nil {
-			add(creep, *s.Creep)
+			// This point is not to blame for a gradual change, so it ranks after the point's own.
+			add(*s.Creep, group.Change{Verdict: verdict.Undecided, Gradual: true, Remark: "since " + t.Points[0].Label})
 		}
 	}
-	none := trend.Change{Before: math.NaN(), After: math.NaN()}
-	outcome := func(m verdict.Measurement) string { return cmp.Or(string(m.Outcome), "absent") }
-	for i, p := range t.Points {
-		for _, row := range p.Outcomes {
-			notes = append(notes, note{row.Verdict, i, row.Name, row.Package, "", outcome(row.Old), outcome(row.New), cmp.Or(row.New.Reason, row.Old.Reason), none})
+	for index, p := range t.Points {
+		items := slices.Concat(changes[index], view.Map(p.Outcomes, func(row verdict.Row) group.Item { return group.OfOutcome(&row) }),
+			view.Map(p.Findings, func(f verdict.Finding) group.Item { return group.OfFinding(&f) }))
+		if len(items) == 0 {
+			continue
 		}
-		for _, f := range p.Findings {
-			notes = append(notes, note{f.Verdict, i, f.Name, "", "", view.AnswerText(f.Old), view.AnswerText(f.New), f.Reason, none})
+		for i := range items {
+			items[i].Fails, items[i].Driver, items[i].Device = false, "", "" // A history has no gate, and its track says where it ran.
 		}
+		slices.SortStableFunc(items, group.WorstFirst)
+		all := slices.Clone(items)
+		for _, s := range view.Filter(t.Series, func(s *trend.Series) bool { return s.Outcomes[index] != "" }) {
+			all = append(all, group.Item{Subject: verdict.Subject{Name: s.Name, Package: s.Package}})
+		}
+		for _, f := range p.Runs[0].Findings {
+			all = append(all, group.Item{Subject: verdict.Subject{Name: f.Name}, Check: true})
+		}
+		steps = append(steps, step{index, items, group.Find(all)})
 	}
-	order := slices.Concat(view.VerdictOrder, []verdict.Verdict{unconfirmed, creep})
-	slices.SortStableFunc(notes, func(a, b note) int {
-		return cmp.Or(cmp.Compare(a.index, b.index), cmp.Compare(slices.Index(order, a.kind), slices.Index(order, b.kind)), cmp.Compare(b.size(), a.size()))
-	})
-	return notes
+	return steps
+}
+
+// kindOf returns the word for an item in a table, which scripts read too.
+func kindOf(i group.Item) verdict.Verdict {
+	switch {
+	case i.Unconfirmed:
+		return "unconfirmed"
+	case i.Gradual:
+		return "creep"
+	}
+	return i.Verdict
 }
 
 func directionOf(s *trend.Series, c trend.Change) verdict.Verdict {
@@ -113,54 +115,75 @@ func directionOf(s *trend.Series, c trend.Change) verdict.Verdict {
 	return verdict.Faster
 }
 
-func (n note) size() float64 { return math.Abs(math.Log(n.change.Ratio())) }
-
-func (n note) timed() bool { return !math.IsNaN(n.change.Before) }
-
-func (n note) inWords() note {
-	n.kind = view.InWords(n.kind, n.unit)
-	return n
-}
-
-func (v historyView) headline(word func(note) note) (string, page.Tone) {
-	notes := slices.Concat(view.Map(v.tracks, func(t trackView) []note { return t.notes })...)
+func (v historyView) headline() (string, page.Tone) {
+	var changes []group.Item
+	for _, t := range v.tracks {
+		for _, s := range t.steps {
+			changes = append(changes, s.Changes(group.Any)...)
+		}
+	}
 	title := "History by " + v.By + ": "
 	if len(v.Losses) > 0 {
-		return title + view.Join(", ", view.Plural(len(v.Losses), "lost device"), countNotes(view.Map(notes, word))), page.Bad
+		return title + view.Join(", ", view.Plural(len(v.Losses), "lost device"), group.Count(changes)), page.Bad
 	}
 	if !slices.ContainsFunc(v.Tracks, func(t *trend.Track) bool { return len(t.Points) > 1 }) {
 		return title + "nothing to compare, since no series has two points", page.Warn
 	}
-	return title + cmp.Or(countNotes(view.Map(notes, word)), "no change found"), ""
+	return title + cmp.Or(group.Count(changes), "no change found"), ""
 }
 
-func countNotes(notes []note) string {
-	other := func(kind verdict.Verdict, word string) string {
-		return view.Tally(view.Filter(notes, func(n note) bool { return n.kind == kind }), func(note) string { return word })
-	}
-	verdicts := view.CountVerdicts(notes, func(n note) verdict.Verdict { return n.kind })
-	return view.Join(", ", verdicts, other(unconfirmed, "unconfirmed"), other(creep, "crept"))
-}
-
-func (v historyView) introduction() []string {
-	const maxTracks, maxLabels = 12, 8
-	var followed, single []string
+// addSummary gives the answer for each point at which something changed. Each track's newest point comes first.
+func (v historyView) addSummary(doc *page.Document) {
+	var quiet, single, orders []string
+	var runs []*record.Run
 	for _, t := range v.tracks {
-		labels := t.labels()
-		switch {
-		case len(labels) == 1:
-			single = append(single, fmt.Sprintf("%s: only %s, so nothing to compare.", t.title(), labels[0]))
-		case len(labels) > maxLabels:
-			followed = append(followed, fmt.Sprintf("%s: %d points, from %s to %s.", t.title(), len(labels), labels[0], labels[len(labels)-1]))
-		default:
-			followed = append(followed, fmt.Sprintf("%s: %s.", t.title(), strings.Join(labels, " → ")))
+		versions := make([]string, len(t.Points))
+		for i := range versions {
+			versions[i] = t.version(i)
+		}
+		switch last := len(versions) - 1; {
+		case last == 0:
+			single = append(single, view.Join(" ", v.nameOf(t), versions[0]))
+			continue
+		case len(t.steps) == 0:
+			quiet = append(quiet, view.Join(" ", v.nameOf(t), "from", versions[0], "to", versions[last]))
+		case !t.Stepwise && last > 1:
+			// The versions at which nothing changed have no section, and must not seem to be left out.
+			orders = append(orders, view.Join(": ", v.nameOf(t), view.Join(" → ", versions...)))
+		}
+		runs = append(runs, t.Points[0].Runs...)
+	}
+	listed := func(opening string, texts []string) string {
+		if len(texts) == 0 {
+			return ""
+		}
+		return opening + view.Join("; ", view.FirstLines(texts, 6)...) + "."
+	}
+	doc.AddSummary("", page.AnswerWeight, page.Sentences(page.Texts(view.NoGPUText(runs),
+		listed("No change was found: ", quiet), listed("There is nothing to compare with ", single), v.keptApart())))
+	for _, t := range v.tracks {
+		for _, s := range slices.Backward(t.steps) {
+			before, p := t.Points[s.index-1], t.Points[s.index]
+			sides := group.Sides{Old: t.version(s.index - 1), New: view.Join(" ", v.nameOf(t), t.version(s.index)), Runs: slices.Concat(p.Runs, before.Runs)}
+			answer := s.Answer(sides)
+			if p.Undecided > 0 && !t.Stepwise {
+				answer = append(answer, fmt.Sprintf("Could not tell whether %d of %s changed.", p.Undecided, view.Plural(p.Compared, "figure")))
+			}
+			if pool.Runs(sides.Runs).Partial() {
+				answer = append(answer, "A side is partial.")
+			}
+			doc.AddSummary(sides.New+", after "+sides.Old, 1, page.List(answer))
 		}
 	}
-	lines := view.FirstLines(slices.Concat(followed, single), maxTracks)
-	if apart := v.keptApart(); apart != "" {
-		lines = append(lines, apart)
+	doc.AddSummary("Compared in this order", 1, page.List(orders))
+}
+
+// nameOf names a track, and says where it was measured if another has the same name.
+func (v historyView) nameOf(t trackView) string {
+	if slices.ContainsFunc(v.tracks, func(other trackView) bool { return other.Track != t.Track && other.name() == t.name() }) {
+		return view.Join(" on ", t.name(), view.Join(", ", t.Backend, t.Device, t.Machine))
 	}
-	return append(lines, fmt.Sprintf("Changes under %s are left out.", view.ThresholdText(v.Threshold)))
+	return t.name()
 }
 
 func (v historyView) keptApart() string {
@@ -204,66 +227,27 @@ func (t trackView) title() string {
 	return view.Join(" on ", title, machine)
 }
 
-func (t trackView) addNotes(doc *page.Document) {
-	if len(t.Points) < 2 {
-		return
-	}
+func (t trackView) addTables(doc *page.Document) {
 	var blocks []page.Block
-	notesAt := map[int][]note{}
-	for _, n := range t.notes {
-		if n.kind != creep {
-			notesAt[n.index] = append(notesAt[n.index], n)
+	for _, s := range t.steps {
+		heading := fmt.Sprintf("%s, after %s: %s.", view.Join(" ", t.Driver, t.version(s.index)), t.version(s.index-1), cmp.Or(group.Count(s.Changes(group.Any)), "no change found"))
+		table := page.NewTable("what", "package", "name", "unit", "before", "after", "change", "note")
+		for _, i := range s.items {
+			what := view.VerdictCell(verdict.Judgement{Verdict: kindOf(i), Fails: i.Verdict == verdict.Slower || i.Verdict == verdict.Broke || i.Verdict == verdict.Missing})
+			unit, ratio := movedCells(i)
+			table.Add(what, page.TextCell(i.Package), page.TextCell(i.Name), unit, i.Old, i.New, ratio, page.TextCell(i.Reason))
 		}
-	}
-	for i, p := range t.Points[1:] {
-		notes := notesAt[i+1]
-		if t.Stepwise && len(notes) == 0 {
-			continue
-		}
-		heading := fmt.Sprintf("%s, after %s: %s.", view.Join(" ", t.Driver, t.version(i+1)), t.version(i), cmp.Or(countNotes(notes), "no change found"))
-		if t.Stepwise {
-			heading = fmt.Sprintf("At %s (point %d): %s.", p.Label, i+1, countNotes(notes))
-		} else if p.Undecided > 0 {
-			heading += fmt.Sprintf(" %d of %s undecided.", p.Undecided, view.Plural(p.Compared, "row"))
-		}
-		if slices.Concat(t.Points[i].Runs, p.Runs).Partial() {
-			heading += " A side is partial."
-		}
-		blocks = append(blocks, page.Paragraph(heading), noteTable(notes), otherDifferences(p))
-	}
-	if crept := view.Filter(t.notes, func(n note) bool { return n.kind == creep }); len(crept) > 0 {
-		blocks = append(blocks, page.Paragraph(fmt.Sprintf("Creep since %s, beyond what the decided changes account for:", t.Points[0].Label)), noteTable(crept))
-	}
-	if len(blocks) == 0 {
-		blocks = append(blocks, page.Paragraph(fmt.Sprintf("No step in %d series over %s.", len(t.Series), view.Plural(len(t.Points), "point"))))
+		blocks = append(blocks, page.Paragraph(heading), table.WithoutBlankColumns(), otherDifferences(t.Points[s.index]))
 	}
 	doc.Add(t.title(), blocks...)
 }
 
-func noteTable(notes []note) *page.Table {
-	t := page.NewTable("what", "package", "name", "unit", "before", "after", "change", "note")
-	packages := slices.ContainsFunc(notes, func(n note) bool { return n.pkg != notes[0].pkg })
-	for _, group := range pool.GroupBy(notes, func(n note) verdict.Verdict { return n.kind }) {
-		kind, limit := group[0].kind, maxNotesPerKind
-		if kind == verdict.New || kind == verdict.Undecided || kind == unconfirmed {
-			limit = maxMinorNotes
-		}
-		what := view.VerdictCell(verdict.Judgement{Verdict: kind, Fails: kind == verdict.Slower || kind == verdict.Broke || kind == verdict.Missing})
-		for _, n := range view.First(group, limit) {
-			var pkg, change page.Cell
-			if packages {
-				pkg = page.TextCell(n.pkg)
-			}
-			if n.timed() {
-				change = page.NumberCell(n.change.Ratio(), view.ChangeText(n.change.Ratio()))
-			}
-			t.Add(what, pkg, page.TextCell(n.name), page.TextCell(n.unit), page.TextCell(n.before), page.TextCell(n.after), change, page.TextCell(n.text))
-		}
-		if rest := len(group) - limit; rest > 0 {
-			t.Add(what, page.Cell{}, page.TextCell(fmt.Sprintf("and %d more; --format csv lists all", rest)), page.Cell{}, page.Cell{}, page.Cell{}, page.Cell{}, page.Cell{})
-		}
+// movedCells are blank for an item whose value did not move.
+func movedCells(i group.Item) (unit, ratio page.Cell) {
+	if !i.Moved {
+		return unit, ratio
 	}
-	return t.WithoutBlankColumns()
+	return page.TextCell(i.Unit), page.NumberCell(i.Ratio, view.ChangeText(i.Ratio))
 }
 
 // otherDifferences lists what changed at p apart from the key that orders the runs. It may be the real cause.

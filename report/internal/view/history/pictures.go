@@ -10,27 +10,29 @@ import (
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/trend"
 	"github.com/accelbench/accelbench/report/internal/view"
+	"github.com/accelbench/accelbench/report/internal/view/grid"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
 // The caps bound the time that drawing takes; the largest changes are kept.
 const (
-	maxTimelines    = 100
+	maxTimelines    = 24
 	maxHistoryMaps  = 24
 	maxGridTracks   = 4
 	maxMarkedPoints = 60
 )
 
 var stepStyles = map[verdict.Verdict]chart.Style{
-	verdict.Slower: {Color: chart.Worse, Swatch: true},
-	verdict.Faster: {Color: chart.Better, Swatch: true},
-	unconfirmed:    {Color: chart.Undecided, Dash: 1, Swatch: true},
+	verdict.Slower:    {Color: chart.Worse, Swatch: true},
+	verdict.Faster:    {Color: chart.Better, Swatch: true},
+	verdict.Undecided: {Color: chart.Undecided, Dash: 1, Swatch: true},
 }
 
 func (v historyView) addPictures(doc *page.Document) {
 	type timeline struct {
 		size    float64
+		name    string
 		picture page.Picture
 	}
 	var maps []page.Block
@@ -40,7 +42,9 @@ func (v historyView) addPictures(doc *page.Document) {
 			continue
 		}
 		if len(maps) < maxGridTracks {
-			t.addGrids(doc)
+			grid.Add(doc, view.Map(t.Series, func(s *trend.Series) grid.Row {
+				return grid.Row{Name: s.Name, Unit: s.Unit, HigherIsBetter: s.HigherIsBetter, Values: s.Medians, Confirmed: largestChange(s) > 0}
+			}), t.labels())
 		}
 		maps = append(maps, page.Picture{Name: view.Join(" ", "heat map", t.name()), Draw: func() chart.Chart { return t.heatMap(v.By) }})
 		for _, s := range t.Series {
@@ -48,14 +52,17 @@ func (v historyView) addPictures(doc *page.Document) {
 			suspected := slices.ContainsFunc(s.Unconfirmed, func(c trend.Change) bool { return t.Stepwise || max(c.Ratio(), 1/c.Ratio()) >= 2 })
 			if size := largestChange(s); size > 0 || suspected {
 				name := view.Join(" ", "timeline", t.name(), seriesLabel(s))
-				timelines = append(timelines, timeline{size, page.Picture{Name: name, Draw: func() chart.Chart { return t.timeline(s, v.By) }}})
+				timelines = append(timelines, timeline{size, s.Name, page.Picture{Name: name, Draw: func() chart.Chart { return t.timeline(s, v.By) }}})
 			}
 		}
 	}
 	slices.SortStableFunc(timelines, func(a, b timeline) int { return cmp.Compare(b.size, a.size) })
-	drawn := view.Map(timelines, func(t timeline) page.Block { return t.picture })
-	doc.AddDetail("Heat maps", view.FirstPictures(maps, maxHistoryMaps)...)
-	doc.AddDetail("Timelines", view.FirstPictures(drawn, maxTimelines)...)
+	doc.AddSummary("Every benchmark at a glance", 1, view.FirstPictures(maps, maxHistoryMaps)...)
+	families := view.ByFamily(timelines, func(t timeline) string { return t.name })
+	for _, family := range view.Families(families, families) {
+		drawn := view.Map(families[family], func(t timeline) page.Block { return t.picture })
+		doc.AddDetail(family+": the largest changes over time", view.FirstPictures(drawn, maxTimelines)...)
+	}
 }
 
 func largestChange(s *trend.Series) float64 {
@@ -89,7 +96,7 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 				{Label: "median", Style: line},
 				{Label: "slower", Style: stepStyles[verdict.Slower]},
 				{Label: "faster", Style: stepStyles[verdict.Faster]},
-				{Label: "unconfirmed", Style: stepStyles[unconfirmed]},
+				{Label: "unconfirmed", Style: stepStyles[verdict.Undecided]},
 			},
 			Caption: t.caption(s.Package),
 		},
@@ -117,7 +124,7 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 		mark(change, directionOf(s, change), " at "+t.Points[change.Index].Label)
 	}
 	for _, change := range s.Unconfirmed {
-		mark(change, unconfirmed, "?")
+		mark(change, verdict.Undecided, "?")
 	}
 	slices.SortFunc(c.Marks, func(a, b chart.Mark) int { return cmp.Compare(a.X, b.X) })
 	return c

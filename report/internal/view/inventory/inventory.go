@@ -89,31 +89,26 @@ func List(cases []Case) *page.Document {
 	}
 	doc.Add("Benchmarks and checks on this machine", names)
 	doc.Add("Cases", summaries)
-	doc.Brief = []page.Part{listBrief(cases)}
+	title, digest := listDigest(cases)
+	doc.AddDigest(title, 1, digest)
 	doc.JSON = func(e *json.Encoder) error { return e.Encode(map[string][]Case{"cases": cases}) }
 	return doc
 }
 
-// listBrief names the benchmarks if they fit a screen, or else their cases, or else their families.
-func listBrief(cases []Case) page.Part {
+// listDigest names the benchmarks if they fit a screen, or else their cases, or else their families.
+func listDigest(cases []Case) (title string, b page.Block) {
 	const room = 30
-	cases = slices.DeleteFunc(slices.Clone(cases), func(c Case) bool { return len(c.Benchmarks) == 0 })
+	cases = view.Filter(cases, func(c Case) bool { return len(c.Benchmarks) > 0 })
 	names := slices.Concat(view.Map(cases, func(c Case) []string { return c.Benchmarks })...)
-	p := page.Part{Title: fmt.Sprintf("%d benchmarks and checks on this machine", len(names)), ScreenOnly: true}
-	if len(names) <= room {
-		p.Lines, p.Plain = page.Lines(names...), true
-		return p
+	if title = fmt.Sprintf("%d benchmarks and checks on this machine", len(names)); len(names) <= room {
+		return title, page.Sentences(names)
 	}
-	p.Title += "; --bench narrows the list"
+	title += "; --bench narrows the list"
+	counted := func(c Case) string { return fmt.Sprintf("%s (%d)", c.Name, len(c.Benchmarks)) }
 	if len(cases) <= room/2 {
-		p.Lines = page.Lines(view.Map(cases, func(c Case) string { return fmt.Sprintf("%s (%d): %s", c.Name, len(c.Benchmarks), c.Summary) })...)
-		return p
+		return title, page.List(view.Map(cases, func(c Case) string { return counted(c) + ": " + c.Summary }))
 	}
-	for _, family := range pool.GroupBy(cases, func(c Case) string { return view.FamilyName(c.Name) }) {
-		name := view.FamilyName(family[0].Name)
-		p.Lines = append(p.Lines, page.Line{Text: name + ": " + strings.Join(view.Map(family, func(c Case) string {
-			return fmt.Sprintf("%s (%d)", c.Name, len(c.Benchmarks))
-		}), ", ")})
-	}
-	return p
+	return title, page.List(view.Map(pool.GroupBy(cases, func(c Case) string { return view.FamilyName(c.Name) }), func(family []Case) string {
+		return view.FamilyName(family[0].Name) + ": " + strings.Join(view.Map(family, counted), ", ")
+	}))
 }

@@ -165,9 +165,10 @@ func (c choice) caseTable() *page.Table {
 	return t
 }
 
-func (c choice) part() page.Part {
+func (c choice) addSummary(doc *page.Document) {
 	if len(c.lines) <= fewRows {
-		return page.Part{Title: c.title() + ", as multiples of the best median", Table: c.rowTable(), Weight: 3, ScreenOnly: true}
+		doc.AddDigest(c.title()+", as multiples of the best median", 3, c.rowTable())
+	} else {
+		doc.AddSummary(c.title()+", as the mean multiple of the best driver's cost", 3, c.caseTable())
 	}
-	return page.Part{Title: c.title() + ", as the mean multiple of the best driver's cost", Table: c.caseTable(), Weight: 3}
 }

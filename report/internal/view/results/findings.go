@@ -83,20 +83,20 @@ func summaryText(findings []*pool.Finding) string {
 	return tallyStatuses(findings)
 }
 
-func (v resultsView) addFindings(doc *page.Document) {
+// overviewOfFindings draws the answers by case.
+func (v resultsView) overviewOfFindings() []page.Block {
 	if len(v.Findings) == 0 {
-		return
+		return nil
 	}
 	byCase := slices.Clone(v.Findings)
 	slices.SortStableFunc(byCase, func(a, b *pool.Finding) int { return cmp.Compare(view.CaseName(a.Name), view.CaseName(b.Name)) })
-	overview := []page.Block{page.Picture{Name: "Findings", Draw: func() chart.Chart {
-		return v.findingsChart("Findings", "How many checks of each case gave each answer. A cell shows as a pass only if all of them ran.",
+	return []page.Block{page.Picture{Name: "Findings", Draw: func() chart.Chart {
+		return v.findingsChart("Checks", "How many checks of each case gave each answer. A cell shows as a pass only if all of them ran.",
 			byCase, view.CaseName, summaryText)
 	}}}
-	if mapped := view.Filter(v.Findings, func(f *pool.Finding) bool { return f.ByteMap != "" }); len(mapped) > 0 {
-		overview = append(overview, page.Picture{Name: "Handle bytes", Draw: func() chart.Chart { return v.byteMapChart(mapped) }})
-	}
-	doc.AddDetail("Findings at a glance", overview...)
+}
+
+func (v resultsView) addFindings(doc *page.Document) {
 	for _, source := range v.Sources {
 		findings := slices.Clone(source.Findings)
 		slices.SortStableFunc(findings, worstFirst)
@@ -109,10 +109,10 @@ func (v resultsView) addFindings(doc *page.Document) {
 	}
 }
 
-const checksPerPicture = 36
+const checksPerPicture = 50
 
-// checkPictures draws the answer of every check, in separate pictures for each family.
-func (v resultsView) checkPictures() []page.Block {
+// checkPictures draws the answer of every check of one family.
+func (v resultsView) checkPictures(family []*pool.Finding) (pictures []page.Block) {
 	answer := func(one []*pool.Finding) string {
 		f := one[0].Finding
 		if f.Status == record.Pass || f.Status == record.Info {
@@ -120,18 +120,19 @@ func (v resultsView) checkPictures() []page.Block {
 		}
 		return view.Join(": ", findingWord(f), f.Value)
 	}
-	var pictures []page.Block
-	for _, family := range pool.GroupBy(v.Findings, func(f *pool.Finding) string { return view.FamilyName(f.Name) }) {
-		title, check := "Findings: "+view.FamilyName(family[0].Name), checkNamer(family)
-		byCase := slices.Concat(pool.GroupBy(family, func(f *pool.Finding) string { return view.CaseName(f.Name) })...)
-		checks := pool.GroupBy(byCase, func(f *pool.Finding) string { return check(f.Name) })
-		for chunk := range slices.Chunk(checks, view.EvenChunk(len(checks), checksPerPicture)) {
-			pictures = append(pictures, page.Picture{Name: title, Draw: func() chart.Chart {
-				return v.findingsChart(title, "What each check found.", slices.Concat(chunk...), check, answer)
-			}})
-		}
+	if mapped := view.Filter(family, func(f *pool.Finding) bool { return f.ByteMap != "" }); len(mapped) > 0 {
+		pictures = append(pictures, page.Picture{Name: "Handle bytes", Draw: func() chart.Chart { return v.byteMapChart(mapped) }})
 	}
-	return view.FirstPictures(pictures, maxCasePictures)
+	check := checkNamer(family)
+	byCase := slices.Concat(pool.GroupBy(family, func(f *pool.Finding) string { return view.CaseName(f.Name) })...)
+	checks := pool.GroupBy(byCase, func(f *pool.Finding) string { return check(f.Name) })
+	for chunk := range slices.Chunk(checks, view.EvenChunk(len(checks), checksPerPicture)) {
+		title := "Findings: " + view.FamilyName(family[0].Name)
+		pictures = append(pictures, page.Picture{Name: title, Draw: func() chart.Chart {
+			return v.findingsChart(title, "What each check found.", slices.Concat(chunk...), check, answer)
+		}})
+	}
+	return view.FirstPictures(pictures, maxPages)
 }
 
 // checkNamer names a check without its backend. It also drops the kind of memory where

@@ -69,6 +69,9 @@ func (v resultsView) frame(title, subtitle string, rows []*pool.Row) chart.Frame
 	shown := view.Filter(v.Sources, func(s *pool.Source) bool {
 		return slices.ContainsFunc(rows, func(r *pool.Row) bool { return r.Source == s })
 	})
+	if len(rows) > 0 && title == view.CaseName(rows[0].Name) {
+		title = view.Join(": ", view.Distinct([]string{title, view.Topic(rows[0].Name, v.runs)})...)
+	}
 	return chart.Frame{Title: title, Subtitle: subtitle, Caption: v.captions(shown)}
 }
 

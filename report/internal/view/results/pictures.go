@@ -23,29 +23,72 @@ const (
 	minForOwnPicture = 4
 )
 
-func (v resultsView) pictures() []page.Block {
-	if len(v.Rows) == 0 {
-		return nil
-	}
-	family := func(r *pool.Row) string { return view.FamilyName(r.Name) }
+// addPictures adds the overviews, and then a section for each family.
+func (v resultsView) addPictures(doc *page.Document) {
 	// A secondary unit would draw each panel a second time.
 	drawn := view.Filter(v.Rows, func(r *pool.Row) bool { return !pool.IsDetail(r.Unit, r.Advisory) })
 	if len(drawn) == 0 {
 		drawn = v.Rows
 	}
-	cases := pool.GroupBy(slices.Concat(pool.GroupBy(drawn, family)...), v.caseTitle)
-	var pictures []page.Block
+	cases := pool.GroupBy(slices.Concat(pool.GroupBy(drawn, func(r *pool.Row) string { return view.FamilyName(r.Name) })...), v.caseTitle)
+	overview := page.Picture{Name: "Overview", Draw: func() chart.Chart { return v.overviewChart(cases) }}
+	doc.AddDetail("Everything at a glance", append([]page.Block{overview}, v.overviewOfFindings()...)...)
+
+	rows, checks := view.ByFamily(drawn, func(r *pool.Row) string { return r.Name }), view.ByFamily(v.Findings, func(f *pool.Finding) string { return f.Name })
+	for _, family := range view.Families(rows, checks) {
+		pictures := v.familyPictures(rows[family], len(cases) > 1)
+		for _, same := range pool.GroupBy(checks[family], func(f *pool.Finding) string { return view.FamilyName(f.Name) }) {
+			pictures = append(pictures, v.checkPictures(same)...)
+		}
+		doc.AddDetail(family+": "+view.Plural(len(benchmarks(rows[family])), "benchmark")+", "+view.Plural(len(checks[family]), "check"), pictures...)
+	}
+	doc.AddDetail("Trade-offs", slices.Concat(v.bandwidthPictures(), v.tradeOffPictures())...)
+}
+
+// familyPictures draws each case of a family. Small cases from other tools may share a picture.
+func (v resultsView) familyPictures(family []*pool.Row, share bool) (pictures []page.Block) {
 	var small []*pool.Row
-	for _, rows := range cases {
-		if len(cases) > 1 && rows[0].Source.Device.Backend == "" && len(benchmarks(rows)) < minForOwnPicture {
+	for _, rows := range pool.GroupBy(family, v.caseTitle) {
+		if share && rows[0].Source.Device.Backend == "" && len(benchmarks(rows)) < minForOwnPicture {
 			small = append(small, rows...)
 		} else {
 			pictures = append(pictures, view.FirstPictures(v.casePictures(rows), maxPages)...)
 		}
 	}
 	shared := v.dotPictures("Benchmarks", small, func(r *pool.Row) string { return v.qualified(r, r.Name) })
-	overview := page.Picture{Name: "Overview", Draw: func() chart.Chart { return v.overviewChart(cases) }}
-	return slices.Concat([]page.Block{overview}, view.FirstPictures(pictures, maxCasePictures), view.FirstPictures(shared, maxPages), v.bandwidthPictures(), v.tradeOffPictures())
+	return slices.Concat(view.FirstPictures(pictures, maxCasePictures), view.FirstPictures(shared, maxPages))
+}
+
+// core returns one benchmark of each core case, the first that most drivers have, with each driver's fastest kind of memory.
+func (v resultsView) core() [][]*pool.Row {
+	bySource := func(rows []*pool.Row) [][]*pool.Row {
+		return pool.GroupBy(rows, func(r *pool.Row) *pool.Source { return r.Source })
+	}
+	core := view.Filter(v.Rows, func(r *pool.Row) bool {
+		return r.Measured() && r.Unit == record.Seconds && r.Source.Runs[0].Case(r.Name).Core
+	})
+	slices.SortStableFunc(core, func(a, b *pool.Row) int { return cmp.Compare(v.caseTitle(a), v.caseTitle(b)) })
+	return view.Map(pool.GroupBy(core, v.caseTitle), func(rows []*pool.Row) []*pool.Row {
+		rows = slices.MaxFunc(pool.GroupBy(rows, v.coreLabel), func(a, b []*pool.Row) int { return len(bySource(a)) - len(bySource(b)) })
+		return view.Map(view.First(bySource(rows), maxChoices), func(kinds []*pool.Row) *pool.Row {
+			return slices.MinFunc(kinds, func(a, b *pool.Row) int { return cmp.Compare(a.Median, b.Median) })
+		})
+	})
+}
+
+func (v resultsView) coreLabel(r *pool.Row) string {
+	return view.Join(" ", view.Topic(r.Name, v.runs), view.Parenthesised(view.ParameterText(r.Name, "memory")))
+}
+
+const coreTitle = "What the basic operations cost"
+
+func (v resultsView) coreChart() chart.Chart {
+	rows := slices.Concat(v.core()...)
+	if len(rows) == 0 {
+		return chart.Dots{}
+	}
+	frame := v.frame(coreTitle, "Further left is faster. Each dot is a driver's median on its fastest kind of memory, and each bar a 95% interval.", rows)
+	return chart.Dots{Frame: frame, Groups: []chart.DotGroup{v.dotGroup(rows, v.coreLabel)}}
 }
 
 func (v resultsView) caseTitle(row *pool.Row) string {

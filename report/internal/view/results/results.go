@@ -22,13 +22,10 @@ func New(runs []*record.Run) *page.Document {
 	v.manyPackages = len(pool.GroupBy(v.Rows, func(r *pool.Row) string { return r.Package })) > 1
 	doc := &page.Document{JSON: v.encode, CSV: v.csvTable}
 	doc.Title, doc.Tone = v.headline()
-	doc.Summary, doc.Brief = v.introduction(), v.brief()
-	faults, logs := v.faults()
-	doc.Add("Faults", faults)
-	doc.AddDetail("Logs of the faults", logs...)
+	v.addSummary(doc)
+	v.addPictures(doc)
+	doc.AddDetail("Logs of the faults", v.logs()...)
 	v.addFindings(doc)
-	doc.AddDetail("Pictures", v.pictures()...)
-	doc.AddDetail("Findings side by side", v.checkPictures()...)
 	for _, c := range v.choices() {
 		doc.Add(c.title(), c.rowTable())
 	}
@@ -37,7 +34,6 @@ func New(runs []*record.Run) *page.Document {
 	}
 	doc.Add("Bandwidth of copies", v.bandwidthTable())
 	doc.Add("When specializing pays", v.breakEvenBlocks()...)
-	doc.Add("When a cache pays", page.List(view.Map(v.hitRates(), v.hitRateText)))
 	doc.Add("The price of determinism", v.determinismBlocks()...)
 	v.addEnvironment(doc)
 	return doc
@@ -71,7 +67,7 @@ func (v resultsView) headline() (string, page.Tone) {
 		parts = append(parts, view.Plural(len(benchmarks(v.Rows)), "benchmark")+": "+tallyOutcomes(v.Rows))
 	}
 	if len(v.Findings) > 0 {
-		parts = append(parts, view.Plural(len(v.Findings), "finding")+": "+tallyStatuses(v.Findings))
+		parts = append(parts, view.Plural(len(v.Findings), "check")+": "+tallyStatuses(v.Findings))
 	}
 	title, tone := strings.Join(parts, "; "), page.Tone("")
 	if title == "" {
@@ -86,28 +82,11 @@ func (v resultsView) headline() (string, page.Tone) {
 	return title, tone
 }
 
-// maxIntroLines limits each kind of line under the title. Later sections list all of them.
-const maxIntroLines = 12
-
-func (v resultsView) introduction() []string {
-	partial := view.Map(view.Filter(v.runs, func(r *record.Run) bool { return r.Partial }), func(run *record.Run) string {
-		return run.Source + " is partial: it was interrupted or cut short, and benchmarks or samples may be missing."
-	})
-	sources := view.Filter(v.Sources, func(s *pool.Source) bool { return s == v.Sources[0] || !s.ControlsOnly })
-	return append(view.FirstLines(partial, maxIntroLines), view.FirstLines(v.captions(sources), maxIntroLines)...)
-}
-
-func (v resultsView) faults() (*page.Table, []page.Block) {
-	t := page.NewTable("benchmark", "driver", "outcome", "reason")
-	var logs []page.Block
-	for _, row := range view.Filter(benchmarks(v.Rows), isFault) {
-		name := v.qualified(row, row.Name)
-		t.Add(page.TextCell(name), page.TextCell(v.sourceTitle(row.Source)), outcomeCell(row.Outcome), page.TextCell(row.Reason))
-		if row.Log != "" {
-			logs = append(logs, page.Paragraph(view.Join(" on ", name, v.sourceTitle(row.Source))), page.Code(row.Log))
-		}
+func (v resultsView) logs() (logs []page.Block) {
+	for _, row := range view.Filter(benchmarks(v.Rows), func(r *pool.Row) bool { return isFault(r) && r.Log != "" }) {
+		logs = append(logs, page.Paragraph(view.Join(" on ", v.qualified(row, row.Name), v.sourceTitle(row.Source))), page.Code(row.Log))
 	}
-	return t.WithoutBlankColumns(), logs
+	return logs
 }
 
 func outcomeCell(o record.Outcome) page.Cell {

@@ -211,6 +211,20 @@ func TestFindingsLineUpAcrossBackends(t *testing.T) {
 	}
 }
 
+func TestTheFirstPictureSetsDriversSideBySideOnTheCoreCases(t *testing.T) {
+	run := func(label string, results ...record.Result) *record.Run {
+		return &record.Run{Header: record.Header{Format: 1, Label: label}, Cases: []record.Case{{Name: "A/b", Title: "doing b", Core: true}}, Results: results}
+	}
+	r := New([]*record.Run{
+		run("one", timing("A/b/backend=x/memory=m/n=1", 9), timing("A/b/backend=x/memory=m/n=2", 3), timing("A/b/backend=x/memory=k/n=2", 2), timing("A/c/backend=x", 1)),
+		run("two", timing("A/b/backend=x/memory=m/n=2", 5)),
+	})
+	rows := chartsOf(r)["Core"][0].(chart.Dots).Groups[0].Rows
+	if len(rows) != 1 || rows[0].Label != "doing b (n=2)" || len(rows[0].Dots) != 2 || rows[0].Dots[0].Value != 2 || rows[0].Dots[1].Value != 5 {
+		t.Errorf("got %+v", rows)
+	}
+}
+
 func TestShrinkageIsRelativeToEachCompiler(t *testing.T) {
 	size := func(name string, bytes float64) record.Result {
 		return record.Result{Name: "Spec/size/" + name, Unit: "text-bytes", Exact: true, Outcome: record.OK, Samples: []float64{bytes}}

@@ -18,17 +18,8 @@ const (
 	maxSweepLines    = 16
 )
 
-func parameterValue(row *pool.Row, key string) string {
-	for _, p := range view.Parameters(row.Name) {
-		if p.Key == key {
-			return p.Value
-		}
-	}
-	return ""
-}
-
 func position(row *pool.Row, key string) float64 {
-	v, _ := view.ParseQuantity(parameterValue(row, key))
+	v, _ := view.ParseQuantity(view.ValueOf(row.Name, key))
 	return v
 }
 
@@ -176,7 +167,7 @@ func (v resultsView) sweepChart(title string, sweeps []sweep, rows []*pool.Row, 
 		x, place := s.axis()
 		panel := chart.Panel{Title: s.title(measured[0]), X: x, Y: metricAxis(measured[0])}
 		missing := view.Filter(s.rows, func(r *pool.Row) bool { return !r.Measured() })
-		panel.Notes = view.FirstLines(v.outcomeNotes(missing, func(r *pool.Row) string { return parameterValue(r, s.key) }), 8)
+		panel.Notes = view.FirstLines(v.outcomeNotes(missing, func(r *pool.Row) string { return view.ValueOf(r.Name, s.key) }), 8)
 		panel.Alarm = slices.ContainsFunc(missing, isFault)
 		for _, line := range pool.GroupBy(s.rows, name) {
 			series := chart.Series{Style: styles[name(line[0])]}
@@ -203,7 +194,7 @@ func exactText(x float64, unit string) string {
 // axis returns a logarithmic axis. If the values include 0, or are few and close together, it spaces them evenly instead.
 func (s sweep) axis() (axis chart.Axis, place func(float64) float64) {
 	xs, unit := s.positions(), ""
-	if _, bytes := view.ParseQuantity(parameterValue(s.rows[0], s.key)); bytes {
+	if _, bytes := view.ParseQuantity(view.ValueOf(s.rows[0].Name, s.key)); bytes {
 		unit = "B"
 	}
 	axis = view.ValueAxis(unit)
@@ -216,7 +207,7 @@ func (s sweep) axis() (axis chart.Axis, place func(float64) float64) {
 	axis.Names = make([]string, len(xs))
 	place = func(x float64) float64 { return float64(slices.Index(xs, x)) }
 	for _, row := range s.rows {
-		axis.Names[int(place(position(row, s.key)))] = parameterValue(row, s.key)
+		axis.Names[int(place(position(row, s.key)))] = view.ValueOf(row.Name, s.key)
 	}
 	return axis, place
 }

@@ -53,7 +53,7 @@ func (v resultsView) breakEvenBlocks() []page.Block {
 		t.Add(page.TextCell(b.row.Name), page.TextCell(v.sourceTitle(b.row.Source)), view.ValueCell(b.build, record.Seconds), view.ValueCell(b.saving(), record.Seconds),
 			page.NumberCell(b.launches(b.build), launchesText(b, b.build)), page.NumberCell(b.launches(extra), launchesText(b, extra)))
 	}
-	if t.Empty() {
+	if t.Len() == 0 {
 		return nil
 	}
 	return []page.Block{t.WithoutBlankColumns(), page.Paragraph(

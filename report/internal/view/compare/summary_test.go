@@ -32,11 +32,11 @@ func TestScreen(t *testing.T) {
 		want     []string
 		unwanted string
 	}{
-		{timedSide("b", 20, 3, 3), []string{"FAIL: 1 slower\n", "- Alloc/a on x: 3 times slower (", "accelbench explain a b --bench Alloc/a/backend=x\n"}, "mean"},
+		{timedSide("b", 20, 3, 3), []string{"FAIL: 1 slower\n", "Slower: allocating memory takes 3 times as long (1 benchmark).", "- Alloc/a on x: 3 times slower (", "accelbench explain a b --bench Alloc/a/backend=x\n"}, "mean"},
 		{timedSide("b", 20, 1, 3), []string{"FAIL: 1 slower\n", "3 times slower in mean-sec/op"}, "decided"},
 		{timedSide("b", 2, 3, 3), []string{"UNDECIDED: Alloc/a", "is not measured enough", "accelbench ab a b\n"}, "3 times"},
 		{timedSide("a", 20, 3, 3), []string{"accelbench run --driver a"}, "explain"},
-		{newFault, []string{"PASS", "New faults that do not fail the gate:\n- IPC/c on x: is new, and failed (stale)"}, "accelbench"},
+		{newFault, []string{"PASS", "b misbehaves where a has no result to compare: sharing memory", "by name:\n- IPC/c on x: is new, and failed (stale)"}, "accelbench"},
 	} {
 		samples := len(c.new.Results[0].Samples)
 		doc, err := New([]*record.Run{timedSide("a", samples, 1, 1)}, []*record.Run{c.new}, verdict.Options{Threshold: verdict.DefaultThreshold})

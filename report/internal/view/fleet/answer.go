@@ -1,0 +1,56 @@
+package fleet
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/accelbench/accelbench/report/internal/fleet"
+	"github.com/accelbench/accelbench/report/internal/pool"
+	"github.com/accelbench/accelbench/report/internal/view"
+	"github.com/accelbench/accelbench/report/internal/view/group"
+	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
+)
+
+// maxSentences limits each kind of sentence in a survey's answer.
+const maxSentences = 4
+
+func whereText(f fleet.Fault, limit int) string {
+	if f.Everywhere {
+		return "every node"
+	}
+	return someNodes(f.Nodes, limit)
+}
+
+// answer says in plain words which nodes have faults, which are slower or faster than similar ones, and which are set up otherwise.
+func answer(s *fleet.Survey, runs []*record.Run) []string {
+	var faults, outliers, odd []string
+	for _, same := range pool.GroupBy(s.Faults, func(f fleet.Fault) string { return strings.Join(nodeNames(f.Nodes), " ") }) {
+		items := view.Map(same, func(f fleet.Fault) group.Item {
+			if f.State == string(record.Fail) {
+				return group.OfFailed(record.Finding{Name: f.Name, Status: record.Fail, Value: f.Reason}, "")
+			}
+			return group.OfFault(f.Name, record.Outcome(f.State), f.Reason)
+		})
+		faults = append(faults, group.Find(items).Answer(group.Sides{New: "On " + whereText(same[0], maxRowsPerNode) + ", the driver", Runs: runs})...)
+	}
+	for _, rows := range byNode(s.Outliers) {
+		set := group.Find(view.Map(rows, func(o fleet.Outlier) group.Item {
+			return group.Moved(verdict.Subject{Name: o.Row.Name, Package: o.Row.Package}, o.Row.Unit, group.Change{Verdict: directionOf(o)}, o.Ratio, math.NaN(), math.NaN())
+		}))
+		outliers = append(outliers, fmt.Sprintf("On %s, against similar nodes: %s.", rows[0].Node, set.Topics(set.Changes(group.Any), runs)))
+	}
+	if len(outliers) == 0 && len(s.Unjudged) < len(s.Nodes) {
+		outliers = []string{"No node is slower or faster than similar ones."}
+	}
+	for _, same := range pool.GroupBy(s.Differences, func(d fleet.Difference) string { return someNodes(d.Nodes, maxRowsPerNode) }) {
+		what := view.FirstLines(view.Map(same, func(d fleet.Difference) string { return d.What }), 3)
+		odd = append(odd, fmt.Sprintf("Unlike most nodes: %s, in %s.", someNodes(same[0].Nodes, maxRowsPerNode), view.Join(", ", what...)))
+	}
+	sentences := append(append(view.FirstLines(faults, maxSentences), view.FirstLines(outliers, maxSentences)...), view.FirstLines(odd, maxSentences)...)
+	if n := len(view.Distinct(append(nodeNames(s.Unjudged), nodeNames(s.Unfinished)...))); n > 0 {
+		sentences = append(sentences, fmt.Sprintf("Could not tell for %d of %s.", n, view.Plural(len(s.Nodes), "node")))
+	}
+	return append(sentences, driverCounts(s), view.NoGPUText(runs))
+}
