@@ -82,6 +82,9 @@ type Device struct {
 	Details map[string]string `json:"details,omitempty"`
 	// Node lists all devices of this kind, in the driver's order, if there are several.
 	Node []NodeDevice `json:"node,omitempty"`
+	// Limits and Extensions are what the driver says that the device can do, under the API's own names. Earlier releases stored none.
+	Limits     map[string]uint64 `json:"limits,omitempty"`
+	Extensions []string          `json:"extensions,omitempty"`
 	// Libraries are the driver libraries that the worker had loaded.
 	Libraries []Library `json:"libraries,omitempty"`
 }
