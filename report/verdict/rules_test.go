@@ -85,7 +85,7 @@ func TestRulesAsUsersWriteThem(t *testing.T) {
 	} {
 		c := mustCompare(t, old, new, withRules(t, text))
 		expect(t, c, Pass, "slower same")
-		if got := strings.Join(c.Warnings[1:], "\n"); got != warning {
+		if got := strings.Join(c.Warnings[:len(c.Warnings)-1], "\n"); got != warning {
 			t.Errorf("%q warns %q, want %q", text, got, warning)
 		}
 	}

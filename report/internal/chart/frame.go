@@ -29,7 +29,9 @@ func IsSinglePoint(c Chart) bool {
 	for _, g := range d.Groups {
 		for _, row := range g.Rows {
 			for _, dot := range row.Dots {
-				values += max(1, len(dot.Samples))
+				if Finite(dot.Value) || dot.Alarm {
+					values += max(1, len(dot.Samples))
+				}
 			}
 		}
 	}

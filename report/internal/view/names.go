@@ -64,12 +64,16 @@ func Topic(name string, runs []*record.Run) string {
 	}
 	// What a program printed is a part of it, and must not be taken for the whole.
 	part := cmp.Or(record.Key(name, "bench"), record.Key(name, "metric"))
+	title := ""
 	for _, run := range runs {
-		if title := run.Case(name).Title; title != "" {
-			return Join(" in ", part, title)
+		// A run that lacks the case can give only its family's title.
+		if c := run.Case(name); c.Title != "" && c.Version > 0 {
+			return Join(" in ", part, c.Title)
+		} else if title == "" {
+			title = c.Title
 		}
 	}
-	return Join(" in ", part, CaseName(name))
+	return Join(" in ", part, cmp.Or(title, CaseName(name)))
 }
 
 // ByFamily groups the items by the family of their names. Those from other tools, which have no backend, are one group.

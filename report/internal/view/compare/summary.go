@@ -44,14 +44,14 @@ func (v *View) AddSummary(doc *page.Document, sides string, upsets, caveats []st
 	doc.AddSummary("", page.AnswerWeight, page.Sentences(page.Texts(slices.Concat([]string{sides}, v.Answer(v.sides()), v.untold())...)))
 	doc.AddSummary("More than the driver changed", 2, page.List(upsets))
 	doc.AddSummary("", 1, page.Picture{Name: "changes", Draw: v.changesChart})
-	doc.AddSummary("Why it fails, by name", 4, page.List(v.Titles(fails)))
-	doc.AddSummary("What looks worse, but is not confirmed", 2, page.List(v.Titles(isUnconfirmed)))
-	doc.AddSummary("Other changes, by name", 1, page.List(v.Titles(func(g group.Group) bool { return !g.Fails && (isChange(g) || g.Bad && !g.WasBad) })))
-	doc.AddSummary("Where a larger loss could hide", 1, page.List(v.hidingCases()))
+	doc.AddSummary("Why it fails, by name", 2, page.List(v.Titles(fails)))
+	doc.AddSummary("What looks worse, but is not confirmed", 1, page.List(v.Titles(isUnconfirmed)))
 	if v.Verdict != verdict.Pass && v.Benchmarks > 0 {
 		caveats = slices.Insert(caveats, 0, v.resolvedText()+".")
 	}
 	doc.AddSummary("How sure this is", 2, page.List(caveats))
+	doc.AddSummary("Other changes, by name", 1, page.List(v.Titles(func(g group.Group) bool { return !g.Fails && (isChange(g) || g.Bad && !g.WasBad) })))
+	doc.AddSummary("Where a larger loss could hide", 1, page.List(v.hidingCases()))
 }
 
 // sides names the sides by their drivers if that tells them apart, and else by their labels.

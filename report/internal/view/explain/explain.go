@@ -159,14 +159,12 @@ func (e *explanation) report() *page.Document {
 		doc.Tone = page.Bad
 	}
 	others := view.Map(e.results[1:], e.inShort)
-	doc.Brief = []page.Part{
-		{Lines: page.Lines(e.causes(first)...), Weight: 8, ScreenOnly: true},
-		{Title: first.functionsTitle(), Table: e.functionTable(first.functions, first.unit, shownOnScreen), Weight: 2, ScreenOnly: true},
-		{Title: "Each operation", Table: e.totalsTable(first), Weight: 5, ScreenOnly: true},
-		{Title: syscallsTitle, Table: e.table("system call", first.syscalls, "", shownOnScreen), ScreenOnly: true},
-		{Title: "Also selected", Lines: page.Lines(append([]string{e.leftOut()}, others...)...), ScreenOnly: true},
-		{Title: "Notes", Lines: page.Lines(append(e.reproducedRow(first), e.notes(first)...)...), Weight: 2, ScreenOnly: true},
-	}
+	doc.AddDigest("", 8, page.List(page.Texts(e.causes(first)...)))
+	doc.AddDigest(first.functionsTitle(), 2, e.functionTable(first.functions, first.unit, shownOnScreen))
+	doc.AddDigest("Each operation", 5, e.totalsTable(first))
+	doc.AddDigest(syscallsTitle, 1, e.table("system call", first.syscalls, "", shownOnScreen))
+	doc.AddDigest("Also selected", 1, page.List(page.Texts(append([]string{e.leftOut()}, others...)...)))
+	doc.AddDigest("Notes", 2, page.List(page.Texts(append(e.reproducedRow(first), e.notes(first)...)...)))
 	doc.Next = page.Step{Purpose: "To write a ticket with a picture and a reproducer", Command: e.Next}
 	for i, r := range e.results {
 		title := ""

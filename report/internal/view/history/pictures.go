@@ -8,6 +8,7 @@ import (
 
 	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/page"
+	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/trend"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/internal/view/grid"
@@ -46,6 +47,14 @@ func (v historyView) addPictures(doc *page.Document) {
 				return grid.Row{Name: s.Name, Unit: s.Unit, HigherIsBetter: s.HigherIsBetter, Values: s.Medians, Confirmed: largestChange(s) > 0}
 			}), t.labels())
 		}
+		// A benchmark is drawn in its first unit, and in another only if that changed alone.
+		track := *t.Track
+		track.Series = slices.Concat(view.Map(pool.GroupBy(t.Series, func(s *trend.Series) [2]string { return [2]string{s.Package, s.Name} }), func(units []*trend.Series) []*trend.Series {
+			return view.Filter(units, func(s *trend.Series) bool {
+				return s == units[0] || largestChange(s) > 0 && largestChange(units[0]) == 0
+			})
+		})...)
+		t.Track = &track
 		maps = append(maps, page.Picture{Name: view.Join(" ", "heat map", t.name()), Draw: func() chart.Chart { return t.heatMap(v.By) }})
 		for _, s := range t.Series {
 			// Between versions, a small move that could not be decided is too common to draw.
@@ -135,7 +144,7 @@ func (t trackView) heatMap(by string) chart.Chart {
 	full := 2.0
 	rows, firsts := make([]string, len(t.Series)), make([]float64, len(t.Series))
 	for i, s := range t.Series {
-		rows[i], firsts[i] = seriesLabel(s), math.NaN()
+		rows[i], firsts[i] = view.MetricLabel(view.WithoutKey(s.Name, "backend"), s.Unit, false), math.NaN()
 		if first := slices.Index(s.Outcomes, record.OK); first >= 0 {
 			firsts[i] = s.Medians[first]
 		}
