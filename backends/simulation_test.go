@@ -69,6 +69,10 @@ func TestIntelsDriverInSimulation(t *testing.T) {
 						backend.Name() == "opencl" && info.Memories[0].Name != "buffer" {
 						t.Errorf("the card is %+v", info)
 					}
+					listed, err := backend.Devices(driver.Options{})
+					if check(t, err); len(listed[0].Extensions) < 5 || listed[0].Limits["maxTotalGroupSize"]+listed[0].Limits["CL_DEVICE_MAX_WORK_GROUP_SIZE"] != 1024 {
+						t.Errorf("the driver says of itself: %v, %q", listed[0].Limits, listed[0].Extensions)
+					}
 					for _, m := range info.Memories {
 						checkSimulatedMemory(t, card, m.Name)
 					}
@@ -137,6 +141,9 @@ func checkSimulatedBuilds(t *testing.T, d driver.Device) {
 			t.Errorf("with the constants %v, the code has the wrong value", constants)
 		}
 	}
+	unoptimized, err := d.Build(catalog.Conformance.Plain, driver.BuildOptions{Unoptimized: true})
+	check(t, err)
+	check(t, unoptimized.Close())
 	programs := []*kernels.Program{catalog.PingPong, catalog.Arithmetic.Float32}
 	if testenv.Full() {
 		programs = slices.DeleteFunc(slices.Clone(kernels.All()), func(p *kernels.Program) bool { return p.Text != "" })
@@ -163,7 +170,7 @@ func TestIntelsDriverTakesOurCommands(t *testing.T) {
 		b, err := m.Alloc(4096, 0)
 		check(t, err)
 		check(t, errors.Join(m.Write(b, 0, make([]byte, 64)), k.Launch(m, b, 1, [4]uint32{}), k.Wait()))
-		if code, err := k.(driver.Profiler).Code(); err != nil || code.SpillBytes != 0 {
+		if code, err := k.(driver.Profiler).Code(); err != nil || code.SpillBytes != 0 || code.Occupancy == 0 {
 			t.Errorf("the code is %+v, error %v", code, err)
 		}
 		ops := driver.OpsOf(card)

@@ -35,6 +35,7 @@ var vendor = &gpu.Vendor{
 	StubResult:      stubResult,
 	Kernel:          gpu.KernelDriver{Module: "nvidia", File: "nvidiactl", PCIVendor: "0x10de", Access: deviceAccess},
 	Targets:         []string{"sm_", virtualTarget},
+	Limits:          limits,
 	Resources:       resources,
 	ResourceSection: ".nv.info",
 	Start:           start,

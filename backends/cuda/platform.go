@@ -10,6 +10,7 @@ package cuda
 typedef struct { AB_CUDA_CALLS(AB_OWN_FIELD) } cuda_calls;
 #define AB_OWN_TABLE cuda_calls
 AB_CUDA_CALLS(AB_OWN_WRAPPER)
+#define CUDA_LIMITS AB_CUDA_LIMITS(AB_OWN_NAME_AND_VALUE)
 #define CUDA_SYMBOLS AB_CUDA_CALLS(AB_OWN_SYMBOL)
 
 // Unlike cuPointerGetAttribute, this call succeeds on a pointer that CUDA does not know, and leaves the type 0.
@@ -54,6 +55,8 @@ type platform struct {
 }
 
 const exclusive = "the GPU's compute mode admits one process at a time"
+
+const limits = C.CUDA_LIMITS
 
 const stubResult = C.ab_CUDA_ERROR_STUB_LIBRARY
 

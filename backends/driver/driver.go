@@ -60,7 +60,7 @@ type Options struct {
 	// that cannot compile for it has no device.
 	Target string
 	// Brief lets Open leave out of Info what only describes the device to a reader, where finding
-	// that out is slow. The kinds of memory, the features and the promises are the same.
+	// that out is slow. The kinds of memory, the features and the promises are the same, unless a trial shows one to be broken.
 	Brief bool
 }
 

@@ -40,7 +40,12 @@ type Code struct {
 	Bytes int
 	// Registers and SpillBytes are those of one work-item or hardware thread, as the vendor counts them.
 	Registers, SpillBytes int
+	// Occupancy is how many groups or sub-groups of the kernel fit at once, as the vendor counts them. It is 0 if not told.
+	Occupancy int
 }
+
+// PeerLimit names, among a device's Limits, the number of other devices whose memory it can reach.
+const PeerLimit = "devices with peer access"
 
 // Untold marks a field of Code that the driver does not report.
 const Untold = -1

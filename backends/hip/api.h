@@ -32,6 +32,23 @@ AB_TYPE(ab_properties, ab_properties_room, none, hipDeviceProp_t)
 	X(amd_comgr_get_isa_count, (size_t *out), (out))                                     \
 	X(amd_comgr_get_isa_name, (size_t index, const char **out), (index, out))
 
+// The attributes that a result file records.
+#define AB_HIP_LIMITS(X) \
+	X(hipDeviceAttributeConcurrentKernels, 8) \
+	X(hipDeviceAttributeConcurrentManagedAccess, 9) \
+	X(hipDeviceAttributeCooperativeLaunch, 10) \
+	X(hipDeviceAttributeHostNativeAtomicSupported, 15) \
+	X(hipDeviceAttributeL2CacheSize, 19) \
+	X(hipDeviceAttributeMaxGridDimX, 29) \
+	X(hipDeviceAttributeMaxThreadsPerBlock, 56) \
+	X(hipDeviceAttributeMaxThreadsPerMultiProcessor, 57) \
+	X(hipDeviceAttributeMultiprocessorCount, 63) \
+	X(hipDeviceAttributePageableMemoryAccess, 65) \
+	X(hipDeviceAttributeMaxRegistersPerBlock, 71) \
+	X(hipDeviceAttributeMaxSharedMemoryPerBlock, 74) \
+	X(hipDeviceAttributeWarpSize, 87) \
+	X(hipDeviceAttributeMemoryPoolsSupported, 88)
+
 #define AB_HIP_CONSTANTS(X)                           \
 	X(hipErrorInvalidValue, 1)                        \
 	X(hipDeviceAttributeCanMapHostMemory, 3)          \

@@ -22,6 +22,7 @@ var vendor = &gpu.Vendor{
 	Remedy:          "this backend needs an AMD GPU, access to /dev/kfd, and ROCm's HIP runtime",
 	Kernel:          gpu.KernelDriver{Module: "amdgpu", File: "kfd", PCIVendor: "0x1002", Access: "add this user to the groups render and video"},
 	Targets:         []string{"gfx"},
+	Limits:          limits,
 	Resources:       resources,
 	ResourceSection: ".note",
 	Start:           start,

@@ -15,6 +15,7 @@ typedef struct {
 #define AB_OWN_TABLE hip_calls
 AB_HIP_CALLS(AB_OWN_WRAPPER)
 AB_HIP_PROPERTIES_CALL(AB_OWN_WRAPPER)
+#define HIP_LIMITS AB_HIP_LIMITS(AB_OWN_NAME_AND_VALUE)
 #define NAME(symbol) #symbol " "
 #define HIP_SYMBOLS AB_HIP_CALLS(AB_OWN_SYMBOL) AB_HIP_ERROR_NAME(NAME) AB_HIP_PROPERTIES_CALL(AB_OWN_SYMBOL)
 
@@ -57,6 +58,8 @@ type platform struct {
 	hiprtc   *gpu.Compiler
 	noHiprtc error
 }
+
+const limits = C.HIP_LIMITS
 
 // rocm71 is release 7.1 as hipRuntimeGetVersion gives it.
 const rocm71 = 70_100_000

@@ -71,6 +71,7 @@ func (b backend) Open(index int, options driver.Options) (driver.Device, error) 
 		Device: record.Device{
 			Backend: b.Name(), Name: model, Type: "cpu", ID: model, Software: true,
 			Driver: allocator.name, Version: allocator.version, Details: map[string]string{"thp": hugePages},
+			Limits: map[string]uint64{"page size": uint64(os.Getpagesize())},
 		},
 		Features:   []kernels.Feature{kernels.Atomics32, kernels.Atomics64, kernels.Float64, kernels.Float64Math, kernels.SmallIntegers, kernels.SubGroups},
 		FreeMemory: machine.FreeMemory(),

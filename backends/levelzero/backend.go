@@ -95,6 +95,9 @@ func (b *backend) Devices(options driver.Options) ([]driver.Info, error) {
 				info.Links[other] = "peer access" // The core API does not tell Xe Link from PCIe.
 			}
 		}
+		if !options.Brief {
+			describeLimits(&adapters[i], adapters, &info.Device)
+		}
 		infos = append(infos, info)
 	}
 	return infos, err

@@ -14,10 +14,12 @@
 	AB_ZE(X, zeDriverGetProperties, ze_driver_handle_t, ze_driver_properties_t *) \
 	AB_ZE(X, zeDriverGetIpcProperties, ze_driver_handle_t, ze_driver_ipc_properties_t *) \
 	AB_ZE(X, zeDriverGetExtensionFunctionAddress, ze_driver_handle_t, const char *, void **) \
+	AB_ZE(X, zeDriverGetExtensionProperties, ze_driver_handle_t, uint32_t *, ze_driver_extension_properties_t *) \
 	AB_ZE(X, zeDeviceGet, ze_driver_handle_t, uint32_t *, ze_device_handle_t *) \
 	AB_ZE(X, zeDeviceGetSubDevices, ze_device_handle_t, uint32_t *, ze_device_handle_t *) \
 	AB_ZE(X, zeDeviceCanAccessPeer, ze_device_handle_t, ze_device_handle_t, ze_bool_t *) \
 	AB_ZE(X, zeDeviceGetProperties, ze_device_handle_t, ze_device_properties_t *) \
+	AB_ZE(X, zeDeviceGetComputeProperties, ze_device_handle_t, ze_device_compute_properties_t *) \
 	AB_ZE(X, zeDeviceGetModuleProperties, ze_device_handle_t, ze_device_module_properties_t *) \
 	AB_ZE(X, zeDeviceGetCommandQueueGroupProperties, ze_device_handle_t, uint32_t *, ze_command_queue_group_properties_t *) \
 	AB_ZE(X, zeDeviceGetMemoryProperties, ze_device_handle_t, uint32_t *, ze_device_memory_properties_t *) \
@@ -63,6 +65,7 @@
 	AB_ZE(X, zeKernelCreate, ze_module_handle_t, const ze_kernel_desc_t *, ze_kernel_handle_t *) \
 	AB_ZE(X, zeKernelDestroy, ze_kernel_handle_t) \
 	AB_ZE(X, zeKernelGetProperties, ze_kernel_handle_t, ze_kernel_properties_t *) \
+	AB_ZE(X, zeKernelSuggestMaxCooperativeGroupCount, ze_kernel_handle_t, uint32_t *) \
 	AB_ZE(X, zeKernelSetGroupSize, ze_kernel_handle_t, uint32_t, uint32_t, uint32_t) \
 	AB_ZE(X, zeKernelSetArgumentValue, ze_kernel_handle_t, uint32_t, size_t, const void *) \
 	AB_ZE(X, zesDevicePciGetProperties, zes_device_handle_t, zes_pci_properties_t *) \

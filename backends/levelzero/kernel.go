@@ -138,7 +138,7 @@ func (k *kernel) Code() (driver.Code, error) {
 	}
 	var spilled C.uint32_t
 	code, err := describeCode(binary), check("zeKernelGetProperties", C.abze_spill_bytes(k.c, &spilled))
-	code.SpillBytes = int(spilled)
+	code.SpillBytes, code.Occupancy = int(spilled), int(C.abze_occupancy(k.c))
 	return code, err
 }
 

@@ -85,6 +85,11 @@ ab_status abze_spill_bytes(abze_kernel *k, uint32_t *bytes) {
 	return 0;
 }
 
+uint32_t abze_occupancy(abze_kernel *k) {
+	uint32_t groups;
+	return abze.zeKernelSuggestMaxCooperativeGroupCount(k->kernel, &groups) == 0 ? groups : 0;
+}
+
 ab_status abze_binary(abze_kernel *k, size_t *size, uint8_t *data) { return abze.zeModuleGetNativeBinary(k->module, size, data); }
 
 ab_status abze_destroy_kernel(abze_kernel *k) {

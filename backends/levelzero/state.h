@@ -142,6 +142,8 @@ ab_status abze_append_launch(ze_command_list_handle_t list, abze_kernel *kernel,
 ab_status abze_launch(abze_device *device, abze_kernel *kernel, const uint32_t *arguments, ze_event_handle_t signal);
 ab_status abze_time(abze_device *device, abze_kernel *kernel, const uint32_t *arguments, uint64_t *nanoseconds);
 ab_status abze_spill_bytes(abze_kernel *kernel, uint32_t *bytes);
+// Returns how many groups fit on the device at once, or 0.
+uint32_t abze_occupancy(abze_kernel *kernel);
 ab_status abze_binary(abze_kernel *kernel, size_t *size, uint8_t *data);
 ab_status abze_destroy_kernel(abze_kernel *kernel);
 

@@ -54,6 +54,7 @@ enum {
 	ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES = 0x1,
 	ZE_STRUCTURE_TYPE_DRIVER_IPC_PROPERTIES = 0x2,
 	ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES = 0x3,
+	ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES = 0x4,
 	ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES = 0x5,
 	ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES = 0x6,
 	ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES = 0x7,
@@ -122,6 +123,8 @@ typedef struct {
 	uint8_t unused1[16];
 	char name[256];
 } ze_device_properties_t;
+typedef struct { char name[256]; uint32_t version; } ze_driver_extension_properties_t;
+typedef struct { AB_CHAINED; uint32_t maxTotalGroupSize, unused0[3], maxGroupCountX, unused1[2], maxSharedLocalMemory, unused2[9]; } ze_device_compute_properties_t;
 typedef struct { AB_CHAINED; uint32_t spirvVersionSupported, flags, unused[9]; } ze_device_module_properties_t;
 typedef struct { AB_CHAINED; uint32_t flags; uint64_t unused[2]; } ze_command_queue_group_properties_t;
 typedef struct { AB_CHAINED; uint32_t flags, maxClockRate, maxBusWidth; uint64_t totalSize; char name[256]; } ze_device_memory_properties_t;

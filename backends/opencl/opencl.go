@@ -38,7 +38,11 @@ func (backend) Devices(options driver.Options) (infos []driver.Info, err error) 
 	defer restoreSignals(signals.Save(), &err)
 	found, err := enumerate(options)
 	for _, id := range found {
-		infos = append(infos, id.describe().Info)
+		d := id.describe()
+		if !options.Brief {
+			d.describeLimits()
+		}
+		infos = append(infos, d.Info)
 	}
 	if err == nil {
 		startup.NoteMissingGPU(infos, installedDrivers)

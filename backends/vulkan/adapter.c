@@ -24,6 +24,7 @@ static bool find_compute_queue(abvk_adapter *a) {
 	for (a->queue_family = 0; a->queue_family < count; a->queue_family++)
 		if (families[a->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) {
 			a->timestamp_bits = families[a->queue_family].timestampValidBits;
+			a->queue_flags = families[a->queue_family].queueFlags;
 			return true;
 		}
 	return false;
@@ -33,13 +34,17 @@ typedef struct {
 	bool fd, host, pci, budget, statistics;
 } extensions;
 
+ab_status abvk_list_extensions(VkPhysicalDevice device, uint32_t *count, VkExtensionProperties *list) {
+	return abvk.vkEnumerateDeviceExtensionProperties(device, NULL, count, list);
+}
+
 static ab_status read_extensions(VkPhysicalDevice device, extensions *has) {
 	uint32_t count = 0;
-	TRY(abvk.vkEnumerateDeviceExtensionProperties(device, NULL, &count, NULL));
+	TRY(abvk_list_extensions(device, &count, NULL));
 	VkExtensionProperties *list = calloc(count + 1, sizeof *list);
 	if (!list)
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
-	ab_status status = abvk.vkEnumerateDeviceExtensionProperties(device, NULL, &count, list);
+	ab_status status = abvk_list_extensions(device, &count, list);
 	for (uint32_t i = 0; status == 0 && i < count; i++) {
 		has->fd |= !strcmp(list[i].extensionName, "VK_KHR_external_memory_fd");
 		has->host |= !strcmp(list[i].extensionName, "VK_EXT_external_memory_host");
@@ -83,6 +88,7 @@ static void read_properties(abvk_adapter *a, extensions has) {
 	abvk.vkGetPhysicalDeviceProperties2(a->handle, &all);
 	a->driver.pNext = a->id.pNext = a->pci.pNext = NULL;
 
+	a->subgroup_size = subgroups.subgroupSize;
 	a->has_pci = has.pci;
 	a->has_budget = has.budget;
 	enum { SHUFFLES = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT };

@@ -53,7 +53,9 @@ func (b *backend) Devices(options driver.Options) ([]driver.Info, error) {
 	adapters, err := b.adapters(options)
 	var infos []driver.Info
 	for i := range adapters {
-		infos = append(infos, describe(&adapters[i]))
+		if infos = append(infos, describe(&adapters[i])); !options.Brief {
+			describeLimits(&adapters[i], &infos[i].Device)
+		}
 	}
 	if err == nil {
 		startup.NoteMissingGPU(infos, func() startup.Drivers { return driversWith(options.Library) })

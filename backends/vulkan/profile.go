@@ -58,5 +58,6 @@ func codeFrom(statistics map[string]int) driver.Code {
 		Bytes:      first("Code size", "Code Size", "Binary Size"),
 		Registers:  first("VGPRs", "numUsedVgprs", "Register Count", "GRF registers", "Number of GPRs"),
 		SpillBytes: first("Scratch size", "Scratch Memory Size", "scratchMemUsageInBytes", "SLM size", "SLM Size"),
+		Occupancy:  max(first("Subgroups per SIMD", "Max warps/SM"), 0),
 	}
 }

@@ -45,7 +45,7 @@ typedef struct {
 	VkPhysicalDevice handle;
 	// It computes if it has Vulkan 1.2 and a compute queue, and has memory if it has both a local and a coherent type.
 	bool computes, has_memory;
-	uint32_t queue_family, timestamp_bits;
+	uint32_t queue_family, queue_flags, timestamp_bits, subgroup_size;
 	VkPhysicalDeviceProperties properties;
 	VkPhysicalDeviceDriverProperties driver;
 	VkPhysicalDeviceIDProperties id;
@@ -101,6 +101,7 @@ typedef struct {
 ab_status abvk_create_instance(VkInstance *out);
 // Fills at most *count adapters, and leaves in *count how many.
 ab_status abvk_enumerate(VkInstance instance, abvk_adapter *adapters, uint32_t *count);
+ab_status abvk_list_extensions(VkPhysicalDevice device, uint32_t *count, VkExtensionProperties *list);
 // Returns the best of the allowed memory types for a kind, or -1.
 int abvk_memory_type(const abvk_adapter *adapter, abvk_kind kind, uint32_t allowed);
 // Updates free_local and free_coherent.

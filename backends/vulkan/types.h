@@ -158,7 +158,7 @@ typedef struct { uint32_t queueFlags, queueCount, timestampValidBits, unused[3];
 
 typedef struct {
 	uint32_t unused0[7], maxStorageBufferRange, maxPushConstantsSize, maxMemoryAllocationCount;
-	uint32_t unused1[45], maxComputeWorkGroupCount[3], maxComputeWorkGroupInvocations, maxComputeWorkGroupSize[3];
+	uint32_t unused1[44], maxComputeSharedMemorySize, maxComputeWorkGroupCount[3], maxComputeWorkGroupInvocations, maxComputeWorkGroupSize[3];
 	uint64_t unused2[7], minMemoryMapAlignment, unused3[14];
 	float timestampPeriod;
 	uint32_t unused4[19];

@@ -164,8 +164,13 @@ AB_TYPE(ab_pool_pointer, ab_ipc_bytes, CUmemPoolPtrExportData, hipMemPoolPtrExpo
 	X(import_pooled, cuMemPoolImportPointer, none,                                                             \
 	  (ab_pointer *out, ab_pool pool, ab_pool_pointer *data), (out, pool, data))
 
+#define AB_GPU_OCCUPANCY_CALL(X)                                                                               \
+	X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, hipModuleOccupancyMaxActiveBlocksPerMultiprocessor, \
+	  (int *out, ab_function f, int group_size, size_t shared), (out, f, group_size, shared))
+
 #define AB_GPU_ALL_CALLS(X) \
-	AB_GPU_CALLS(X) AB_GPU_TIMER_CALLS(X) AB_GPU_VIRTUAL_CALLS(X) AB_GPU_GRAPH_CALLS(X) AB_GPU_POOL_CALLS(X) AB_GPU_SHARED_POOL_CALLS(X)
+	AB_GPU_CALLS(X) AB_GPU_TIMER_CALLS(X) AB_GPU_VIRTUAL_CALLS(X) AB_GPU_GRAPH_CALLS(X) AB_GPU_POOL_CALLS(X) AB_GPU_SHARED_POOL_CALLS(X) \
+	AB_GPU_OCCUPANCY_CALL(X)
 
 #define AB_GPU_CONSTANTS(X)                                                                                    \
 	X(AB_NOT_READY, 600, CUDA_ERROR_NOT_READY, hipErrorNotReady)                                               \

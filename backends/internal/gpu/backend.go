@@ -53,6 +53,8 @@ type Vendor struct {
 	// Accuracy and CacheVariables go into each device's driver.Info.
 	Accuracy       map[string]driver.Accuracy
 	CacheVariables []string
+	// Limits lists the device attributes to record, each as its name and its number.
+	Limits string
 	// Resources reads a kernel's registers and bytes of private memory from the ELF section ResourceSection.
 	// Either may be driver.Untold.
 	Resources       func(section []byte) (registers, private int)

@@ -33,7 +33,7 @@ type Card struct {
 }
 
 // optionalCalls has a field for each list in api.h that a driver or a card may lack.
-type optionalCalls struct{ Virtual, Graphs, Pools, SharedPools bool }
+type optionalCalls struct{ Virtual, Graphs, Pools, SharedPools, Occupancy bool }
 
 // Traits decide which kinds of memory a card has, and what they promise.
 type Traits struct {
@@ -90,6 +90,9 @@ func (r *Runtime) describe(index int, options driver.Options) (*Card, error) {
 	card.Slot.Describe(card.Details)
 	if err := r.platform.Describe(card, options.Brief); err != nil {
 		return nil, err
+	}
+	if !options.Brief {
+		r.describeLimits(card, uint64(total))
 	}
 	card.capFreeMemory()
 	card.SetDetail("architecture", card.Architecture)

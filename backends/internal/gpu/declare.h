@@ -23,6 +23,7 @@ typedef unsigned ab_result;
 #define AB_OWN_WRAPPER(symbol, parameters, arguments) \
 	static inline ab_result ab_##symbol(const AB_OWN_TABLE *table, AB_UNPACK parameters) { return table->symbol arguments; }
 #define AB_OWN_CONSTANT(name, value) ab_##name = value,
+#define AB_OWN_NAME_AND_VALUE(name, value) #name " " #value " "
 
 // For a list of X(name, CUDA's symbol, HIP's symbol, parameters, arguments).
 #define AB_FIELD(name, cuda, hip, parameters, arguments) ab_result(*name) parameters;

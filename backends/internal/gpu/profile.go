@@ -51,6 +51,10 @@ func (k *kernel) Code() (driver.Code, error) {
 	r := k.runtime
 	binary, err := k.Binary()
 	code := r.vendor.code(binary)
+	var groups C.int
+	if r.has.Occupancy && C.ab_gpu_occupancy(r.calls, &groups, k.bound.function, C.int(k.bound.group_size), 0) == 0 {
+		code.Occupancy = int(groups)
+	}
 	if err != nil || r.vendor.API == HIP {
 		return code, err
 	}

@@ -129,7 +129,8 @@ func (v *Vendor) load(selected string) (*Runtime, error) {
 	r.has.Virtual = bind(C.AB_CALL_granularity, C.AB_CALL_capture_begin) == nil
 	r.has.Graphs = bind(C.AB_CALL_capture_begin, C.AB_CALL_pool_alloc) == nil
 	r.has.Pools = bind(C.AB_CALL_pool_alloc, C.AB_CALL_pool_create) == nil
-	r.has.SharedPools = v.API == CUDA && bind(C.AB_CALL_pool_create, C.AB_CALL_query) == nil
+	r.has.SharedPools = v.API == CUDA && bind(C.AB_CALL_pool_create, C.AB_CALL_occupancy) == nil
+	r.has.Occupancy = bind(C.AB_CALL_occupancy, C.AB_CALL_query) == nil
 	return r, bind(0, C.AB_CALL_granularity)
 }
 

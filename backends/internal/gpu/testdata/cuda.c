@@ -167,6 +167,7 @@ result cuFuncGetAttribute(int *out, unsigned which, module *f) {
 	enum { LOCAL_BYTES = 3, REGISTERS = 4 };
 	return IF(which == LOCAL_BYTES || which == REGISTERS, (*out = which == REGISTERS ? 24 : 8, OK));
 }
+result cuOccupancyMaxActiveBlocksPerMultiprocessor(int *out, module *f, int size, size_t shared) { return IF(size > 0, (*out = 2048 / size, OK)); }
 result cuModuleUnload(module *m) { return IN_CONTEXT(module_unload(m)); }
 result cuLaunchKernel(module *f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned shared,
                       stream *s, void **each, void **extra) {
