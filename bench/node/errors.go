@@ -3,7 +3,6 @@
 package node
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ func (n node) watchErrors(env bench.Env) (func() (record.Finding, error), error)
 
 // judgeErrors fails for a harmful error. A healthy device has a harmless one now and then, so that is only told.
 func (n node) judgeErrors(before, after [][]driver.ErrorCount) record.Finding {
-	f := record.Finding{Status: record.Pass, Value: "no harmful errors"}
+	f := record.Finding{Status: record.Pass, Value: "no count rose"}
 	var rises, harmed []string
 	for _, d := range n.devices() {
 		if d >= min(len(before), len(after)) {
@@ -69,6 +68,8 @@ func (n node) judgeErrors(before, after [][]driver.ErrorCount) record.Finding {
 	} else if rises != nil {
 		f.Status, f.Value, f.Varies = record.Info, strings.Join(rises, "; "), true
 	}
-	f.Detail = cmp.Or(strings.Join(rises, "; "), "no count rose")
+	if len(rises) > len(harmed) && harmed != nil {
+		f.Detail = strings.Join(rises, "; ")
+	}
 	return f
 }

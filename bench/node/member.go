@@ -24,8 +24,8 @@ import (
 const (
 	// A batch queues operations until it takes about batchTime, which hides submitting and waiting. It has at most maxQueued.
 	batchTime, maxQueued = 2 * time.Millisecond, 64
-	// The median of minBatches leaves out one that was interrupted.
-	minBatches = 3
+	// Other processes can only slow a batch down, so a device that works alone takes its fastest in aloneTime, and of at least minBatches.
+	aloneTime, minBatches = 10 * time.Millisecond, 3
 	// All devices work for togetherTime, which is long compared with the moments by which their starts differ.
 	togetherTime = 50 * time.Millisecond
 	// mostChecked is as much of a timed copy as is checked. Writing and reading more would take far longer than the copies.
@@ -164,7 +164,7 @@ func (m *member) answer(message bench.Message) (reply bench.Message, err error) 
 }
 
 // time returns the time of one operation. The first batch warms up, and so does each that proves too short.
-// Beside other devices, waiting for them is what is measured, so all batches count and not the median one.
+// Beside other devices, waiting for them is what is measured, so all batches count.
 func (m *member) time(t task, together bool) (time.Duration, error) {
 	var batches []time.Duration
 	var total time.Duration
@@ -187,9 +187,8 @@ func (m *member) time(t task, together bool) (time.Duration, error) {
 		}
 		switch {
 		case len(batches) < minBatches:
-		case !together:
-			slices.Sort(batches)
-			return batches[minBatches/2] / time.Duration(queued), nil
+		case !together && total >= aloneTime:
+			return slices.Min(batches) / time.Duration(queued), nil
 		case total >= togetherTime:
 			return total / time.Duration(len(batches)*queued), nil
 		}

@@ -41,7 +41,7 @@ func init() {
 	register("memory", "reading each device's memory", "read each device's memory, alone and with all at once", each(reading))
 	register("upload", "copying to each device", "copy to each device, alone and with all at once", each(upload))
 	register("download", "copying from each device", "copy from each device, alone and with all at once", each(download))
-	register("result", "working on all devices at once", "check every byte of those four on each device", node.resultPoints)
+	register("result", "checking each device", "check every byte of those four on each device", node.resultPoints)
 	register("pair", "copying between devices", "copy from each device to each other one", node.pairPoints)
 	register("signal", "signalling between devices", "a kernel stores and signals through the IPC handle of a process on another device", node.signalPoints)
 	register("errors", "counting hardware errors", "the errors that the driver counts during the run: ECC, Xid, and those of links", node.errorPoints)

@@ -164,7 +164,7 @@ func Culprits(wrong, all []string) map[string]string {
 			}
 		}
 	}
-	if 2*len(sick) > len(devices) {
+	if len(sick) > 1 && 2*len(sick) > len(devices) {
 		return nil
 	}
 	maps.DeleteFunc(pairs, func(pair [2]string, _ bool) bool { return sick[pair[0]] || sick[pair[1]] })

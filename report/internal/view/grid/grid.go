@@ -29,8 +29,11 @@ type Row struct {
 // Add draws the rows that have a size or a pair, each in its first unit. lines names what their
 // values stand for, such as two sides. A matrix sets the last against the first.
 func Add(doc *page.Document, rows []Row, lines []string) {
-	// accelbench's own cases have pictures of their own, and only they end in a backend with no printed name after it.
+	// accelbench's own cases have pictures of their own, and only they end in a backend with no printed name after it. Its pairs are drawn by rate.
 	rows = view.Filter(rows, func(r Row) bool {
+		if len(record.DevicesOf(r.Name)) == 2 {
+			return r.HigherIsBetter
+		}
 		return record.Key(r.Name, "backend") == "" || record.Key(r.Name, "bench")+record.Key(r.Name, "metric") != ""
 	})
 	rows = view.Map(pool.GroupBy(rows, func(r Row) string { return r.Name }), func(units []Row) Row { return units[0] })

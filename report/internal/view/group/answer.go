@@ -73,6 +73,9 @@ func (s Set) Topics(items []Item, runs []*record.Run) string {
 	}
 	topicOf := func(i Item) topic {
 		t := topic{title: view.Topic(i.Name, runs), place: i.kin().place, check: i.Check}
+		if i.culprit != "" {
+			t.title = "the work with " + i.culprit
+		}
 		if backend := record.Key(i.Name, "backend"); s.ManyBackends && backend != "" {
 			t.title += " on " + backend
 		}

@@ -21,7 +21,9 @@ const (
 func (s Set) describe(members []Item) string {
 	first := members[0]
 	text, keys := s.subject(members)+": "+view.Join(" ", amount(members), first.What), view.ParameterText(first.Name)
-	if len(members) > 1 {
+	if first.culprit != "" {
+		text += " in " + s.Share(members) + ", with " + first.culprit
+	} else if len(members) > 1 {
 		text = view.Join(", ", text+" in "+s.Share(members), strings.Join(s.conditions(members), " and "))
 	} else if keys != "" {
 		text += " with " + keys

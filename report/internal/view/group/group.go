@@ -48,6 +48,7 @@ func Find(items []Item) Set {
 	s.ManyBackends, s.ManyPackages = len(backends) > 1, len(packages) > 1
 	changes := oneUnitEach(view.Filter(items, func(i Item) bool { return i.What != "" }))
 	slices.SortStableFunc(changes, largestFirst)
+	blame(changes, items)
 	for _, alike := range pool.GroupBy(changes, likeness(changes)) {
 		for _, members := range splitBySize(alike) {
 			s.Groups = append(s.Groups, Group{members[0].Change, s.describe(members), members})
@@ -57,6 +58,33 @@ func Find(items []Item) Set {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), largestFirst(a.Items[0], b.Items[0]), cmp.Compare(len(b.Items), len(a.Items)))
 	})
 	return s
+}
+
+// blame sets the culprits of the changes that span a node. What is not confirmed has no say in those of the rest.
+func blame(changes, all []Item) {
+	type class struct {
+		kin
+		moved, better bool
+	}
+	classOf := func(i Item) class {
+		k := i.family()
+		k.check = false
+		return class{k, i.Moved, i.Verdict == verdict.Faster || i.Verdict == verdict.Fixed}
+	}
+	onNode, nameOf := func(i Item) bool { return record.DevicesOf(i.Name) != nil }, func(i Item) string { return i.Name }
+	for _, alike := range pool.GroupBy(view.Filter(changes, onNode), classOf) {
+		class := classOf(alike[0])
+		names := view.Map(view.Filter(all, func(i Item) bool { return classOf(i).kin == class.kin }), nameOf)
+		culprits := map[bool]map[string]string{
+			false: pool.Culprits(view.Map(view.Filter(alike, func(i Item) bool { return !i.Unconfirmed }), nameOf), names),
+			true:  pool.Culprits(view.Map(alike, nameOf), names),
+		}
+		for at, i := range changes {
+			if classOf(i) == class {
+				changes[at].culprit = culprits[i.Unconfirmed][i.Name]
+			}
+		}
+	}
 }
 
 // Any wants every group.
@@ -156,6 +184,8 @@ func likeness(changes []Item) func(Item) groupKey {
 	}
 	return func(i Item) groupKey {
 		switch {
+		case i.culprit != "":
+			return groupKey{i.Change, i.family(), i.culprit}
 		case i.Moved:
 			return groupKey{i.Change, i.family(), i.Unit}
 		case widespread[byEvidence(i)]:

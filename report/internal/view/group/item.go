@@ -28,6 +28,8 @@ type Item struct {
 	Reason, Detail string
 	// OldRun and NewRun hold the item, if that is known.
 	OldRun, NewRun *record.Run
+	// culprit is the device or pair of a node that explains the change, or "". Find sets it.
+	culprit string
 }
 
 // A Change is what the items of a group have in common.

@@ -19,6 +19,7 @@ import (
 
 // A View is one driver's results on the devices of a node.
 type View struct {
+	Source *pool.Source
 	device record.Device
 	// cells has one for each benchmark: its rate, or how it ended without one.
 	cells []fleet.Standing
@@ -26,14 +27,17 @@ type View struct {
 
 // New returns nil for a source that has no such rows.
 func New(source *pool.Source) *View {
-	v := &View{source.Device, fleet.Within(source)}
+	if source.Device.Node == nil {
+		return nil
+	}
+	v := &View{source, source.Device, fleet.Within(source)}
 	for _, r := range source.Rows {
 		isCheck := slices.ContainsFunc(source.Findings, func(f *pool.Finding) bool { return f.Name == r.Name })
 		if record.DevicesOf(r.Name) != nil && !r.Measured() && !isCheck && !slices.ContainsFunc(v.cells, func(c fleet.Standing) bool { return c.Row.Name == r.Name }) {
 			v.cells = append(v.cells, fleet.Standing{Row: r, Ratio: math.NaN()})
 		}
 	}
-	if v.cells == nil || v.device.Node == nil {
+	if v.cells == nil {
 		return nil
 	}
 	return v
@@ -43,7 +47,16 @@ func nameOf(c fleet.Standing) string { return c.Row.Name }
 
 // Summary says what the node has.
 func (v *View) Summary() string {
-	return fmt.Sprintf("The node has %d such devices. Pairs: %s.", len(v.device.Node), pool.LinkTally(v.device.Node))
+	return fmt.Sprintf("%d devices of one kind, with these pairs: %s.", len(v.device.Node), pool.LinkTally(v.device.Node))
+}
+
+// Ranges gives the lowest and the highest rate of each benchmark, over its devices or pairs.
+func (v *View) Ranges() []string {
+	measured := view.Filter(v.cells, func(c fleet.Standing) bool { return c.Row.Measured() })
+	return view.Map(pool.GroupBy(measured, rowTitle), func(same []fleet.Standing) string {
+		rates := view.Map(same, func(c fleet.Standing) float64 { return c.Row.Median })
+		return rowTitle(same[0]) + ": " + rate(slices.Min(rates), same[0]) + " to " + rate(slices.Max(rates), same[0])
+	})
 }
 
 // Outliers names each device or pair that is slower than those of its kind, and each pair that alone lacks peer access.
@@ -103,7 +116,7 @@ func rate(value float64, c fleet.Standing) string {
 	if c.Row.Unit == "B/s" {
 		return view.FormatValue(value, c.Row.Unit)
 	}
-	return view.FormatValue(value, c.Row.Unit) + c.Row.Unit
+	return view.FormatNumber(value/1e9) + " G" + c.Row.Unit
 }
 
 // A matrix has a column for each device.

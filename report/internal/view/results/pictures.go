@@ -49,6 +49,9 @@ func (v resultsView) addPictures(doc *page.Document) {
 func (v resultsView) familyPictures(family []*pool.Row, share bool) (pictures []page.Block) {
 	var small []*pool.Row
 	for _, rows := range pool.GroupBy(family, v.caseTitle) {
+		if record.DevicesOf(rows[0].Name) != nil {
+			continue // The node has its own section.
+		}
 		if share && rows[0].Source.Device.Backend == "" && len(benchmarks(rows)) < minForOwnPicture {
 			small = append(small, rows...)
 		} else {

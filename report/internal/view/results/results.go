@@ -13,6 +13,7 @@ import (
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
+	"github.com/accelbench/accelbench/report/internal/view/node"
 	"github.com/accelbench/accelbench/report/record"
 )
 
@@ -23,6 +24,9 @@ func New(runs []*record.Run) *page.Document {
 	doc := &page.Document{JSON: v.encode, CSV: v.csvTable}
 	doc.Title, doc.Tone = v.headline()
 	v.addSummary(doc)
+	for _, n := range v.nodes() {
+		doc.Add(view.Join(": ", "The node", v.sourceTitle(n.Source)), n.Blocks()...)
+	}
 	v.addPictures(doc)
 	doc.AddDetail("Logs of the faults", v.logs()...)
 	v.addFindings(doc)
@@ -43,6 +47,11 @@ type resultsView struct {
 	*pool.Summary
 	runs         pool.Runs
 	manyPackages bool
+}
+
+// nodes returns a view of each source that spans several devices.
+func (v resultsView) nodes() []*node.View {
+	return view.Filter(view.Map(v.Sources, node.New), func(n *node.View) bool { return n != nil })
 }
 
 // benchmarks returns one row for each benchmark, however many units it has.

@@ -2,6 +2,7 @@ package results
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/pool"
@@ -21,6 +22,11 @@ func (v resultsView) addSummary(doc *page.Document) {
 	if named = append(v.driverLines(), named...); len(named) == 0 && len(v.Rows)+len(v.Findings) > 0 {
 		answer = []string{"No benchmark had a fault, and no check failed."}
 	}
+	var outliers []string
+	for _, n := range v.nodes() {
+		answer = append(answer, v.sourceName(n.Source)+": "+n.Summary())
+		outliers = append(outliers, view.Map(n.Outliers(), func(line string) string { return v.sourceName(n.Source) + ": " + line })...)
+	}
 	for _, run := range view.Filter(v.runs, func(r *record.Run) bool { return r.Partial }) {
 		answer = append(answer, run.Source+" is partial: it was interrupted or cut short, and benchmarks or samples may be missing.")
 	}
@@ -28,6 +34,7 @@ func (v resultsView) addSummary(doc *page.Document) {
 	doc.AddSummary("", 1, page.Picture{Name: "Core", Draw: v.coreChart})
 	doc.AddSummary("What ran", 3, page.List(v.whatRan()))
 	doc.AddSummary("What is wrong, by name", 1, page.List(named))
+	doc.AddSummary("What stands out in the node", 3, page.List(outliers))
 	doc.AddSummary("Against the device's peak", 1, page.List(v.peakLines()))
 	choices := v.choices()
 	for _, c := range choices {
@@ -104,6 +111,12 @@ func (v resultsView) addFigures(doc *page.Document) {
 	rows := view.Filter(v.Rows, func(r *pool.Row) bool { return !harness.IsControl(r.Name) && !pool.IsDetail(r.Unit, r.Advisory) })
 	if len(rows) == 0 {
 		rows = v.Rows
+	}
+	if nodes := v.nodes(); len(nodes) > 0 && !slices.ContainsFunc(rows, func(r *pool.Row) bool { return r.Measured() && record.DevicesOf(r.Name) == nil }) {
+		for _, n := range nodes {
+			doc.AddDigest("From the slowest device or pair to the fastest, on "+v.sourceName(n.Source), 2, page.List(n.Ranges()))
+		}
+		return
 	}
 	if core := v.core(); len(rows) > fewRows && len(core) > 0 {
 		doc.AddDigest(coreTitle+"; --bench shows others", 5, page.List(view.Map(core, func(same []*pool.Row) string {
