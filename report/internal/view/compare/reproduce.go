@@ -86,9 +86,7 @@ func (v *View) stepFor(f group.Item) page.Step {
 	case len(seeds) == 0:
 		return page.Step{Purpose: "To run the worst one again", Command: v.reproduce(f)}
 	case !slices.Contains(fuzzed, backend):
-		if v.Method != verdict.Paired && setup.Old.Driver == setup.New.Driver {
-			setup.Old = setup.New // The old driver has been replaced.
-		}
+		// If the old driver has been replaced, both sides load the new one, and the kernel fails on both.
 		return page.Step{Purpose: "To write a ticket with the kernel's reproducer", Command: setup.Pair("explain", "--backend", backend, "--bench", pattern.Exactly(f.Name), "-o", "ticket")}
 	}
 	return page.Step{Purpose: "To reduce the first kernel that broke, and write its reproducer", Command: setup.Single("fuzz", "--backend", backend, "--seed", seeds[0])}

@@ -120,7 +120,7 @@ func upsets(r *fleet.Rollout) (lines []string) {
 			view.Plural(len(r.ControlMoves), "row"), rowLabel(most.Row), view.ChangeText(most.Ratio)))
 	}
 	for _, c := range r.HardwareChanges {
-		lines = append(lines, fmt.Sprintf("%s, on %s; those times are not compared", compare.DeviceChangeText(c.Difference), someNodes(c.Nodes, maxRowsPerNode+1)))
+		lines = append(lines, fmt.Sprintf("%s, on %s; times on other hardware are not compared", compare.DeviceChangeText(c.Difference), someNodes(c.Nodes, maxRowsPerNode+1)))
 	}
 	return lines
 }
