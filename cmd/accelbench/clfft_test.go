@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/accelbench/accelbench/internal/testing/testenv"
@@ -13,5 +14,8 @@ func TestAWrongFFTFailsAndRoundingDoesNot(t *testing.T) {
 	testenv.NeedFull(t)
 	line := fmt.Sprintf("accelbench bisect %s %s %s --rounds 3 --threshold 1000 --check-file out:float32 -- %s out",
 		testenv.Prefix(t, "pocl-5.0"), testenv.Prefix(t, "pocl-6.0"), testenv.Prefix(t, "pocl-7.1"), testenv.CLFFT(t))
-	newSession(t, line).start().ends(1, "The first bad driver is pocl-7.1")
+	s := newSession(t, line).start()
+	if s.ends(1, "outputs/out.new"); !strings.HasPrefix(s.out.String(), "The first bad driver is pocl-7.1") {
+		t.Error(s.out.String())
+	}
 }

@@ -246,7 +246,7 @@ func (p *Program) KeepEvidence(dir string) (lines []string, err error) {
 		}
 		name := record.Key(o.name, "file")
 		for _, line := range o.difference.Lines {
-			lines = append(lines, fmt.Sprintf("%s, line %d: %s", cmp.Or(name, "standard output"), line, new.linePair(i, line)))
+			lines = append(lines, fmt.Sprintf("%s, line %d: %s", cmp.Or(o.file.Path, "standard output"), line, new.linePair(i, line)))
 		}
 		if name == "" || p.config.Anonymize {
 			continue
