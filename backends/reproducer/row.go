@@ -53,7 +53,8 @@ type Row struct {
 	Name   string
 	Device driver.Info
 	Memory driver.MemoryInfo
-	// Template gives the C of main, which composes the operations. What is timed lies in functions whose names start with "operation".
+	// Template gives the C of main, which composes the operations. What is timed lies in functions whose names start with "operation",
+	// apart from those that start with "expect_".
 	Template string
 	// Constants become macros.
 	Constants map[string]uint64
@@ -133,7 +134,8 @@ func Compose(row Row, ops Operations) (p *Program, err error) {
 			return nil, driver.Unsupported(fmt.Sprintf("the %s backend has no standalone form of %s for %s memory", row.Device.Backend, name, row.Memory.Name))
 		}
 	}
-	timed := used.reachable(func(name string) bool { return strings.HasPrefix(name, "operation") })
+	unchecked := slices.DeleteFunc(slices.Clone(used), func(d declaration) bool { return strings.HasPrefix(d.name, "expect_") })
+	timed := unchecked.reachable(func(name string) bool { return strings.HasPrefix(name, "operation") })
 	if len(timed.calls(ops.Calls)) == 0 {
 		timed = used.reachable(func(name string) bool { return name == "check" })
 	}

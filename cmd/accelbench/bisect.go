@@ -180,21 +180,25 @@ func (b *bisection) compare(old, new int, names []string) (*verdict.Comparison, 
 	return comparison, err
 }
 
-// next returns the explain command for a benchmark. For a program, it is the search for a benchmark that shows the same.
+// next returns the explain command for a benchmark or a program.
 func (b *bisection) next(old, new int, name string) []string {
 	if b.Anonymize {
 		return nil // The page holds the command, and the command holds paths.
 	}
 	setup := b.typed(b.operands[old], b.operands[new]).Keeping(func(flag string) bool {
-		return slices.Contains([]string{"device", "target", "full", "managed", "matrix", "kernel", "repeats"}, flag)
+		return slices.Contains([]string{"device", "target", "full", "managed", "matrix", "kernel", "repeats", "setup", "prepare", "input", "tolerance"}, flag)
 	})
 	setup.Old.Env, setup.New.Env = b.storedEnv(old), b.storedEnv(new)
 	if harness.IsLoad(name) {
 		return suggest.Setup{New: setup.New}.Single("devices")
 	}
-	if b.Program != nil {
-		setup.Program = nil
-		return setup.Pair("ab")
+	if b.Program != nil && b.gate.dir == "" { // No page is written, so the user's own words may be shown.
+		setup.Old.Env, setup.New.Env = b.drivers[old].Env, b.drivers[new].Env
+		return setup.Pair("explain")
+	} else if b.Program != nil {
+		stored := suggest.Recorded(b.runs[old], b.runs[new])
+		setup.Flags, setup.Program = stored.Keeping(func(flag string) bool { return flag != "metric" && flag != "check-file" }).Flags, stored.Program
+		return setup.Pair("explain")
 	}
 	return setup.Pair("explain", "--bench", pattern.Exactly(name))
 }

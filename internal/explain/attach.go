@@ -91,7 +91,7 @@ func examineUserKernel(ctx context.Context, j *measure.Job, name string, options
 	if err != nil {
 		return nil, driver.Unsupported(err.Error())
 	}
-	r := &replayer{ctx: ctx, job: j, api: apis[at], tolerance: options.Tolerance}
+	r := &replayer{ctx: ctx, job: j, api: apis[at]}
 	recorded, room := scratch+"/run", roomIn(scratch, options.RecordLimit)
 	for side, d := range devices {
 		r.sessions[side] = intercept.Session{Env: d.Env, Recording: recorded, Room: room, Hang: j.Config.Timeout}

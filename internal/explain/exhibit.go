@@ -6,11 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/internal/explain/intercept"
 	"github.com/accelbench/accelbench/internal/measure"
+	"github.com/accelbench/accelbench/internal/program/values"
 	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/record"
 )
@@ -53,7 +53,7 @@ func (r *replayer) exhibit(f *finding, dir string) (*evidence.Exhibit, error) {
 func given(a reproducer.Argument, element intercept.Element) string {
 	switch size := realSizes[element]; {
 	case a.Kind == reproducer.Value && size == len(a.Value):
-		return strconv.FormatFloat(realOf(a.Value), 'g', -1, 8*max(size, 4))
+		return realText(values.Reals(a.Value, size).At(0), size)
 	case a.Kind == reproducer.Value && len(a.Value) <= 8:
 		return fmt.Sprintf("%#x", bitsOf(a.Value))
 	case a.Kind == reproducer.Value:

@@ -39,9 +39,8 @@ const (
 
 // Options say how to look into a user's kernels.
 type Options struct {
-	// RecordLimit is in bytes. Tolerance is a share of an output's largest magnitude, or 0 for that of its type.
+	// RecordLimit is in bytes.
 	RecordLimit int64
-	Tolerance   float64
 	// Folder returns a path for the next reproducer. It is nil if none is wanted.
 	Folder func() string
 }
@@ -164,7 +163,7 @@ func (v *investigation) findDifferences() (*replayer, []*finding, error) {
 			continue
 		}
 		v.way = way
-		r := &replayer{ctx: v.ctx, job: v.job, api: v.api, tolerance: v.Tolerance}
+		r := &replayer{ctx: v.ctx, job: v.job, api: v.api, tolerance: v.program.Tolerance}
 		for side := range r.sessions {
 			_, libraries := v.program.WarmedUp(side)
 			hang := cmp.Or(v.program.Timeout, min(max(hangFactor*warmUp.Wall, shortestHang), longestHang))

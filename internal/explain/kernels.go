@@ -27,7 +27,7 @@ type replayer struct {
 	job       *measure.Job
 	api       intercept.API
 	sessions  evidence.Pair[intercept.Session]
-	tolerance float64
+	tolerance *float64
 	// devices holds the names that the replays saw.
 	devices evidence.Pair[string]
 }
@@ -203,10 +203,12 @@ func (r *replayer) judgeLaunch(f *finding, l *intercept.Launch, old, new interce
 		return say(least, evidence.Differs, "gives other results under %s than under %s from the same inputs, in %s", r.label(newSide), r.label(oldSide), least.text)
 	case own.output != evidence.Same:
 		return say(difference{}, evidence.Varies, "varies from run to run under %s itself, in %s", r.label(oldSide), own.text)
+	case most.output == evidence.Same:
+		return most, nil
 	case !steady(new):
 		return say(difference{}, evidence.Varies, "varies from run to run under %s, in %s", r.label(newSide), most.text)
 	case most.output == evidence.Rounding:
-		return say(most, evidence.Rounding, "rounds otherwise in %s", most.text)
+		return say(most, evidence.Rounding, "differs only by rounding, in %s", most.text)
 	}
 	return say(most, most.output, "has other bits in %s", most.text)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/accelbench/accelbench/backends/reproducer"
 	"github.com/accelbench/accelbench/internal/explain/intercept"
+	"github.com/accelbench/accelbench/internal/program/values"
 	"github.com/accelbench/accelbench/report/evidence"
 )
 
@@ -37,8 +38,8 @@ type difference struct {
 type typedLaunch struct {
 	*intercept.Launch
 	parameters []intercept.Parameter
-	// tolerance is the user's, or 0.
-	tolerance float64
+	// tolerance is the user's, or nil.
+	tolerance *float64
 }
 
 // describe returns the names of a region's arguments, and the element that they all agree on.
@@ -92,7 +93,25 @@ func readContents(input, expected, actual string) (c reproducer.Contents, err er
 
 var realSizes = map[intercept.Element]int{intercept.Float16: 2, intercept.Float32: 4, intercept.Float64: 8}
 
+// ignorePadding copies the unused fourth scalar of each vector from the expected bytes to the actual ones.
+func (l typedLaunch) ignorePadding(region int, c reproducer.Contents) {
+	var sizes []int
+	for i, a := range l.Arguments {
+		if a.InMemory() && a.Region == region {
+			sizes = append(sizes, l.parameters[i].Padded)
+		}
+	}
+	if size := slices.Min(sizes); size > 0 && size == slices.Max(sizes) {
+		for at := 3 * size; at+size <= len(c.Expected); at += 4 * size {
+			copy(c.Actual[at:at+size], c.Expected[at:])
+		}
+	}
+}
+
 func (l typedLaunch) compareRegion(region int, c reproducer.Contents) difference {
+	if l.ignorePadding(region, c); bytes.Equal(c.Expected, c.Actual) {
+		return difference{output: evidence.Same}
+	}
 	name, element := l.describe(region)
 	if size := realSizes[element]; size != 0 && len(c.Expected)%size == 0 {
 		return l.compareReals(name, size, c)
@@ -127,60 +146,35 @@ func bitsOf(data []byte) uint64 {
 	return binary.LittleEndian.Uint64(word[:])
 }
 
-// realOf reads a real number of 2, 4 or 8 bytes.
-func realOf(data []byte) float64 {
-	switch bits := bitsOf(data); len(data) {
-	case 8:
-		return math.Float64frombits(bits)
-	case 4:
-		return float64(math.Float32frombits(uint32(bits)))
-	default:
-		sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
-		switch {
-		case exponent == 0:
-			return sign * math.Ldexp(fraction, -24)
-		case exponent < 31:
-			return sign * math.Ldexp(1024+fraction, exponent-25)
-		case fraction == 0:
-			return math.Inf(int(sign))
-		}
-		return math.NaN()
-	}
-}
+func realText(v float64, size int) string { return strconv.FormatFloat(v, 'g', -1, 8*max(size, 4)) }
 
 // allowed returns the error that counts as rounding, and the magnitude that it is a share of. What
 // the launch left untouched is no part of that, since memory that was never written may hold anything.
 func (l typedLaunch) allowed(size int, c reproducer.Contents) (allowed, largest float64) {
+	var touched []byte
 	for at := 0; at < len(c.Expected); at += size {
-		input, want := c.Input[at:at+size], c.Expected[at:at+size]
-		if v := math.Abs(realOf(want)); v > largest && !math.IsInf(v, 0) && (!bytes.Equal(input, want) || c.Actual != nil && !bytes.Equal(input, c.Actual[at:at+size])) {
-			largest = v
+		if input, want := c.Input[at:at+size], c.Expected[at:at+size]; !bytes.Equal(input, want) || c.Actual != nil && !bytes.Equal(input, c.Actual[at:at+size]) {
+			touched = append(touched, want...)
 		}
 	}
-	tolerance := l.tolerance
-	if tolerance == 0 {
-		tolerance = map[int]float64{2: 1e-2, 4: 1e-4, 8: 1e-9}[size]
-	}
-	return tolerance * largest, largest
+	return values.NewReference(values.Reals(touched, size), l.tolerance, false).Allowed()
 }
 
 func (l typedLaunch) compareReals(name string, size int, c reproducer.Contents) difference {
 	allowed, largest := l.allowed(size, c)
+	want, got := values.Reals(c.Expected, size), values.Reals(c.Actual, size)
 	d := difference{output: evidence.Rounding}
 	differing, beyond, worst := 0, 0, 0.0
-	for at := 0; at < len(c.Expected); at += size {
-		if bytes.Equal(c.Expected[at:at+size], c.Actual[at:at+size]) {
+	for i := range len(c.Expected) / size {
+		if bytes.Equal(c.Expected[i*size:][:size], c.Actual[i*size:][:size]) {
 			continue
 		}
-		want, got := realOf(c.Expected[at:at+size]), realOf(c.Actual[at:at+size])
-		if differing++; math.IsNaN(want) && math.IsNaN(got) {
+		apart := want.Apart(got, i)
+		if differing, worst = differing+1, max(worst, apart); apart <= allowed {
 			continue
 		}
-		if worst = max(worst, math.Abs(got-want)); !(math.Abs(got-want) <= allowed) {
-			text := func(v float64) string { return strconv.FormatFloat(v, 'g', -1, 8*max(size, 4)) }
-			if beyond++; beyond <= shownValues {
-				d.values = append(d.values, evidence.Value{Where: fmt.Sprintf("%s[%d]", name, at/size), Old: text(want), New: text(got)})
-			}
+		if beyond++; beyond <= shownValues {
+			d.values = append(d.values, evidence.Value{Where: fmt.Sprintf("%s[%d]", name, i), Old: realText(want.At(i), size), New: realText(got.At(i), size)})
 		}
 	}
 	if beyond > 0 {

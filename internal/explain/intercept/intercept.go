@@ -119,4 +119,6 @@ const (
 type Parameter struct {
 	Name, Type string
 	Element    Element
+	// Padded is the size of a scalar if the type is a vector of three, after which a kernel may write anything. Otherwise it is 0.
+	Padded int
 }

@@ -4,7 +4,7 @@
 #include <clblast_c.h>
 
 int main(int argc, char **argv) {
-	size_t n = argc > 1 ? atoi(argv[1]) : 600, size = n * n * sizeof(float);
+	size_t n = argc > 1 ? atoi(argv[1]) : 900, size = n * n * sizeof(float);
 	float *values = malloc(size);
 	for (size_t i = 0; i < n * n; i++)
 		values[i] = i % 97 / 97.0f;

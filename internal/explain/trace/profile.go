@@ -63,7 +63,8 @@ type place struct {
 // systemLibrary matches those that work only on behalf of their callers.
 var systemLibrary = regexp.MustCompile(`/(lib(c|m|mvec|pthread|rt|dl|stdc\+\+|c\+\+|gcc_s)|ld)[-.][^/]*$|^\[vdso\]$`)
 
-// Watch samples the descendants of root until stop is called. That returns the seconds that threads spent in each function.
+// Watch samples the descendants of root until stop is called. That returns
+// the seconds for which some thread was in each library, divided among its functions.
 func (p *Profiler) Watch(root int) (stop func() (map[evidence.Activity]float64, error)) {
 	w := &watch{Profiler: p, family: family{root: root, processes: map[int]*process{}}, seconds: map[place]float64{}, buffer: make([]byte, stackSize), isSystem: map[string]bool{}}
 	var stopping atomic.Bool
@@ -80,10 +81,7 @@ func (p *Profiler) Watch(root int) (stop func() (map[evidence.Activity]float64, 
 			period := min(max(began.Sub(start)/enoughSamples, shortestPeriod), longestPeriod)
 			pause := unix.NsecToTimespec(int64(period/2 + rand.N(period)))
 			unix.Nanosleep(&pause, nil)
-			elapsed := time.Since(began).Seconds()
-			for _, at := range places {
-				w.seconds[at] += elapsed
-			}
+			w.charge(places, time.Since(began))
 		}
 	}()
 	return func() (map[evidence.Activity]float64, error) {
@@ -112,6 +110,18 @@ type watch struct {
 	// denied is why a thread could not be looked at. That matters only if none could be stopped.
 	denied     error
 	stoppedAny bool
+}
+
+// charge gives a library the time once, however many threads are in it. Otherwise the ranks
+// that poll for one slow rank, or the threads of a pool, would outweigh the cause of their wait.
+func (w *watch) charge(places []place, elapsed time.Duration) {
+	threads := map[string]float64{}
+	for _, at := range places {
+		threads[at.inner.path]++
+	}
+	for _, at := range places {
+		w.seconds[at] += elapsed.Seconds() / threads[at.inner.path]
+	}
 }
 
 // sample returns the place of each thread whose time counts now.

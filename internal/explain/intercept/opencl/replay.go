@@ -120,7 +120,9 @@ func faultOf(c *C.ab_replayed, failure string, result *program.Result, hang time
 	return record.Crashed, fmt.Sprintf("crashes%s (%s)", where, ended)
 }
 
-var builtinType = regexp.MustCompile(`^(?:unsigned |u)?(char|short|int|long|half|float|double)(?:2|3|4|8|16)?$`)
+var builtinType = regexp.MustCompile(`^(?:unsigned |u)?(char|short|int|long|half|float|double)(2|3|4|8|16)?$`)
+
+var scalarSizes = map[string]int{"char": 1, "short": 2, "half": 2, "int": 4, "float": 4, "long": 8, "double": 8}
 
 // meanings has the scalar types of each element. Only a device with the extension may name the last two.
 var meanings = []struct {
@@ -177,6 +179,9 @@ func (API) Parameters(ctx context.Context, s intercept.Session, l *intercept.Lau
 		p.Name, p.Type = readText(s.Results, c.name), readText(s.Results, c.declared)
 		declared := strings.TrimRight(p.Type, "* ")
 		if builtin := builtinType.FindStringSubmatch(declared); builtin != nil {
+			if builtin[2] == "3" {
+				p.Padded = scalarSizes[builtin[1]]
+			}
 			for _, m := range meanings {
 				if strings.Contains(m.scalars, builtin[1]) {
 					p.Element = m.element

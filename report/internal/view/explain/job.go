@@ -188,16 +188,18 @@ func (j JobInquiry) costTable(what string, costs []evidence.Cost, limit int, mor
 	return t.WithoutBlankColumns()
 }
 
+const kernelsTitle, buildsTitle = "Time on the device by kernel", "Time by build"
+
 // tables returns the lists by their titles.
 func (j JobInquiry) tables(limit int) []page.Part {
 	output := column{"output", func(i int, _ evidence.Cost) page.Cell { return page.TextCell(string(j.Kernels[i].Output)) }}
 	library := column{"library", func(_ int, c evidence.Cost) page.Cell { return page.TextCell(c.Library) }}
 	return []page.Part{
-		{Title: "Time on the device by kernel", Table: j.costTable("kernel", j.kernelCosts(), limit, countColumn("launches"), output), Weight: 2},
+		{Title: kernelsTitle, Table: j.costTable("kernel", j.kernelCosts(), limit, countColumn("launches"), output), Weight: 2},
 		{Title: "Time by call", Table: j.costTable("call", j.Calls, limit, countColumn("count"))},
-		{Title: "Time by build", Table: j.costTable("kernels", j.Builds, limit, countColumn("count"))},
-		{Title: "Time of all threads by library", Table: j.costTable("library", j.Libraries, limit, waiting)},
-		{Title: "Time of all threads by function", Table: j.costTable("function", j.Functions, min(limit, mostFunctions), library)},
+		{Title: buildsTitle, Table: j.costTable("kernels", j.Builds, limit, countColumn("count"))},
+		{Title: "Time by library", Table: j.costTable("library", j.Libraries, limit, waiting)},
+		{Title: "Time by function", Table: j.costTable("function", j.Functions, min(limit, mostFunctions), library)},
 	}
 }
 
@@ -209,16 +211,18 @@ func (j JobInquiry) report() *page.Document {
 	if j.isBad() {
 		doc.Tone = page.Bad
 	}
-	doc.Next = page.Step{Purpose: "To write a ticket, which will hold your kernel's code and data", Command: j.Next}
+	if doc.Next = (page.Step{Purpose: "To write a ticket", Command: j.Next}); len(j.exhibits()) > 0 {
+		doc.Next.Purpose += ", which will hold your kernel's code and data"
+	}
 	doc.Brief = []page.Part{{Lines: page.Lines(j.findings()...), Weight: 8, ScreenOnly: true}}
 	doc.Add("", append([]page.Block{page.List(j.findings())}, j.picture()...)...)
 	for _, k := range j.exhibits() {
 		j.addExhibit(doc, k)
 	}
-	for i, part := range j.tables(math.MaxInt) {
+	for _, part := range j.tables(math.MaxInt) {
 		doc.Add(part.Title, part.Table)
 		// Builds are among the calls, and once a kernel differs the screen is for that.
-		if isBuilds, isKernels := i == 2, i == 0; !isBuilds && (isKernels || len(j.differing()) == 0) {
+		if part.Title == kernelsTitle || part.Title != buildsTitle && len(j.differing()) == 0 {
 			part.ScreenOnly = true
 			doc.Brief = append(doc.Brief, part)
 		}

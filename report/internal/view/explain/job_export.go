@@ -111,7 +111,7 @@ func (j JobInquiry) picture() []page.Block {
 	for _, list := range []struct {
 		title, axis string
 		costs       []evidence.Cost
-	}{{"Kernels", "time on the device", j.kernelCosts()}, {"Calls", "time in the call", j.Calls}, {"Libraries", "time of all threads", j.Libraries}} {
+	}{{"Kernels", "time on the device", j.kernelCosts()}, {"Calls", "time in the call", j.Calls}, {"Libraries", "time with a thread in the library", j.Libraries}} {
 		const shown = 6
 		timed := view.Filter(list.costs, func(c evidence.Cost) bool { return chart.Finite(c.Growth()) })
 		bars.add(list.title+", largest growth first", list.axis, record.Seconds, view.Map(view.First(timed, shown), func(c evidence.Cost) change {
