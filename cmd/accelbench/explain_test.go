@@ -112,11 +112,9 @@ func TestOnlyTheMiscompiledKernelIsBlamed(t *testing.T) {
 }
 
 func TestAKernelThatNoLongerRunsIsFound(t *testing.T) {
+	testenv.NeedFull(t)
 	for macro, reason := range map[string]string{"REFUSES": "does not build", "CRASHES": "crashes", "HANGS": "hangs"} {
 		t.Run(macro, func(t *testing.T) {
-			if macro != "REFUSES" {
-				testenv.NeedFull(t)
-			}
 			drivers, job := planted(t, "PLANT_OPTIONS=-D"+macro)
 			if macro == "HANGS" {
 				drivers += " --timeout 20s"
@@ -180,5 +178,17 @@ func TestAUsersOwnKernelGetsAReproducer(t *testing.T) {
 	e := explainJob(t, old+" "+new+" --kernel "+description+" --bench Kernel/user --only timings --rounds 1 -o out")
 	if ticket := e.ticket(t); !strings.Contains(ticket, "own code and data") || !strings.Contains(ticket, "run on both drivers") || reproducerStatus(t, e.dir+"/out/reproducer", new) != 0 {
 		t.Error(ticket)
+	}
+}
+
+func TestAWrongSeedGetsAReproducer(t *testing.T) {
+	testenv.NeedFull(t)
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the faults are known only on amd64")
+	}
+	old, new := testenv.Prefix(t, "pocl-6.0"), testenv.Prefix(t, "pocl-7.1")
+	dir := explainJob(t, old+" "+new+" --bench Kernel/generated//kernels=barriers -o out").dir + "/out/reproducer"
+	if before, after := reproducerStatus(t, dir, old), reproducerStatus(t, dir, new); before != 0 || after != 1 {
+		t.Errorf("the reproducer exits with %d under 6.0, and %d under 7.1", before, after)
 	}
 }
