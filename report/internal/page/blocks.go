@@ -35,6 +35,8 @@ type Picture struct {
 	// Name suggests the file's name and is the image's alternative text.
 	Name string
 	Draw func() chart.Chart
+	// Promised is set if scripts may count on the file, so that even a single value is drawn.
+	Promised bool
 }
 
 // A Table has as many cells in each row as it has columns.

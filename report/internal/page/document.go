@@ -26,7 +26,6 @@ type Document struct {
 	Title    string
 	Tone     Tone
 	Sections []Section
-	Brief    []Part
 	// Next follows the summary.
 	Next Step
 	// JSON encodes the view's JSON value.
@@ -87,7 +86,7 @@ func (doc *Document) AddDetail(title string, blocks ...Block) {
 
 // at returns the sections of these levels, without their pictures and empty blocks.
 func (doc *Document) at(levels ...level) (sections []Section) {
-	for _, s := range append(doc.digests(), doc.Sections...) {
+	for _, s := range doc.Sections {
 		s.Blocks = slices.DeleteFunc(slices.Clone(s.Blocks), func(b Block) bool {
 			_, drawn := b.(Picture)
 			return drawn || b.Len() == 0

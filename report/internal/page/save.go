@@ -44,7 +44,7 @@ func (doc *Document) Save(dir string) error {
 		for i, b := range s.Blocks {
 			if p, ok := b.(Picture); ok {
 				s.Blocks[i] = Paragraph("")
-				if c := p.Draw(); !chart.IsSinglePoint(c) {
+				if c := p.Draw(); p.Promised || !chart.IsSinglePoint(c) {
 					file := uniqueFileName(p.Name, ".png", taken)
 					s.Blocks[i] = savedPicture{p, file}
 					saving.Go(func() error { return savePNG(c, dir, file) })

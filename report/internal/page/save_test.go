@@ -16,7 +16,7 @@ import (
 func withPictures(names ...string) *Document {
 	r := &Document{}
 	for _, name := range names {
-		r.Add("", Picture{name, func() chart.Chart { return chart.HeatMap{} }})
+		r.Add("", Picture{Name: name, Draw: func() chart.Chart { return chart.HeatMap{} }})
 	}
 	return r
 }
@@ -84,7 +84,7 @@ func TestSaveReplacesOnlyItsOwnExports(t *testing.T) {
 func TestASinglePointIsNotDrawn(t *testing.T) {
 	dir, r := t.TempDir(), &Document{}
 	for name, dots := range map[string][]chart.Dot{"one": {{Value: 1}}, "two": {{Value: 1}, {Value: 2}}} {
-		r.Add("", Picture{name, func() chart.Chart { return chart.Dots{Groups: []chart.DotGroup{{Rows: []chart.DotRow{{Dots: dots}}}}} }})
+		r.Add("", Picture{Name: name, Draw: func() chart.Chart { return chart.Dots{Groups: []chart.DotGroup{{Rows: []chart.DotRow{{Dots: dots}}}}} }})
 	}
 	mustSucceed(t, r.Save(dir))
 	wantFiles(t, dir, "index.html", "report.md", "two.png")

@@ -190,16 +190,21 @@ func (j JobInquiry) costTable(what string, costs []evidence.Cost, limit int, mor
 
 const kernelsTitle, buildsTitle = "Time on the device by kernel", "Time by build"
 
-// tables returns the lists by their titles.
-func (j JobInquiry) tables(limit int) []page.Part {
+type titledTable struct {
+	title  string
+	table  *page.Table
+	weight int
+}
+
+func (j JobInquiry) tables(limit int) []titledTable {
 	output := column{"output", func(i int, _ evidence.Cost) page.Cell { return page.TextCell(string(j.Kernels[i].Output)) }}
 	library := column{"library", func(_ int, c evidence.Cost) page.Cell { return page.TextCell(c.Library) }}
-	return []page.Part{
-		{Title: kernelsTitle, Table: j.costTable("kernel", j.kernelCosts(), limit, countColumn("launches"), output), Weight: 2},
-		{Title: "Time by call", Table: j.costTable("call", j.Calls, limit, countColumn("count"))},
-		{Title: buildsTitle, Table: j.costTable("kernels", j.Builds, limit, countColumn("count"))},
-		{Title: "Time by library", Table: j.costTable("library", j.Libraries, limit, waiting)},
-		{Title: "Time by function", Table: j.costTable("function", j.Functions, min(limit, mostFunctions), library)},
+	return []titledTable{
+		{kernelsTitle, j.costTable("kernel", j.kernelCosts(), limit, countColumn("launches"), output), 2},
+		{"Time by call", j.costTable("call", j.Calls, limit, countColumn("count")), 1},
+		{buildsTitle, j.costTable("kernels", j.Builds, limit, countColumn("count")), 1},
+		{"Time by library", j.costTable("library", j.Libraries, limit, waiting), 1},
+		{"Time by function", j.costTable("function", j.Functions, min(limit, mostFunctions), library), 1},
 	}
 }
 
@@ -214,23 +219,22 @@ func (j JobInquiry) report() *page.Document {
 	if doc.Next = (page.Step{Purpose: "To write a ticket", Command: j.Next}); len(j.exhibits()) > 0 {
 		doc.Next.Purpose += ", which will hold your kernel's code and data"
 	}
-	doc.Brief = []page.Part{{Lines: page.Lines(j.findings()...), Weight: 8, ScreenOnly: true}}
+	doc.AddDigest("", 8, page.List(page.Texts(j.findings()...)))
+	if exhibits := j.exhibits(); len(exhibits) > 0 {
+		doc.AddDigest(valuesTitle, 1, j.valueTable(exhibits[0].Exhibit))
+	}
 	doc.Add("", append([]page.Block{page.List(j.findings())}, j.picture()...)...)
 	for _, k := range j.exhibits() {
 		j.addExhibit(doc, k)
 	}
 	for _, part := range j.tables(math.MaxInt) {
-		doc.Add(part.Title, part.Table)
+		doc.Add(part.title, part.table)
 		// Builds are among the calls, and once a kernel differs the screen is for that.
-		if part.Title == kernelsTitle || part.Title != buildsTitle && len(j.differing()) == 0 {
-			part.ScreenOnly = true
-			doc.Brief = append(doc.Brief, part)
+		if part.title == kernelsTitle || part.title != buildsTitle && len(j.differing()) == 0 {
+			doc.AddDigest(part.title, part.weight, part.table)
 		}
 	}
-	if exhibits := j.exhibits(); len(exhibits) > 0 {
-		doc.Brief = slices.Insert(doc.Brief, 1, page.Part{Title: valuesTitle, Table: j.valueTable(exhibits[0].Exhibit), ScreenOnly: true})
-	}
-	doc.Brief = append(doc.Brief, page.Part{Title: "Notes", Lines: page.Lines(j.notes()...), Weight: 2, ScreenOnly: true})
+	doc.AddDigest("Notes", 2, page.List(page.Texts(j.notes()...)))
 	doc.Add("Notes", page.List(j.notes()))
 	return doc
 }
@@ -250,7 +254,7 @@ func (j JobInquiry) ticket() *page.Document {
 		doc.Add("To reproduce", j.howToBuild(k.Exhibit.Reproducer)...)
 	}
 	for _, part := range j.tables(shownOnScreen) {
-		doc.Add(part.Title, part.Table)
+		doc.Add(part.title, part.table)
 	}
 	doc.Add("Notes", page.List(j.notes()))
 	j.addEnvironment(doc, j.devices())

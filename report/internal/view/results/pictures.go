@@ -31,7 +31,7 @@ func (v resultsView) addPictures(doc *page.Document) {
 		drawn = v.Rows
 	}
 	cases := pool.GroupBy(slices.Concat(pool.GroupBy(drawn, func(r *pool.Row) string { return view.FamilyName(r.Name) })...), v.caseTitle)
-	overview := page.Picture{Name: "Overview", Draw: func() chart.Chart { return v.overviewChart(cases) }}
+	overview := page.Picture{Name: "Overview", Promised: len(cases) > 0, Draw: func() chart.Chart { return v.overviewChart(cases) }}
 	doc.AddDetail("Everything at a glance", append([]page.Block{overview}, v.overviewOfFindings()...)...)
 
 	rows, checks := view.ByFamily(drawn, func(r *pool.Row) string { return r.Name }), view.ByFamily(v.Findings, func(f *pool.Finding) string { return f.Name })
