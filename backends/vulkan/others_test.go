@@ -78,7 +78,7 @@ func TestRADVCompilesWithoutAGPU(t *testing.T) {
 		}
 	}
 	// Each work-item holds 16 sums.
-	if _, told := got["spill-bytes"]; !told || got["registers"] < 16 || got["registers"] > 256 || got["text-bytes"] < 256 {
+	if _, told := got["spill-bytes"]; !told || got["registers"] < 16 || got["registers"] > 256 || got["text-bytes"] < 256 || got["occupancy"] < 1 {
 		t.Errorf("the matrix product's code is %v", got)
 	}
 	// RADV would abort on these.

@@ -3,6 +3,7 @@
 package kernel
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"time"
@@ -105,7 +106,7 @@ func (w kernelWorkload) codePoint(plan bench.Plan) bench.Point {
 	}
 }
 
-// toldMetrics returns those of code size, registers and spills that the kernel tells, in that order.
+// toldMetrics returns those of code size, registers, spills and occupancy that the kernel tells, in that order.
 func toldMetrics(kernel driver.Kernel) (metrics []bench.Metric, err error) {
 	profiler, ok := kernel.(driver.Profiler)
 	if !ok {
@@ -123,5 +124,6 @@ func toldMetrics(kernel driver.Kernel) (metrics []bench.Metric, err error) {
 	add(builds.TextBytes, code.Bytes)
 	add("registers", code.Registers)
 	add("spill-bytes", code.SpillBytes)
+	add("occupancy", cmp.Or(code.Occupancy, driver.Untold))
 	return metrics, err
 }

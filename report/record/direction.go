@@ -56,7 +56,7 @@ var (
 	// perSimulatedTime matches what a simulation spends on a span of its own time, such as "hour/ns".
 	perSimulatedTime = regexp.MustCompile(`(?i)^(sec|min|minute|h|hr|hour|day)s?(/|[_-]per[_-])[mµunpf]s$`)
 	// rateWord matches the usual abbreviations of rates. A plain "ops" is left out, since it may be a count.
-	rateWord = regexp.MustCompile(`(?i)(^|[_-])([qtrfpe]ps|[kmgt]?i?bps|[kmgtp]ops|[kmg]?iops|mips|gups|throughput|bandwidth|speedup|overlap-%)$|flops$|iops$`)
+	rateWord = regexp.MustCompile(`(?i)(^|[_-])([qtrfpe]ps|[kmgt]?i?bps|[kmgtp]ops|[kmg]?iops|mips|gups|throughput|bandwidth|speedup|occupancy|overlap-%)$|flops$|iops$`)
 	// costWord matches times, sizes, and anything spent on one operation.
 	costWord = regexp.MustCompile(`(^|[_-])(sec|B|bytes)(/|$)|/op$|(?i:(^|[_-])(time|runtime|elapsed|latency|seconds|[mµun]sec)$)`)
 )

@@ -27,7 +27,7 @@ func IsDetail(unit string, advisory bool) bool {
 
 // IsFootprint reports whether one of accelbench's own units is a size that a driver is free to choose.
 func IsFootprint(unit string) bool {
-	return slices.Contains([]string{"registers", "spill-bytes", "text-bytes", "binary-bytes", "code-bytes", "threads", "resident-bytes", "peak-bytes"}, unit)
+	return slices.Contains([]string{"registers", "occupancy", "spill-bytes", "text-bytes", "binary-bytes", "code-bytes", "threads", "resident-bytes", "peak-bytes"}, unit)
 }
 
 // setRole says what a series adds to its benchmark's time, so that the benchmark has one verdict.

@@ -74,11 +74,13 @@ func New(old, new []*record.Run, options verdict.Options) (*page.Document, error
 	v := NewView(c, old, new)
 	doc := &page.Document{Verdict: c.Verdict, Warnings: c.Warnings, JSON: v.encode, CSV: v.CSVTable, JUnit: v.TestCases, Next: v.nextStep()}
 	v.AddSummary(doc, v.sidesText(), view.Map(c.DeviceChanges, DeviceChangeText), v.caveats())
+	doc.AddSummary("What the driver says of itself", 1, page.List(page.Texts(v.limitsText())))
 	v.AddFamilies(doc)
 	v.AddGrids(doc)
 	v.AddTables(doc)
 	doc.Add("Reproduce", v.reproduction()...)
-	doc.Add("What else differs", v.differenceTable())
+	doc.Add("What else differs", differenceTable(v.Differences))
+	doc.Add("Limits and extensions that differ", differenceTable(v.limitChanges()))
 	doc.Add("Devices", v.Devices())
 	doc.AddDetail("Work that no driver touches", v.rowTable(view.Map(c.Controls, func(row verdict.Row) *verdict.Row {
 		row.Judgement, row.Threshold = verdict.Judgement{}, c.Threshold

@@ -28,6 +28,7 @@ type JSON struct {
 	Findings      []findingJSON    `json:"findings"`
 	Controls      []controlJSON    `json:"controls"`
 	Differences   []DifferenceJSON `json:"differences"`
+	Limits        []DifferenceJSON `json:"limits,omitempty"`
 	Warnings      []string         `json:"warnings,omitempty"`
 }
 
@@ -108,6 +109,7 @@ func (v *View) Data() JSON {
 		}),
 		Controls:    view.Map(v.Controls, func(row verdict.Row) controlJSON { return controlJSON{row.Name, row.Unit, view.Nullable(row.Ratio)} }),
 		Differences: view.Map(v.Differences, func(d verdict.Difference) DifferenceJSON { return DifferenceJSON(d) }),
+		Limits:      view.Map(v.limitChanges(), func(d verdict.Difference) DifferenceJSON { return DifferenceJSON(d) }),
 	}
 }
 

@@ -98,9 +98,9 @@ func findingTable(findings []*verdict.Finding) *page.Table {
 	return t
 }
 
-func (v *View) differenceTable() *page.Table {
+func differenceTable(differences []verdict.Difference) *page.Table {
 	t := page.NewTable("what", "old", "new")
-	for _, d := range v.Differences {
+	for _, d := range differences {
 		t.Add(page.TextCell(d.What), page.TextCell(cmp.Or(d.Old, view.Absent)), page.TextCell(cmp.Or(d.New, view.Absent)))
 	}
 	return t

@@ -3,6 +3,7 @@ package results
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -71,6 +72,10 @@ func eachSetting(run *record.Run, note func(scope, key, value string)) {
 		note(d.Backend, "id", d.ID)
 		note(d.Backend, "driver", pool.DriverName(d.Driver, d.Version))
 		noteAll(d.Backend, d.Details)
+		for _, name := range slices.Sorted(maps.Keys(d.Limits)) {
+			note(d.Backend, name, strconv.FormatUint(d.Limits[name], 10))
+		}
+		note(d.Backend, "extensions", strings.Join(d.Extensions, " "))
 		for _, library := range d.Libraries {
 			note(d.Backend, "library", view.Join(" ", library.Path, view.Parenthesised(library.Build)))
 		}
