@@ -41,6 +41,8 @@ type family struct {
 	// parents holds that of each process on the machine, and newest is the id that the kernel gave out last.
 	parents map[int]int
 	newest  string
+	// unchanged counts the updates since newest changed.
+	unchanged int
 }
 
 func numbersIn(dir string) (all []int) {
@@ -68,11 +70,16 @@ func parentOf(pid int) int {
 	return 0
 }
 
-// update adds the new processes and threads. It does not look for them if the kernel has made none.
+// update adds the new processes and threads. It seldom looks for them while the kernel makes none.
 func (f *family) update() (denied error) {
 	load, _ := os.ReadFile("/proc/loadavg")
 	newest := strings.TrimSpace(string(load[bytes.LastIndexByte(load, ' ')+1:]))
-	if newest == f.newest && newest != "" && newest != "0" && len(f.processes) > 0 {
+	if f.unchanged++; newest != f.newest {
+		f.unchanged = 0
+	}
+	// An id is given out a moment before its thread shows, and some sandboxes report none. So it also looks now and then.
+	const patience = 16
+	if f.unchanged > 1 && f.unchanged%patience != 0 && len(f.processes) > 0 {
 		return nil
 	}
 	parents := map[int]int{}

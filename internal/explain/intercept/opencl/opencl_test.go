@@ -31,6 +31,14 @@ func TestCallsHaveTheLoadersOrder(t *testing.T) {
 	}
 }
 
+func TestSmallValuesHaveDigestsOfTheirOwn(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "digests")
+	if output, err := testenv.CC("-o", program, "testdata/digests.c"); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	check(t, exec.Command(program).Run())
+}
+
 // A job is stages.c under PoCL, with a kernel cache that lasts.
 type job struct {
 	testing.TB

@@ -4,19 +4,22 @@
 
 char ab_store_folder[PATH_MAX];
 
-// The digest needs to be fast, and to withstand only chance.
+static uint64_t mix(uint64_t state, uint64_t next) {
+	unsigned __int128 product = (unsigned __int128)(state ^ next ^ 0x2545f4914f6cdd1d) * 0x9e3779b97f4a7c15;
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+// The digest needs to be fast, and to withstand only chance. The seed and the size have a step each, so that no bytes can cancel them.
 uint64_t ab_store_digest(const void *data, size_t size, uint64_t seed) {
-	uint64_t state = seed ^ size;
-	for (size_t at = 0; at <= size; at += 8) {
-		uint64_t next = 0;
-		if (size - at >= 8)
-			memcpy(&next, (const char *)data + at, 8);
-		else
-			memcpy(&next, (const char *)data + at, size - at);
-		unsigned __int128 product = (unsigned __int128)(state ^ next ^ 0x2545f4914f6cdd1d) * 0x9e3779b97f4a7c15;
-		state = (uint64_t)product ^ (uint64_t)(product >> 64);
+	uint64_t state = mix(mix(0, seed), size), next;
+	size_t at = 0;
+	for (; size - at >= sizeof next; at += sizeof next) {
+		memcpy(&next, (const char *)data + at, sizeof next);
+		state = mix(state, next);
 	}
-	return state | 1;
+	next = 0;
+	memcpy(&next, (const char *)data + at, size - at);
+	return mix(state, next) | 1;
 }
 
 // Returns whether the file is there. It appears whole, since another process may be writing the same.
