@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/accelbench/accelbench/report/internal/page"
 	"github.com/accelbench/accelbench/report/internal/pool"
 )
 
@@ -65,12 +64,4 @@ func Map[T, U any](items []T, f func(T) U) []U {
 // Distinct returns the items without repeats, in the order in which they first appear.
 func Distinct[T comparable](items []T) []T {
 	return Map(pool.GroupBy(items, func(item T) T { return item }), func(same []T) T { return same[0] })
-}
-
-// AndMore says how many items a table left out and where to find them. It is empty if rest is not positive.
-func AndMore(rest int, where string) page.Paragraph {
-	if rest <= 0 {
-		return ""
-	}
-	return page.Paragraph(fmt.Sprintf("And %d more; %s.", rest, where))
 }

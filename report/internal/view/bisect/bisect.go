@@ -175,12 +175,7 @@ func (b bisection) nextStep() page.Step {
 		}
 		return math.Abs(math.Log(c.Ratio))
 	}
-	worst := b.Changes[0]
-	for _, c := range b.Changes {
-		if size(c) > size(worst) {
-			worst = c
-		}
-	}
+	worst := slices.MaxFunc(b.Changes, func(x, y bisect.Change) int { return cmp.Compare(size(x), size(y)) })
 	// A lost device explains all of its backend's rows.
 	load := harness.LoadRow(record.Key(worst.Name, "backend"))
 	if slices.ContainsFunc(b.Changes, func(c bisect.Change) bool { return c.Name == load && c.FirstBad == worst.FirstBad }) {

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -46,7 +47,10 @@ func (v *View) AddFamilies(doc *page.Document) {
 }
 
 func (v *View) firstRows(rows []*verdict.Row, limit int) []page.Block {
-	return []page.Block{v.rowTable(view.First(rows, limit)), view.AndMore(len(rows)-limit, "--format csv lists every row")}
+	if len(rows) <= limit {
+		return []page.Block{v.rowTable(rows)}
+	}
+	return []page.Block{v.rowTable(rows[:limit]), page.Paragraph(fmt.Sprintf("And %d more; --format csv lists every row.", len(rows)-limit))}
 }
 
 func (v *View) rowTable(rows []*verdict.Row) *page.Table {

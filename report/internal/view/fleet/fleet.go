@@ -48,7 +48,7 @@ func Survey(runs []*record.Run, options verdict.Options) *page.Document {
 	doc.AddSummary("Nodes not fully judged", 1, nodeLists(maxNamedNodes,
 		nodeList{"Unfinished", s.Unfinished}, nodeList{"Too few similar nodes, or no timings", s.Unjudged}))
 	addGrids(doc, s)
-	addFleetDetail(doc, s, s.Outliers)
+	doc.AddDetail("All outliers", outlierCSV(view.First(s.Outliers, compare.MaxPageRows)).WithoutBlankColumns())
 	return doc
 }
 
@@ -70,13 +70,13 @@ func Rollout(old, new []*record.Run, options verdict.Options) (*page.Document, e
 	doc.AddSummary("What changed on the upgraded nodes", 1, changedSettingsTable(rollout))
 	v.AddFamilies(doc)
 	v.AddTables(doc)
-	doc.Add("Devices", page.List(view.FirstLines(v.Devices(), maxNamedNodes)))
+	doc.Add("Devices", page.Paragraph(driverCounts(rollout.New)), page.List(view.FirstLines(v.Devices(), maxNamedNodes)))
 	doc.AddDetail("Old against new", scatterPictures(rollout, whole)...)
 	whole.AddGrids(doc)
 	doc.AddDetail("Heat maps", slices.Concat(
 		nodeMaps("changes", "Each node's change against that of similar nodes", rollout.New.Rows, &rollout.Changes),
 		nodeMaps("nodes", "The new side: each node against the median of similar nodes", rollout.New.Rows, &rollout.New.Standings))...)
-	addFleetDetail(doc, rollout.New, rollout.Outliers)
+	doc.AddDetail("All outliers", outlierCSV(view.First(rollout.Outliers, compare.MaxPageRows)).WithoutBlankColumns())
 	doc.AddDetail("Every node not fully compared", nodeLists(len(old)+len(new), uncomparedNodes(rollout)...))
 	return doc, nil
 }
@@ -99,17 +99,6 @@ func withoutSoleDevices(shown verdict.Comparison) *verdict.Comparison {
 		}
 	}
 	return &shown
-}
-
-func addFleetDetail(doc *page.Document, s *fleet.Survey, outliers []fleet.Outlier) {
-	doc.AddDetail("All outliers", outlierCSV(view.First(outliers, compare.MaxPageRows)).WithoutBlankColumns())
-	var hardware page.List
-	for _, rows := range pool.GroupBy(s.Rows, func(row fleet.Row) string { return row.Device }) {
-		if rows[0].Device != "" {
-			hardware = append(hardware, rows[0].Device+": "+view.Plural(len(rows), "row"))
-		}
-	}
-	doc.AddDetail("Environment", page.Paragraph(driverCounts(s)), hardware)
 }
 
 // upsets describes the changes, other than the driver's, that put the comparison in doubt.

@@ -84,12 +84,7 @@ func cost(row *pool.Row) float64 {
 
 // ratioCells sets each cost against the smallest.
 func ratioCells(costs []float64) []page.Cell {
-	best := math.Inf(1)
-	for _, c := range costs {
-		if c < best {
-			best = c
-		}
-	}
+	best := slices.Min(append(view.Filter(costs, func(c float64) bool { return !math.IsNaN(c) }), math.Inf(1)))
 	return view.Map(costs, func(c float64) page.Cell {
 		switch {
 		case math.IsNaN(c):

@@ -32,7 +32,7 @@ func (v resultsView) addSummary(doc *page.Document) {
 	}
 	doc.AddSummary("", page.AnswerWeight/2, page.Sentences(page.Texts(append(view.FirstLines(answer, 12), view.NoGPUText(v.runs))...)))
 	doc.AddSummary("", 1, page.Picture{Name: "Core", Draw: v.coreChart})
-	doc.AddSummary("What ran", 3, page.List(v.whatRan()))
+	doc.AddSummary("What ran", 1, page.List(v.captions(view.Filter(v.Sources, func(s *pool.Source) bool { return len(v.Sources) == 1 || !s.ControlsOnly }))))
 	doc.AddSummary("What is wrong, by name", 1, page.List(named))
 	doc.AddSummary("What stands out in the node", 3, page.List(outliers))
 	doc.AddSummary("Against the device's peak", 1, page.List(v.peakLines()))
@@ -45,15 +45,6 @@ func (v resultsView) addSummary(doc *page.Document) {
 		doc.AddDigest("Checks", 1, v.answers())
 	}
 	doc.AddSummary("When a cache pays", 1, page.List(view.Map(v.hitRates(), v.hitRateText)))
-}
-
-// whatRan names the drivers, with one line for each backend.
-func (v resultsView) whatRan() []string {
-	sources := view.Filter(v.Sources, func(s *pool.Source) bool { return len(v.Sources) == 1 || !s.ControlsOnly })
-	if len(sources) <= 4 {
-		return v.captions(sources)
-	}
-	return []string{"Drivers: " + view.Tally(sources, func(s *pool.Source) string { return view.Join(" ", "for", cmp.Or(s.Device.Backend, "another tool")) })}
 }
 
 // driverLines names the drivers that did not load or that printed something, and the
