@@ -99,7 +99,7 @@ func TestSelftest(t *testing.T) {
 		})
 	}
 	t.Run("planted fault", func(t *testing.T) {
-		newSession(t, "env DOUBLE_FAULT=one-id "+selftestTo+cuda+" --budget 30s").summarizes(1, `FAIL cuda conformance.*\n.*that of an earlier buffer`)
+		newSession(t, "env DOUBLE_FAULT=one-id "+selftestTo+cuda+" --budget 45s").summarizes(1, `FAIL cuda conformance.*\n.*that of an earlier buffer`)
 	})
 	t.Run("slow contexts", func(t *testing.T) {
 		began := time.Now()

@@ -14,8 +14,8 @@ import (
 	"github.com/accelbench/accelbench/report/record/pattern"
 )
 
-// steps come in the order of how much they tell. The weights divide the time. The first steps
-// have a fixed amount of work and may overdraw their shares; the rest fit what is left.
+// The weights of the steps divide the time. Those with a fixed amount of work come first, the most
+// telling ahead, and may overdraw their shares. The last three fit their work to what is left.
 var steps = []struct {
 	name   string
 	weight int
@@ -25,10 +25,10 @@ var steps = []struct {
 	{"checks", 5, (*subject).check},
 	{"timings", 4, (*subject).time},
 	{"peaks", 0, func(s *subject, _ context.Context) result { return holdAgainstPeaks(s.device.Info, s.timed) }},
-	{"ab", 3, (*subject).ab},
-	{"compare", 3, (*subject).compare},
 	{"explain", 2, (*subject).explain},
 	{"fuzz", 1, (*subject).fuzz},
+	{"ab", 3, (*subject).ab},
+	{"compare", 3, (*subject).compare},
 }
 
 // sample selects benchmarks that wait for the device in different ways, and share one worker. So a round opens one context.
@@ -139,8 +139,9 @@ func (s *subject) ab(ctx context.Context) result {
 
 func (s *subject) compare(ctx context.Context) result {
 	const old, new = "-old.txt", "-new.txt"
+	// A third of the share is left for rounds that end late, and for comparing.
 	for _, side := range []string{old, new} {
-		if _, r := s.run(ctx, side, rounds(sample, s.share/2)...); r.outcome != pass {
+		if _, r := s.run(ctx, side, rounds(sample, s.share/3)...); r.outcome != pass {
 			return r
 		}
 	}
