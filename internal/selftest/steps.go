@@ -106,9 +106,9 @@ func faultsIn(run *record.Run) (faults []string) {
 	return slices.Compact(faults) // A benchmark has a row for each unit.
 }
 
-// rounds returns the flags for the default rounds of some benchmarks, or as many as fit in a time.
-func rounds(benchmarks string, within time.Duration) []string {
-	return []string{"--bench", benchmarks, "--only", "timings", "--rounds", "16", "--budget", budget(within)}
+// rounds returns the flags for the default rounds of the sample, or as many as fit in a time.
+func rounds(within time.Duration) []string {
+	return []string{"--bench", sample, "--only", "timings", "--rounds", "16", "--budget", budget(within)}
 }
 
 func budget(d time.Duration) string { return max(d.Round(time.Millisecond), time.Millisecond).String() }
@@ -130,8 +130,8 @@ func (s *subject) ab(ctx context.Context) result {
 	if s.device.Session.Plan.Device.OneProcess {
 		return because(skip, "only one process can have the device open")
 	}
-	e := s.measure(ctx, append([]string{"ab", "--all", s.driver(), s.driver(), "-o", s.path("")}, rounds(sample, s.share)...)...)
-	if runs, _, err := record.Load(s.path("/new.txt"), nil); e.status == exitUndecided && err == nil && runs[0].Partial {
+	e := s.measure(ctx, append([]string{"ab", "--all", s.driver(), s.driver(), "-o", s.path("")}, rounds(s.share)...)...)
+	if runs, _, err := record.Load(s.path("/new.txt"), nil); e.status != exitFailed && err == nil && runs[0].Partial {
 		return result{outcome: cut}
 	}
 	return judge(e)
@@ -141,7 +141,7 @@ func (s *subject) compare(ctx context.Context) result {
 	const old, new = "-old.txt", "-new.txt"
 	// A third of the share is left for rounds that end late, and for comparing.
 	for _, side := range []string{old, new} {
-		if _, r := s.run(ctx, side, rounds(sample, s.share/3)...); r.outcome != pass {
+		if _, r := s.run(ctx, side, rounds(s.share/3)...); r.outcome != pass {
 			return r
 		}
 	}
@@ -160,8 +160,8 @@ func (s *subject) explain(ctx context.Context) result {
 	if at < 0 {
 		return because(skip, "no kernel or copy was timed")
 	}
-	// Examining the benchmark and running its reproducer take the rest of the share.
-	flags := rounds(pattern.Exactly(s.timed.Results[at].Name), s.share/4)
+	// It gets no budget, since one that ended the first round would leave nothing to explain.
+	flags := []string{"--bench", pattern.Exactly(s.timed.Results[at].Name), "--only", "timings", "--rounds", "3"}
 	if e := s.measure(ctx, append([]string{"explain", s.driver(), s.driver(), "-o", s.path("")}, flags...)...); e.status != 0 {
 		return e.failure()
 	}
