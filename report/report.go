@@ -111,7 +111,7 @@ type Bisection struct {
 	Labels []string
 	// Loads reports whether a driver can be measured at all.
 	Loads func(i int) (bool, error)
-	// Compare compares two drivers in lock-step on the named benchmarks and checks, or on all if names is nil.
+	// Compare compares two drivers in paired runs on the named benchmarks and checks, or on all if names is nil.
 	Compare func(old, new int, names []string) (*verdict.Comparison, error)
 	// Next returns the command that tells more about a change between two drivers. It may be nil.
 	Next func(old, new int, name string) []string
@@ -127,7 +127,7 @@ func Bisect(b Bisection) (*Report, error) { return newReport(bisectview.New(bise
 // Sides are the runs of the two drivers that explain compares. They are no promise.
 type Sides = explain.Sides
 
-// An Inquiry is a lock-step comparison, with the means to look into its benchmarks. It is no promise.
+// An Inquiry is a paired comparison, with the means to look into its benchmarks. It is no promise.
 type Inquiry = explain.Inquiry
 
 // Explain examines the benchmarks and checks that changed most, and says why they did.

@@ -39,7 +39,7 @@ jobs:
           done
 
       # Exit status 1 is a regression and 3 is "could not tell". Both fail the job.
-      - name: Compare them in lock-step
+      - name: Compare them in paired runs
         run: |
           accelbench ab "$RUNNER_TEMP/old" "$RUNNER_TEMP/new" --threshold 5 \
             --format markdown -o "$RUNNER_TEMP/report" >>"$GITHUB_STEP_SUMMARY"

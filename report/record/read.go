@@ -9,7 +9,7 @@ import (
 	"strconv"
 )
 
-// The limits on one input, as docs/inputs.md states them.
+// The limits on one input. docs/formats.md states the main ones.
 const (
 	maxLine     = 64 << 20
 	maxDocument = 256 << 20

@@ -49,14 +49,14 @@ type Header struct {
 	Flags []string `json:"flags,omitempty"`
 	// Command is the user's program with its arguments, in a run that measured one. Here, in Flags and in Env, a value may be [Hidden].
 	Command []string `json:"command,omitempty"`
-	// Pair is shared by runs that were made in lock-step. In those runs,
+	// Pair is shared by paired runs. In those runs,
 	// sample i of a row on one side was taken beside sample i on the other.
 	Pair string `json:"pair,omitempty"`
 	// Interleaved is set if the number of such samples was fixed beforehand, and did not depend on a verdict.
 	Interleaved bool `json:"interleaved,omitempty"`
 	// Counter names the method and the instruction set of the run's counts, as in "stepping/amd64".
 	Counter string `json:"counter,omitempty"`
-	// Budget is the time in seconds that a lock-step comparison was allowed, or 0 if there was no limit.
+	// Budget is the time in seconds that a paired comparison was allowed, or 0 if there was no limit.
 	Budget float64 `json:"budget,omitempty"`
 	// Machine describes the node: "cpu", "cpus", "kernel", "governor" and the like.
 	Machine map[string]string `json:"machine,omitempty"`

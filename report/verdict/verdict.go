@@ -2,7 +2,7 @@
 //
 // Compare first matches the rows and findings of the two sides, then estimates and decides
 // the change of each row, and last applies the gate's policy. The package does no I/O and does not
-// modify the runs. docs/verdicts.md describes the method.
+// modify the runs. docs/method.md describes the method.
 package verdict
 
 import (

@@ -21,7 +21,7 @@ type Fault struct {
 
 const x86 = runtime.GOARCH == "amd64"
 
-// faults are all that tests may require of a driver. docs/cases-kernel.md shows those of Kernel.
+// faults are all that tests may require of a driver. docs/figures.md describes them.
 var faults = []Fault{
 	{[]string{"lavapipe-26.2.3"}, x86 && !cpu.X86.HasAVX512F, "Kernel/builtins/backend=vulkan/type=float64/math=default/", []string{"rint"}},
 	{[]string{"intel-2024.2.1", "intel-2026.2.0"}, x86, "Kernel/fft/backend=opencl/type=float32/check=result", nil},

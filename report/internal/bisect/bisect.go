@@ -1,6 +1,6 @@
 // Package bisect finds the first driver in a list under which a benchmark or check got worse.
 //
-// It measures nothing itself, and asks its caller for lock-step comparisons. Everything that is
+// It measures nothing itself, and asks its caller for paired comparisons. Everything that is
 // open between the same two drivers shares a comparison, so their number grows as the logarithm
 // of the number of drivers. No driver is blamed until a fresh comparison with its neighbour confirms it.
 package bisect

@@ -12,7 +12,7 @@ import (
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
-// simulated drivers give noisy lock-step runs, which the real statistics judge.
+// simulated drivers give noisy paired runs, which the real statistics judge.
 type simulated struct {
 	// times holds each benchmark's time under each driver. A time of 0 is a crash.
 	times map[string][]float64

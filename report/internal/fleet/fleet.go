@@ -1,6 +1,6 @@
 // Package fleet analyses runs from many nodes. Inspect finds the nodes that stand out from
 // their peers, which are the nodes with the same hardware. Compare estimates a driver's effect
-// on the whole fleet, with each node as one sample. It does no I/O. docs/fleet.md describes the method.
+// on the whole fleet, with each node as one sample. It does no I/O. docs/method.md describes the method.
 package fleet
 
 import (

@@ -1,6 +1,6 @@
 // Package trend follows benchmarks and findings through a sequence of runs, and says
 // where they changed. It compares a few versions with their neighbours, and searches a
-// long series for change points. It does no I/O. docs/history.md describes the method.
+// long series for change points. It does no I/O. docs/method.md describes the method.
 package trend
 
 import (

@@ -46,7 +46,7 @@ type costs struct {
 	code                                                []total
 }
 
-// costsOf divides the time that was measured in lock-step by the profiles' shares. They were taken at other moments, and so their own times would not add up to it.
+// costsOf divides the time of the paired runs by the profiles' shares. They were taken at other moments, and so their own times would not add up to it.
 func costsOf(profiles evidence.Pair[evidence.Profile], rows []*verdict.Row) (c costs) {
 	old, new := profiles[0], profiles[1]
 	add := func(name, unit string, old, new float64) change {

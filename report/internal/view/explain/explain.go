@@ -23,7 +23,7 @@ type Sides struct {
 	Distribution string
 }
 
-// An Inquiry is a lock-step comparison, with the means to look into its benchmarks.
+// An Inquiry is a paired comparison, with the means to look into its benchmarks.
 type Inquiry struct {
 	Sides
 	Options verdict.Options

@@ -25,7 +25,7 @@ var _ = bench.Point{
 	Check: func(bench.Env) (record.Finding, error) { return record.Finding{}, nil },
 }
 
-// docs/backends.md. Outside code both implements and calls these, so none may gain or lose a method.
+// docs/development.md. Outside code both implements and calls these, so none may gain or lose a method.
 type (
 	backend interface {
 		Name() string
@@ -89,7 +89,7 @@ func _() (driver.Device, error) {
 	return cuda.Open(0, driver.Options{Target: "compute_70"})
 }
 
-// docs/result-format.md
+// docs/development.md
 func _(w io.Writer) {
 	_ = []*record.Writer{record.NewWriter(w, record.Header{}), record.NewTestWriter(w, record.Header{})}
 	runs, _, _ := record.Load("results", nil)
@@ -98,7 +98,7 @@ func _(w io.Writer) {
 	_, _ = run.Yardsticks, record.Case{Tradeoff: record.Tradeoff{}}
 }
 
-// docs/reports.md, with the two plain ways to get a Report.
+// docs/development.md, with the two plain ways to get a Report.
 func _(w io.Writer, runs []*record.Run) []error {
 	var results *report.Report = report.Results(runs)
 	gate, err := report.Compare(runs, runs, verdict.Options{})
