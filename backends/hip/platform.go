@@ -207,6 +207,10 @@ func (p *platform) Image(card *gpu.Card, program *kernels.Program, options drive
 	if p.noHiprtc != nil {
 		return nil, p.noHiprtc
 	}
+	// Unoptimized code asks for a buffer of calls to the host, which needs them.
+	if options.Unoptimized && card.NoHostAtomics != "" {
+		return nil, driver.Unsupported("ROCm launches an unoptimized kernel only if read-modify-write is atomic across this GPU's link")
+	}
 	return compile(p.hiprtc, card.Architecture, program, options)
 }
 

@@ -71,6 +71,8 @@ type Contents struct {
 	// Real is the size of the region's floating-point elements, each of which may be off by Allowed. It is 0 if every bit counts.
 	Real    int
 	Allowed float64
+	// Padding is the size of every fourth scalar, if those are unused.
+	Padding int
 }
 
 //go:embed launch.c.txt
@@ -99,7 +101,7 @@ func (l *Launch) Row(backend string, files map[string][]byte, contents []Content
 			expected = name("expected", c.Expected)
 		}
 		name("actual", c.Actual)
-		fmt.Fprintf(&table, "\t{%s, %s, %d, %g, 0, NULL, NULL, NULL},\n", input, expected, c.Real, c.Allowed)
+		fmt.Fprintf(&table, "\t{%s, %s, %d, %g, %d, 0, NULL, NULL, NULL},\n", input, expected, c.Real, c.Allowed, c.Padding)
 	}
 	row.Template = strings.Replace(launchC, "\t// CONTENTS\n", table.String(), 1)
 	return row

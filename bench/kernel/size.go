@@ -49,6 +49,9 @@ func (w kernelWorkload) timedSize(plan bench.Plan) launchSize {
 		return launchSize{scaled(plan, w.groups), 3}
 	case plan.Device.Software:
 		return launchSize{scaled(plan, w.groups), 1}
+	case plan.Device.ComputeUnits == 0:
+		// It may be the smallest of GPUs, on which a large one's launch would take a second.
+		return launchSize{scaled(plan, w.groups), max(w.passes/8, 1)}
 	}
 	return launchSize{scaled(plan, w.groups), max(w.passes*min(units(plan), largeGPU)/largeGPU, 1)}
 }

@@ -38,39 +38,39 @@ func peak(real workload.Real) func(int) *workload.Tiled {
 }
 
 func init() {
-	fixed := func(name, title string, version int, summary string, workloads ...kernelWorkload) {
-		registerKernels(name, title, version, summary, func(bench.Plan) []kernelWorkload { return workloads })
+	fixed := func(name, title, summary string, workloads ...kernelWorkload) {
+		registerKernels(name, title, 2, summary, func(bench.Plan) []kernelWorkload { return workloads })
 	}
-	fixed("reduce", "reducing an array", 1, "reductions by a tree in local memory, by sub-group shuffles, and row by row under a condition",
+	fixed("reduce", "reducing an array", "reductions by a tree in local memory, by sub-group shuffles, and row by row under a condition",
 		kernelWorkload{keys: "shape=tree", program: catalog.ReduceTree, tiled: onePass(workload.ReduceTree), groups: 128},
 		kernelWorkload{keys: "shape=shuffle", program: catalog.ReduceShuffle, tiled: onePass(workload.ReduceShuffle), groups: 128},
 		kernelWorkload{keys: "shape=rows", program: catalog.ReduceRows, tiled: onePass(workload.ReduceRows), groups: 128})
-	fixed("scan", "computing prefix sums", 1, "prefix sums by doubling, by sweeps of a tree, and to decode runs",
+	fixed("scan", "computing prefix sums", "prefix sums by doubling, by sweeps of a tree, and to decode runs",
 		kernelWorkload{keys: "shape=doubling", program: catalog.ScanDoubling, tiled: onePass(workload.ScanDoubling), groups: 128},
 		kernelWorkload{keys: "shape=sweep", program: catalog.ScanSweep, tiled: onePass(workload.ScanSweep), groups: 128},
 		kernelWorkload{keys: "shape=runs", program: catalog.ScanRuns, tiled: onePass(workload.ScanRuns), groups: 64})
-	fixed("transpose", "transposing a matrix", 1, "a transpose through local memory",
+	fixed("transpose", "transposing a matrix", "a transpose through local memory",
 		kernelWorkload{program: catalog.Transpose, tiled: onePass(workload.Transpose), groups: 64})
-	fixed("matmul", "multiplying matrices", 2, "a matrix product, tiled in local memory and in registers",
+	fixed("matmul", "multiplying matrices", "a matrix product, tiled in local memory and in registers",
 		kernelWorkload{program: catalog.MatrixProduct, tiled: workload.MatrixProduct, groups: 32, passes: 128, timed: true})
-	fixed("stencil", "stepping a stencil", 1, "steps of a five-point stencil in local memory",
+	fixed("stencil", "stepping a stencil", "steps of a five-point stencil in local memory",
 		kernelWorkload{program: catalog.Stencil, tiled: onePass(workload.Stencil), groups: 128})
-	fixed("histogram", "counting into a histogram", 1, "a histogram by atomic additions in local memory",
+	fixed("histogram", "counting into a histogram", "a histogram by atomic additions in local memory",
 		kernelWorkload{program: catalog.Histogram, tiled: onePass(workload.Histogram), groups: 128})
-	fixed("sort", "sorting an array", 2, "a bitonic sorting network",
+	fixed("sort", "sorting an array", "a bitonic sorting network",
 		kernelWorkload{program: catalog.Sort, tiled: workload.Sort, groups: 128, passes: 64, timed: true})
-	fixed("hash", "hashing integers", 2, "an unrolled integer hash",
+	fixed("hash", "hashing integers", "an unrolled integer hash",
 		kernelWorkload{program: catalog.Hash, tiled: workload.Hash, groups: 128, passes: 64, timed: true})
-	fixed("multiword", "arithmetic on large integers", 1, "products and shifts of 256-bit integers",
+	fixed("multiword", "arithmetic on large integers", "products and shifts of 256-bit integers",
 		kernelWorkload{program: catalog.Multiword, tiled: onePass(workload.Multiword), groups: 64})
-	fixed("dot", "computing dot products", 1, "dot products of 8- and 16-bit integers",
+	fixed("dot", "computing dot products", "dot products of 8- and 16-bit integers",
 		kernelWorkload{keys: "type=int8", program: catalog.Dot8, tiled: func(int) *workload.Tiled { return workload.Dot(8) }, groups: 128},
 		kernelWorkload{keys: "type=int16", program: catalog.Dot16, tiled: func(int) *workload.Tiled { return workload.Dot(16) }, groups: 64})
-	fixed("peak", "arithmetic at full speed", 2, "the peak rate of multiply-adds",
+	fixed("peak", "arithmetic at full speed", "the peak rate of multiply-adds",
 		kernelWorkload{keys: "type=float32", program: catalog.Peak32, tiled: peak(workload.Float32), groups: 32, passes: 16, timed: true},
 		kernelWorkload{keys: "type=float64", program: catalog.Peak64, tiled: peak(workload.Float64), groups: 32, passes: 16})
 	registerKernels("fft", "a Fourier transform", 2, "a Fourier transform that needs many registers", fftWorkloads)
-	registerKernels("bandwidth", "reading device memory", 1, "the peak rate of reading device memory", bandwidthWorkloads)
+	registerKernels("bandwidth", "reading device memory", 2, "the peak rate of reading device memory", bandwidthWorkloads)
 	registerKernels("builtins", "computing built-in functions", 1, "every integer and math built-in on edge values", builtinWorkloads)
 }
 

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"math/bits"
 	"runtime"
 	"slices"
 
@@ -60,15 +59,17 @@ func (n node) units() int {
 	return min(cmp.Or(n.Device.ComputeUnits, 128), 512)
 }
 
-// size is that of a copy. A GPU's last cache and its links grow with its units, and a large one gets 256 MiB or more.
+// size is that of a copy. It exceeds a GPU's last cache, which grows with its units.
 func (n node) size() uint64 {
 	switch {
 	case n.Small:
 		return mem.MiB
-	case n.Device.Software:
+	case n.Device.Software, n.units() < 16:
 		return 8 * mem.MiB
+	case n.units() < 256:
+		return 256 * mem.MiB
 	}
-	return min(max(uint64(mem.MiB)<<bits.Len(uint(n.units())), 8*mem.MiB), 512*mem.MiB)
+	return 512 * mem.MiB
 }
 
 func (n node) sizeKey() string { return "size=" + mem.SizeName(n.size()) + "/" }
@@ -79,7 +80,8 @@ func (n node) fits(device int) error {
 	if len(plan.Device.Memories) == 0 {
 		return driver.Unsupported("the device has no memory")
 	}
-	return grid.Fits(plan, plan.Device.Memories[0], 4, n.size())
+	// Each member also has two buffers on the host, whose free memory they all share.
+	return grid.Fits(plan, plan.Device.Memories[0], max(4, 2*len(n.Node)), n.size())
 }
 
 // point completes a point that needs some devices.
@@ -159,7 +161,14 @@ func (n node) eachPair(visit func(from, to int, direct bool)) {
 }
 
 func (n node) pairPoints() (points []bench.Point) {
+	all, linked := n.devices(), false
+	n.eachPair(func(_, _ int, direct bool) { linked = linked || direct })
+	// Without links, a pair only repeats a download and an upload. All of a large node's would take minutes, so a ring stands for them.
+	ring := !linked && !n.Full && !n.Device.Software
 	n.eachPair(func(from, to int, direct bool) {
+		if ring && to != all[(slices.Index(all, from)+1)%len(all)] {
+			return
+		}
 		points = append(points, n.point(n.timed(push, func(c crew) (timing, error) { return c.copy(from, to, direct) }), n.sizeKey(), from, to))
 	})
 	return points

@@ -45,7 +45,7 @@ func TestAnonymizeLeavesNoNames(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(folder, "libjemalloc.so.2"), library, 0o644))
 	for flag, want := range map[string]bool{"": true, "--anonymize": false} {
 		s := newSession(t, briefRun+" --rounds 1 --driver "+folder+"/libjemalloc.so.2 "+flag)
-		s.Env = append(s.Env, "SLURMD_NODENAME=private-node", "USER=private-user", "POCL_CACHE_DIR="+folder+"/cache", "MESA_LABEL=private-user")
+		s.Env = append(s.Env, "SLURMD_NODENAME=private-node", "USER=private-user", "POCL_CACHE_DIR="+folder+"/private-user")
 		s.start().ends(0, "saved")
 		path := s.saved("results")[0].Source
 		text, err := os.ReadFile(path)

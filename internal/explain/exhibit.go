@@ -112,6 +112,7 @@ func (r *replayer) reproduce(f *finding, l typedLaunch, files map[string][]byte,
 		if err != nil {
 			return nil, err
 		}
+		c.Padding = l.ignorePadding(region, c)
 		if _, element := l.describe(region); realSizes[element] != 0 && len(c.Input)%realSizes[element] == 0 {
 			c.Real = realSizes[element]
 			c.Allowed, _ = l.allowed(c.Real, c)

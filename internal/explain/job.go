@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -164,9 +165,15 @@ func (v *investigation) findDifferences() (*replayer, []*finding, error) {
 		}
 		v.way = way
 		r := &replayer{ctx: v.ctx, job: v.job, api: v.api, tolerance: v.program.Tolerance}
+		hang := cmp.Or(v.program.Timeout, min(max(hangFactor*warmUp.Wall, shortestHang), longestHang))
+		for side := range r.sessions {
+			// A kernel that is only much slower must not pass for one that hangs.
+			if own, _ := v.program.WarmedUp(side); own.Outcome == record.OK {
+				hang = max(hang, 2*own.Wall)
+			}
+		}
 		for side := range r.sessions {
 			_, libraries := v.program.WarmedUp(side)
-			hang := cmp.Or(v.program.Timeout, min(max(hangFactor*warmUp.Wall, shortestHang), longestHang))
 			r.sessions[side] = intercept.Session{Env: v.program.Under(side).Env, Libraries: libraries, Recording: dir, Room: room, Hang: hang}
 		}
 		findings, err := r.judgeAll(recording.Kernels, cmp.Or(v.job.Config.Budget/2, replayTime))
@@ -193,6 +200,9 @@ func (v *investigation) noteLeftOut(recording *intercept.Recording, findings []*
 	}
 }
 
+// refusedSize matches the errors of a size or an alignment that a program may ask the driver for.
+var refusedSize = regexp.MustCompile(`clEnqueueNDRangeKernel gave \w+ \(-(5|54|55)\)|clCreateSubBuffer gave`)
+
 // buildsOtherCode reports whether the new driver was given a kernel of that name, but never the one that was recorded.
 func (v *investigation) buildsOtherCode(f *finding) bool {
 	return len(v.built[f.Name]) > 0 && !slices.Contains(v.built[f.Name], f.Key)
@@ -211,6 +221,9 @@ func (v *investigation) addKernels(findings []*finding) (shown []*finding) {
 	for _, f := range findings {
 		if !slices.ContainsFunc(v.Kernels, func(k evidence.Kernel) bool { return k.Name == f.Name }) {
 			v.Kernels = append(v.Kernels, evidence.Kernel{Cost: unmeasured(f.Name, f.Count)})
+		}
+		if f.output == evidence.Differs && v.Faults[newSide] == "" && refusedSize.MatchString(f.under.Fault) {
+			f.output, f.reason = evidence.Unknown, f.reason+", but the program runs there, and may choose other sizes"
 		}
 		if !v.buildsOtherCode(f) {
 			continue

@@ -93,19 +93,24 @@ func readContents(input, expected, actual string) (c reproducer.Contents, err er
 
 var realSizes = map[intercept.Element]int{intercept.Float16: 2, intercept.Float32: 4, intercept.Float64: 8}
 
-// ignorePadding copies the unused fourth scalar of each vector from the expected bytes to the actual ones.
-func (l typedLaunch) ignorePadding(region int, c reproducer.Contents) {
+// ignorePadding clears the unused fourth scalar of each vector of three, and returns its size or 0.
+func (l typedLaunch) ignorePadding(region int, c reproducer.Contents) int {
 	var sizes []int
 	for i, a := range l.Arguments {
 		if a.InMemory() && a.Region == region {
 			sizes = append(sizes, l.parameters[i].Padded)
 		}
 	}
-	if size := slices.Min(sizes); size > 0 && size == slices.Max(sizes) {
-		for at := 3 * size; at+size <= len(c.Expected); at += 4 * size {
-			copy(c.Actual[at:at+size], c.Expected[at:])
+	size := slices.Min(sizes)
+	if size == 0 || size != slices.Max(sizes) {
+		return 0
+	}
+	for _, data := range [][]byte{c.Expected, c.Actual} {
+		for at := 3 * size; at+size <= len(data); at += 4 * size {
+			clear(data[at : at+size])
 		}
 	}
+	return size
 }
 
 func (l typedLaunch) compareRegion(region int, c reproducer.Contents) difference {

@@ -124,6 +124,15 @@ func (r *rounds) takeRound() error {
 			} else if result == nil {
 				continue
 			}
+			// A sample can cut a system call short, which some programs do not survive.
+			if result.Outcome.Bad() && r.Faults[side] == "" {
+				reason := r.job.Sides[side].Out.Text(result.Reason)
+				if result, err = r.program.Under(side).Run(r.ctx); err != nil {
+					return err
+				} else if !result.Outcome.Bad() {
+					r.gap("Under %s a run failed while it was watched (%s), and worked when repeated unwatched, so the times of its parts may be short.", r.job.Sides[side].Label, reason)
+				}
+			}
 			round[side].costs[part{kind: wholeRun}] = intercept.Cost{Count: 1, Seconds: result.Wall.Seconds()}
 			if result.Outcome.Bad() && r.Faults[side] == "" {
 				r.Faults[side] = "in a later run, " + r.job.Sides[side].Out.Text(result.Reason)

@@ -84,7 +84,8 @@ func (d *Device) choose(ctx context.Context, config *Config, choice string) erro
 	d.Session.Plan.Device, d.Session.Plan.Target = devices[d.Session.Index], d.Session.Options.Target
 	d.Info = d.Session.Plan.Device.Device
 	// Only one device is measured, so nothing else would show that the driver has lost another.
-	if count := len(hardwareOf(devices)); count > 0 {
+	own := slices.DeleteFunc(hardwareOf(devices), func(i int) bool { return devices[i].Driver != d.Info.Driver })
+	if count := len(own); count > 0 {
 		d.Info.Details = map[string]string{harness.DeviceCount: strconv.Itoa(count)}
 		maps.Copy(d.Info.Details, d.Session.Plan.Device.Details)
 	}

@@ -18,6 +18,8 @@ type Content struct {
 	// Tolerance is how far a value of another run may lie from this one's. Spread is how far one of its own repeats did.
 	Tolerance float64 `json:"tolerance,omitempty"`
 	Spread    float64 `json:"spread,omitempty"`
+	// Tolerances, which a text has if some of its numbers vary, replaces Tolerance for each number of Summary.
+	Tolerances []float64 `json:"tolerances,omitempty"`
 	// Erratic is set if its repeats differ too much for any tolerance.
 	Erratic bool `json:"erratic,omitempty"`
 	// Beyond says how a repeat differed from the old side of the run's own pair, with which every value was compared.
@@ -34,12 +36,18 @@ func (c *Content) Against(old *Content) string {
 	case c.Erratic, c.Spread > 2*old.Tolerance:
 		return "it now varies from run to run"
 	}
-	worst := 0.0
+	worst, allowed := 0.0, 0.0
 	for i := range min(len(c.Summary), len(old.Summary)) {
-		worst = max(worst, math.Abs(c.Summary[i]-old.Summary[i]))
+		own := old.Tolerance
+		if i < len(old.Tolerances) {
+			own = old.Tolerances[i]
+		}
+		if apart := math.Abs(c.Summary[i] - old.Summary[i]); apart > max(own, worst) {
+			worst, allowed = apart, own
+		}
 	}
-	if worst > old.Tolerance {
-		return fmt.Sprintf("values differ by %.2g or more, where %.2g is allowed", worst, old.Tolerance)
+	if worst > 0 {
+		return fmt.Sprintf("values differ by %.2g or more, where %.2g is allowed", worst, allowed)
 	}
 	return ""
 }

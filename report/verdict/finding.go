@@ -29,6 +29,9 @@ func (c *matching) matchFindings() []*Finding {
 		f := &Finding{Subject: Subject(check.Subject), Old: answer(old), New: answer(new)}
 		f.Verdict, f.Reason = c.judgeAnswers(f, old, new)
 		c.judgeContent(f, old, new)
+		if record.CaseOf(f.Name) == harness.DeviceErrors && pool.Paired(c.old, c.new) && new.Status == record.Fail {
+			f.Verdict, f.Reason, f.Suspect = Undecided, "either driver may have caused it, since both ran at once: "+new.Value, true
+		}
 		if soak && f.Verdict == Missing && c.newSidePredatesSoaks() {
 			f.Verdict, f.Reason = Undecided, "the new side was measured by a release without soaks"
 		}

@@ -96,17 +96,24 @@ func keepsFreed(m *driver.Memory) bool {
 	const buffers, settling = 4, 100 * time.Millisecond
 	size := max(m.Granule, 2<<20)
 	first, err := m.Available()
-	lost := func(count uint64) bool {
-		left, again := m.Available()
-		return err == nil && again == nil && left+count*size <= first
+	if err != nil {
+		return false
 	}
-	for count := range uint64(buffers) {
-		if b, err := m.Alloc(size, 0); err != nil || m.Free(b) != nil || !lost(count+1) {
+	// Each buffer must cost its own size, since another process may take much at any one time.
+	before := first
+	for range buffers {
+		if b, err := m.Alloc(size, 0); err != nil || m.Free(b) != nil {
 			return false
 		}
+		left, err := m.Available()
+		if err != nil || left+size > before {
+			return false
+		}
+		before = left
 	}
 	time.Sleep(settling) // A driver may free in the background.
-	return lost(buffers)
+	left, err := m.Available()
+	return err == nil && left+buffers*size <= first
 }
 
 func (d *device) Close() (err error) {

@@ -18,7 +18,7 @@ import (
 // The double's second GPU is throttled, and says that its memory does 16 GB/s.
 func TestKernelsAreRatedByTheDevicesTimerAndClock(t *testing.T) {
 	run := measuretest.Run(t, measure.Config{
-		Drivers: measuretest.Driver(t, double{}.build(t)), Device: "1", Pattern: "Kernel/bandwidth", Only: measure.OnlyTimings, Rounds: 2, Plan: bench.Plan{Small: true},
+		Drivers: measuretest.Driver(t, double{}.build(t), "DOUBLE_KILOHERTZ=1000000"), Device: "1", Pattern: "Kernel/bandwidth", Only: measure.OnlyTimings, Rounds: 2, Plan: bench.Plan{Small: true},
 	})
 	measuretest.Healthy(t, run)
 	first := map[string]float64{}

@@ -42,8 +42,10 @@ func (r *Reference) Add(o *Output) {
 		return
 	}
 	r.spread = max(r.spread, d)
-	for i := range r.varied {
-		r.varied[i] = r.varied[i] || distance(r.First.at(i), o.at(i)) > 0
+	for i, p := range r.First.printed {
+		// Movement that rounding covers earns no share of another number's spread.
+		apart := distance(p.value, o.at(i))
+		r.varied[i] = r.varied[i] || apart > 0 && (p.step == 0 || apart > r.rounding(math.Abs(p.value), 0)/10)
 	}
 }
 
@@ -81,13 +83,13 @@ func (r *Reference) widening() float64 {
 	return 2 * math.Pow(100, 1/float64(r.runs-1)) * r.spread
 }
 
-// scale returns the largest magnitude. Unless the user chose the tolerance, it leaves out the whole numbers
+// scale returns the largest magnitude. Unless the user chose the tolerance, it leaves out fill values, the whole numbers
 // of a text, which are counts, and if there are others those that varied, which may be times.
 func (r *Reference) scale() float64 {
 	var steady, all float64
 	for i := range r.First.count {
 		size, byDefault := math.Abs(r.First.at(i)), r.First.printed != nil && r.tolerance == nil
-		if !isFinite(size) || byDefault && r.First.printed[i].step == 0 {
+		if !isFinite(size) || r.tolerance == nil && isFill(size) || byDefault && r.First.printed[i].step == 0 {
 			continue
 		}
 		if all = max(all, size); byDefault && !r.varied[i] {
@@ -98,6 +100,11 @@ func (r *Reference) scale() float64 {
 		return steady
 	}
 	return all
+}
+
+// isFill reports whether a magnitude is one that programs write for "no value", such as FLT_MAX or netCDF's.
+func isFill(size float64) bool {
+	return size == math.MaxFloat64 || size >= 1e19 && slices.Contains([]float32{math.MaxFloat32, 9.96921e36, 1e38, 1e30, 1e20}, float32(size))
 }
 
 // rounding returns the distance that is allowed for a printed step, or for 0. A last
@@ -162,7 +169,11 @@ func (r *Reference) Compare(o *Output) *Difference {
 	for i := range o.count {
 		allowed := r.rounding(scale, 0) + widening
 		if o.printed != nil {
-			if allowed = r.rounding(scale, min(o.printed[i].step, r.First.printed[i].step)); r.varied[i] {
+			allowed = r.rounding(scale, min(o.printed[i].step, r.First.printed[i].step))
+			if r.tolerance == nil && o.printed[i].step == 0 && r.First.printed[i].step == 0 {
+				allowed = min(allowed, r.rounding(math.Abs(r.First.at(i)), 0)) // A count owes nothing to a larger number.
+			}
+			if r.varied[i] {
 				allowed += widening
 			}
 		}

@@ -55,6 +55,15 @@ func (r *Reference) summarize(checked bool) *record.Content {
 			c.Summary = append(c.Summary, least, most, min(max(mean, least), most))
 		}
 	}
+	for start := 0; r.widening() > 0 && start < len(r.varied); start += length {
+		own := c.Tolerance
+		if slices.Contains(r.varied[start:min(start+length, o.count)], true) {
+			own = min(own+r.widening(), math.MaxFloat64)
+		}
+		if c.Tolerances = append(c.Tolerances, own); length > 1 {
+			c.Tolerances = append(c.Tolerances, own, own, own)
+		}
+	}
 	c.Rest, c.Tolerance = hex.EncodeToString(rest.Sum(nil)[:8]), min(c.Tolerance+r.widening(), math.MaxFloat64)
 	// Where every value may move by as much as the largest is, anything would pass.
 	c.Erratic = c.Erratic || r.widening() > scale && !slices.Contains(r.varied, false)

@@ -32,6 +32,7 @@ func TestRoundingIsToldFromGarbage(t *testing.T) {
 		{Float32, f32(100, 0, 1, 2), f32(100, 0.5, 1, 7), "2 of 4 values differ by more than 0.01; the worst, at index 3, went from 2 to 7"},
 		{Float32, f32(1, 2), f32(1, nan), "at index 1, went from 2 to NaN"},
 		{Float32, f32(1, float32(math.Inf(1))), f32(9, float32(math.Inf(1))), "went from 1 to 9"},
+		{Float32, f32(1, math.MaxFloat32), f32(9, math.MaxFloat32), "went from 1 to 9"},
 		{Float32, f32(0, 0), f32(0, 1e-30), "1 of 2 values"},
 		{Float32, f32(1, 2), f32(1), "it has 1 float32 values, and had 2"},
 		{Float32, f32(1) + "a", f32(1) + "b", "from byte 4 on"},
@@ -109,13 +110,23 @@ func TestVariationWidensTheTolerance(t *testing.T) {
 }
 
 func TestATimeInATextHidesNothing(t *testing.T) {
-	r := NewReference(Read([]byte("took 91000.5\nsum 1.25"), Text), nil, true)
-	r.Add(Read([]byte("took 92000.5\nsum 1.25"), Text))
-	if d := r.Compare(Read([]byte("took 93000.5\nsum 1.25"), Text)); d != nil {
-		t.Error(d.Description)
+	for _, again := range []string{"1.2500001", "1.2500002"} {
+		r := NewReference(Read([]byte("took 91000.5\nsum 1.2500001"), Text), nil, true)
+		r.Add(Read([]byte("took 92000.5\nsum "+again), Text))
+		before := r.Content(true)
+		for text, within := range map[string]bool{"took 93000.5\nsum 1.2500003": true, "took 91000.5\nsum 2.2500001": false} {
+			new := Read([]byte(text), Text)
+			after := NewReference(new, nil, true).Content(true)
+			if d, why := r.Compare(new), after.Against(&before); (d == nil) != within || (why == "") != within {
+				t.Errorf("%q gives %+v, and its summary %q", text, d, why)
+			}
+		}
 	}
-	if r.Compare(Read([]byte("took 91000.5\nsum 2.25"), Text)) == nil {
-		t.Error("the sum may change")
+}
+
+func TestACountOwesNothingToALargerNumber(t *testing.T) {
+	if NewReference(Read([]byte("energy -1234567.8 errors 0"), Text), nil, true).Compare(Read([]byte("energy -1234567.8 errors 120"), Text)) == nil {
+		t.Error("120 errors are rounding")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -86,8 +87,13 @@ func (doc *Document) saveExports(dir string, taken map[string]bool) (exports []e
 		if kind.has {
 			var data bytes.Buffer
 			file := uniqueFileName(kind.stem, kind.extension, taken)
-			err = errors.Join(err, doc.Write(&data, kind.format), createFile(filepath.Join(dir, file), data.Bytes()))
-			exports = append(exports, export{file, data.Bytes()})
+			err = errors.Join(err, doc.Write(&data, kind.format))
+			// A saved report names a reproducer that lies beside it without the user's folders.
+			const field = `"reproducer": `
+			folder, _ := json.Marshal(filepath.Clean(dir) + "/")
+			text := bytes.ReplaceAll(data.Bytes(), append([]byte(field), folder[:len(folder)-1]...), []byte(field+`"`))
+			err = errors.Join(err, createFile(filepath.Join(dir, file), text))
+			exports = append(exports, export{file, text})
 		}
 	}
 	return exports, err

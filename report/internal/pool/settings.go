@@ -11,6 +11,8 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
+const loadedClock = " clock under load"
+
 // settings returns the settings that describe both a node and a comparison's side, by the name that is shown.
 func settings(run *record.Run) map[string]string {
 	all := map[string]string{"accelbench": run.Tool}
@@ -27,7 +29,7 @@ func settings(run *record.Run) map[string]string {
 			all[d.Backend+" "+key] = value
 		}
 		if clocks := run.Clocks[d.Backend]; clocks != nil && len(clocks.Hertz) > 0 {
-			all[d.Backend+" clock under load"] = fmt.Sprintf("%.1f GHz", stats.Median(clocks.Hertz)/1e9)
+			all[d.Backend+loadedClock] = fmt.Sprintf("%.1f GHz", stats.Median(clocks.Hertz)/1e9)
 		}
 	}
 	return all
@@ -46,6 +48,7 @@ func (runs Runs) Setup() map[string]string {
 			all[d.Backend+" device"] = deviceID(&d)
 			delete(all, d.Backend+" bus")
 			delete(all, d.Backend+" "+record.NearCPUs)
+			delete(all, d.Backend+loadedClock)
 		}
 	}
 	maps.DeleteFunc(all, func(key, _ string) bool { return key == "node" || key == "date" || key == "rank" })

@@ -182,8 +182,9 @@ func (API) Parameters(ctx context.Context, s intercept.Session, l *intercept.Lau
 			if builtin[2] == "3" {
 				p.Padded = scalarSizes[builtin[1]]
 			}
+			rawBytes := builtin[1] == "char" && builtin[2] == "" // Kernels cast these to anything.
 			for _, m := range meanings {
-				if strings.Contains(m.scalars, builtin[1]) {
+				if !rawBytes && strings.Contains(m.scalars, builtin[1]) {
 					p.Element = m.element
 				}
 			}

@@ -74,8 +74,11 @@ void ab_timing_collect(void) {
 
 word ab_timing_launch(ab_enqueue *e) {
 	timed t = {.entry = e->kernel->entry, .weight = 1};
+	if (e->repeat >= ALWAYS_TIMED && !LOAD(t.entry->weight))
+		ab_timing_collect();
+	uint64_t seen = LOAD(t.entry->weight);
 	// The draw depends on the launch's number alone, so that both drivers have the same launches timed.
-	if (e->repeat >= ALWAYS_TIMED && LOAD(t.entry->ns) <= SHORT_NS * LOAD(t.entry->weight))
+	if (e->repeat >= ALWAYS_TIMED && seen && LOAD(t.entry->ns) <= SHORT_NS * seen)
 		t.weight = ab_store_digest(&e->repeat, sizeof e->repeat, 0) / 2 % SPARSE == 0 ? SPARSE : 0;
 	if (t.weight == 0)
 		return ab_intercept_forward(e->call, e->a);

@@ -16,7 +16,7 @@ func (v resultsView) peakLines() (lines []string) {
 			peak, _ := strconv.ParseFloat(s.Device.Details[kind.detail], 64)
 			var best *pool.Row
 			for _, r := range v.Rows {
-				if r.Source == s && r.Unit == kind.unit && r.Measured() && (best == nil || r.Median > best.Median) {
+				if r.Source == s && r.Unit == kind.unit && record.DevicesOf(r.Name) == nil && r.Measured() && (best == nil || r.Median > best.Median) {
 					best = r
 				}
 			}

@@ -19,13 +19,18 @@ const fewRows = 16
 // addSummary says what is wrong, what ran, and how the drivers or the figures stand.
 func (v resultsView) addSummary(doc *page.Document) {
 	answer, named := v.wrongs()
-	if named = append(v.driverLines(), named...); len(named) == 0 && len(v.Rows)+len(v.Findings) > 0 {
+	notLoaded := harness.LoadFaults(v.runs)
+	if len(named)+len(notLoaded) == 0 && len(v.Rows)+len(v.Findings) > 0 {
 		answer = []string{"No benchmark had a fault, and no check failed."}
 	}
+	answer, named = append(notLoaded, answer...), append(v.driverLines()[len(notLoaded):], named...)
 	var outliers []string
 	for _, n := range v.nodes() {
 		answer = append(answer, v.sourceName(n.Source)+": "+n.Summary())
 		outliers = append(outliers, view.Map(n.Outliers(), func(line string) string { return v.sourceName(n.Source) + ": " + line })...)
+	}
+	if len(outliers) > 0 {
+		answer = append(answer, "Not all devices or links of the node are alike.")
 	}
 	for _, run := range view.Filter(v.runs, func(r *record.Run) bool { return r.Partial }) {
 		answer = append(answer, run.Source+" is partial: it was interrupted or cut short, and benchmarks or samples may be missing.")
