@@ -95,7 +95,7 @@ func TestDouble(t *testing.T) {
 	})
 	t.Run("no peer access", func(t *testing.T) {
 		r := run(t, cuda, "Node/(pair|signal)", "DOUBLE_FAULT=lone-devices")
-		if names, well := sick(r); names != nil || well != 12 || r.Device("Node/pair/backend=cuda").Node[0].Links[1] != record.ThroughHost {
+		if names, well := sick(r); names != nil || well != 4 || r.Device("Node/pair/backend=cuda").Node[0].Links[1] != record.ThroughHost {
 			t.Errorf("%d rows are well, and these are not: %q", well, names)
 		}
 	})

@@ -123,6 +123,18 @@ static int waits(int call) {
 	return 0;
 }
 
+// Setting an argument takes less than reading the clock. So after the first, one such call in SPARSE stands for that many.
+static word time_argument(int call, const word *a) {
+	enum { ALWAYS_TIMED = 1024, SPARSE = 31 }; // A prime does not keep step with a program's arguments.
+	uint64_t before = ADD(ab_intercept_tally->calls[call].count, 1), weight = before < ALWAYS_TIMED ? 1 : SPARSE;
+	if (before % weight != 0)
+		return ab_intercept_forward(call, a);
+	uint64_t began = now();
+	word result = ab_intercept_forward(call, a);
+	ADD(ab_intercept_tally->calls[call].ns, (now() - began) * weight);
+	return result;
+}
+
 static __attribute__((noinline)) word intercept(int call, word *a, void *caller) {
 	if (!LOAD(first_caller))
 		__atomic_store_n(&first_caller, caller, __ATOMIC_RELAXED);
@@ -130,6 +142,8 @@ static __attribute__((noinline)) word intercept(int call, word *a, void *caller)
 	ab_tally *tally = ab_intercept_tally;
 	if (!tally)
 		return ab_intercept_forward(call, a);
+	if (!tally->room && (call == AB_clSetKernelArg || call == AB_clSetKernelArgSVMPointer))
+		return time_argument(call, a);
 	void *outer = pthread_getspecific(nested);
 	pthread_setspecific(nested, a);
 	ab_objects_before(call, a);
