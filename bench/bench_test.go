@@ -79,12 +79,12 @@ func BenchmarkProcess(b *testing.B) { runFamily(b) }
 func BenchmarkNode(b *testing.B)    { runFamily(b) }
 
 func runFamily(b *testing.B) {
-	for name, row := range suite.Family(strings.TrimPrefix(b.Name(), "Benchmark")) {
+	for name, task := range suite.Family(strings.TrimPrefix(b.Name(), "Benchmark")) {
 		var metrics []bench.Metric
 		b.Run(name, func(b *testing.B) {
-			if metrics == nil || row.Timed() {
+			if metrics == nil || task.Timed() {
 				var fault *worker.Fault
-				metrics, fault = row.Measure(b.N, b)
+				metrics, fault = task.Measure(b.N, b)
 				if fault != nil && fault.Outcome.Bad() {
 					b.Fatalf("%s: %s\n%s", fault.Outcome, fault.Reason, fault.Log)
 				}

@@ -21,7 +21,7 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// The count is far more than one batch of a two-sided row, whose every batch starts a kernel.
+// The count is far more than one batch of a two-sided task, whose every batch starts a kernel.
 func TestGoTestOutputIsAResultFile(t *testing.T) {
 	const pattern = "Atomic/op///op=add64|Atomic/contended///layout=same|Alloc/alignment//mmap|Spec/run//variant=constant"
 	output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^$", "-test.bench="+pattern,
@@ -90,13 +90,13 @@ func TestGoTestTimerLeavesOutSetUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer job.Close()
-	rows, err := gotest.Start(job, io.Discard)
+	tasks, err := gotest.Start(job, io.Discard)
 	if err != nil {
 		t.Fatal(err)
 	}
 	timer := &stopwatch{running: true}
-	for _, row := range rows.Family("Atomic") {
-		if _, fault := row.Measure(1, timer); fault != nil {
+	for _, task := range tasks.Family("Atomic") {
+		if _, fault := task.Measure(1, timer); fault != nil {
 			t.Fatal(fault)
 		}
 	}

@@ -35,7 +35,7 @@ var occasional = strings.Fields(`cuMemPoolCreate clSetKernelArg
 // bookkeeping holds the calls by which a backend frees its own record of a buffer.
 var bookkeeping = map[string][]string{"shm": {"free"}}
 
-// timedCalls steps through one operation of a row, and returns the API's functions that it entered. It returns false if that cannot be told.
+// timedCalls steps through one operation of a benchmark, and returns the API's functions that it entered. It returns false if that cannot be told.
 func timedCalls(t *testing.T, d *measure.Device, name string, api *regexp.Regexp) (calls []string, ok bool) {
 	w, err := d.Start(t.Context(), time.Minute)
 	if err != nil {
@@ -76,7 +76,7 @@ func timedCalls(t *testing.T, d *measure.Device, name string, api *regexp.Regexp
 	return calls, stepped.Regions > 0 && stepped.Incomplete == ""
 }
 
-func TestReproducersTimeTheCallsThatTheirRowsDo(t *testing.T) {
+func TestReproducersTimeTheCallsThatTheirBenchmarksDo(t *testing.T) {
 	for backend, driver := range map[string]func(*testing.T) measure.Driver{
 		"host":   func(*testing.T) measure.Driver { return measure.System },
 		"opencl": func(t *testing.T) measure.Driver { return prefix(t, "pocl-5.0") },
@@ -94,14 +94,14 @@ func TestReproducersTimeTheCallsThatTheirRowsDo(t *testing.T) {
 			b, _ := backends.Named(backend)
 			job, operations, compared := plan(t, backend, pattern, driver(t)), b.(reproducer.Backend).Operations(), 0
 			for _, name := range shapes(job.Names()) {
-				r, d := job.Row(name), job.Sides[0].DeviceOf(backend)
+				r, d := job.Task(name), job.Sides[0].DeviceOf(backend)
 				if !r.Timed() || r.Point.Once || r.Point.Unsupported != nil {
 					continue
 				}
 				var program *reproducer.Program
-				row, err := families.Reproducer(d.Session.Plan, name)
+				subject, err := families.Reproducer(d.Session.Plan, name)
 				if err == nil {
-					program, err = reproducer.Compose(row, operations)
+					program, err = reproducer.Compose(subject, operations)
 				}
 				if errors.Is(err, errors.ErrUnsupported) {
 					continue
@@ -118,8 +118,8 @@ func TestReproducersTimeTheCallsThatTheirRowsDo(t *testing.T) {
 					compared++
 				}
 			}
-			if t.Logf("%d rows make the same calls", compared); compared == 0 {
-				t.Error("no row was compared")
+			if t.Logf("%d benchmarks make the same calls", compared); compared == 0 {
+				t.Error("no benchmark was compared")
 			}
 		})
 	}

@@ -42,7 +42,7 @@ func prefix(t testing.TB, name string) measure.Driver {
 	return measuretest.Driver(t, testenv.Prefix(t, name))[0]
 }
 
-// reproduce returns a row's result and folder.
+// reproduce returns a benchmark's result and folder.
 func reproduce(t testing.TB, job *measure.Job, name string) (*reproducer.Result, string) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "ticket")
@@ -94,7 +94,7 @@ func BenchmarkCrowdedRegression(b *testing.B) {
 	}
 }
 
-// expectEach runs the reproducer of one row of each shape, and wants that exit status.
+// expectEach runs the reproducer of one benchmark of each shape, and wants that exit status.
 func expectEach(t *testing.T, job *measure.Job, exit int) {
 	ran := 0
 	for _, name := range shapes(job.Names()) {
@@ -116,7 +116,7 @@ func expectEach(t *testing.T, job *measure.Job, exit int) {
 		})
 	}
 	if ran == 0 {
-		t.Error("no row has a reproducer")
+		t.Error("no benchmark has a reproducer")
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 
 const reproduced = "^(Alloc|IPC|Launch|Copy|Kernel)$"
 
-// kinds lists each backend's kinds of memory, with a letter for each capability that chooses rows:
+// kinds lists each backend's kinds of memory, with a letter for each capability that chooses benchmarks:
 // addressed, exportable, identified, pinnable, queryable and coherent.
 var kinds = map[string]string{
 	"host":      "posix_memalign:a aligned_alloc:a mmap:ap thp:a shm:ae",
@@ -56,7 +56,7 @@ var (
 	otherKernels = regexp.MustCompile(`^Harness/|^Kernel/(?:[^cfs]|s[^o])`)
 )
 
-// shapes keeps one of the rows that differ only in numbers, and three kernels: an integer one, a real one, and the one whose build is timed.
+// shapes keeps one of the benchmarks that differ only in numbers, and three kernels: an integer one, a real one, and the one whose build is timed.
 func shapes(names []string) (kept []string) {
 	seen := map[string]bool{}
 	for _, name := range names {
@@ -103,9 +103,9 @@ func TestEveryBackendCompilesAgainstItsVendorsHeaders(t *testing.T) {
 			root, seen, covered := t.TempDir(), map[string]bool{}, map[string]bool{}
 			for i, name := range shapes(names) {
 				var program *reproducer.Program
-				row, err := families.Reproducer(plan, name)
+				subject, err := families.Reproducer(plan, name)
 				if err == nil {
-					program, err = reproducer.Compose(row, b.(reproducer.Backend).Operations())
+					program, err = reproducer.Compose(subject, b.(reproducer.Backend).Operations())
 				}
 				if errors.Is(err, errors.ErrUnsupported) {
 					continue
@@ -141,7 +141,7 @@ func TestEveryBackendCompilesAgainstItsVendorsHeaders(t *testing.T) {
 	}
 }
 
-// The tests that run reproducers pass over a row that has none, so this one holds each case to having them.
+// The tests that run reproducers pass over a benchmark that has none, so this one holds each case to having them.
 func TestOnlyTheListedCasesHaveNoReproducer(t *testing.T) {
 	without := []string{"Alloc/edge", "IPC/compare", "IPC/cache", "IPC/identity", "IPC/lifetime", "Kernel/generated", "Kernel/user"}
 	plan := imaginedPlan("cuda")
@@ -153,7 +153,7 @@ func TestOnlyTheListedCasesHaveNoReproducer(t *testing.T) {
 			_, err := families.Reproducer(plan, worker.PointName(c, "cuda", p))
 			return err == nil
 		}) {
-			t.Errorf("no row of %s has a reproducer", c.Name)
+			t.Errorf("no benchmark of %s has a reproducer", c.Name)
 		}
 	}
 }

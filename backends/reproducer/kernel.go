@@ -22,13 +22,13 @@ func FromSource(backend string) bool {
 
 // Generated returns the main part of a program that launches a generated kernel, and checks every word of its result.
 // The kernel is compiled from p. The file kernel.txt holds its text alone, for reading.
-func Generated(about string, k *kernelgen.Kernel, p *kernels.Program, device driver.Info) Row {
+func Generated(about string, k *kernelgen.Kernel, p *kernels.Program, device driver.Info) Subject {
 	words := func(all []uint32) []byte {
 		data, _ := binary.Append(nil, binary.LittleEndian, all)
 		return data
 	}
 	const seconds = 60
-	return Row{
+	return Subject{
 		Name: about, Device: device, Memory: device.Memories[0], Template: kernelC, Kernel: p,
 		Files: map[string][]byte{"input.bin": words(kernelgen.Input()), "answer.bin": words(k.Want), "kernel.txt": []byte(k.Text())},
 		Constants: map[string]uint64{

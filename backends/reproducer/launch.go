@@ -18,7 +18,7 @@ import (
 // A Launch is one launch of a user's kernel, as it was recorded.
 type Launch struct {
 	Kernel string
-	// File names the source, or the intermediate language if IL is set, among the row's files.
+	// File names the source, or the intermediate language if IL is set, among the subject's files.
 	File      string
 	IL        bool
 	Constants []driver.Constant
@@ -78,13 +78,13 @@ type Contents struct {
 //go:embed launch.c.txt
 var launchC string
 
-// Row returns the reproducer's main part. The files hold the kernel's code, and its options as options.txt.
-func (l *Launch) Row(backend string, files map[string][]byte, contents []Contents, hang time.Duration) Row {
-	row := Row{
+// Subject returns the reproducer's main part. The files hold the kernel's code, and its options as options.txt.
+func (l *Launch) Subject(backend string, files map[string][]byte, contents []Contents, hang time.Duration) Subject {
+	subject := Subject{
 		Name: "The kernel " + l.Kernel + ", with the inputs that a program gave it", Launch: l, Files: maps.Clone(files),
 		Constants: map[string]uint64{"SECONDS": uint64(math.Ceil(hang.Seconds()))},
 	}
-	row.Device.Backend, row.Memory.Name = backend, string(Buffer)
+	subject.Device.Backend, subject.Memory.Name = backend, string(Buffer)
 	var table strings.Builder
 	for i, c := range contents {
 		name := func(suffix string, data []byte) string {
@@ -92,7 +92,7 @@ func (l *Launch) Row(backend string, files map[string][]byte, contents []Content
 				return "NULL"
 			}
 			file := fmt.Sprintf("memory-%d.%s", i, suffix)
-			row.Files[file] = data
+			subject.Files[file] = data
 			return strconv.Quote(file)
 		}
 		input := name("input", c.Input)
@@ -103,8 +103,8 @@ func (l *Launch) Row(backend string, files map[string][]byte, contents []Content
 		name("actual", c.Actual)
 		fmt.Fprintf(&table, "\t{%s, %s, %d, %g, %d, 0, NULL, NULL, NULL},\n", input, expected, c.Real, c.Allowed, c.Padding)
 	}
-	row.Template = strings.Replace(launchC, "\t// CONTENTS\n", table.String(), 1)
-	return row
+	subject.Template = strings.Replace(launchC, "\t// CONTENTS\n", table.String(), 1)
+	return subject
 }
 
 // sizes writes an array in C.

@@ -65,7 +65,7 @@ func init() {
 
 func alignedPoints(plan bench.Plan) (points []bench.Point) {
 	// Alignments are also swept on the first kind that takes them all. The main kind keeps
-	// its sweep regardless, or a driver that gained such a kind would seem to lose rows.
+	// its sweep regardless, or a driver that gained such a kind would seem to lose benchmarks.
 	takesAll := slices.IndexFunc(plan.Device.Memories, func(m driver.MemoryInfo) bool { return takesAlign(m, largestAlign) == nil })
 	for i, m := range plan.Device.Memories {
 		for _, a := range distinctOn(m, allocations(plan.Full, i == 0, i == 0 || i == takesAll)) {
@@ -156,7 +156,7 @@ func allocLoop(env bench.Env, a allocation, anchors int) (bench.Loop, error) {
 		env.Cleanup(func() error { return m.Free(anchor) })
 	}
 	if a.touch {
-		// An allocator takes new memory for its first few requests, unless an earlier row has made it settle.
+		// An allocator takes new memory for its first few requests, unless an earlier benchmark has made it settle.
 		const settling = 32
 		if _, err := loops.Batch(m, settling, reportOf(C.time_alloc(cOps(m), C.size_t(size), C.size_t(align), settling))); err != nil {
 			return nil, err

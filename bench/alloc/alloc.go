@@ -45,25 +45,25 @@ func cTable(ops driver.DeviceOps) *C.ab_device_ops { return (*C.ab_device_ops)(o
 func cPlace(p driver.Place) C.ab_place             { return *(*C.ab_place)(unsafe.Pointer(&p)) }
 func reportOf(t C.ab_timed) loops.Report           { return *(*loops.Report)(unsafe.Pointer(&t)) }
 
-func alignedReproducer(plan bench.Plan, row *reproducer.Row) (_ string, err error) {
-	if err := family.TakeKeys(row, "size", "align"); err != nil {
+func alignedReproducer(plan bench.Plan, subject *reproducer.Subject) (_ string, err error) {
+	if err := family.TakeKeys(subject, "size", "align"); err != nil {
 		return "", err
 	}
-	c := row.Constants
+	c := subject.Constants
 	c["ALIVE"] = uint64(anchors(plan, allocation{size: c["SIZE"], align: c["ALIGN"]}))
 	c["SIZE"], c["ALIGN"], err = legalRequest(c["SIZE"], c["ALIGN"])
 	return "alloc", err
 }
 
-func crowdedReproducer(plan bench.Plan, row *reproducer.Row) (string, error) {
-	err, c := family.TakeKeys(row, "alive"), row.Constants
+func crowdedReproducer(plan bench.Plan, subject *reproducer.Subject) (string, error) {
+	err, c := family.TakeKeys(subject, "alive"), subject.Constants
 	c["ALIVE"] = max(c["ALIVE"], uint64(anchors(plan, crowdedAllocation)))
 	c["SIZE"], c["ALIGN"] = crowdedAllocation.size, crowdedAllocation.align
 	return "alloc", err
 }
 
-func alignmentReproducer(_ bench.Plan, row *reproducer.Row) (string, error) {
-	c, m := row.Constants, row.Memory
+func alignmentReproducer(_ bench.Plan, subject *reproducer.Subject) (string, error) {
+	c, m := subject.Constants, subject.Memory
 	c["REFUSABLE"], c["TRIES"], c["LARGEST"] = 1, alignmentTries, largestAlign
 	if m.Need(driver.Reserved) == nil {
 		c["SIZE"], c["LARGEST"] = m.Granule, max(largestAlign, 8*m.Granule)
@@ -74,17 +74,17 @@ func alignmentReproducer(_ bench.Plan, row *reproducer.Row) (string, error) {
 	return "alignment", nil
 }
 
-func registerReproducer(_ bench.Plan, row *reproducer.Row) (string, error) {
-	row.Constants["PAGE"] = uint64(os.Getpagesize())
-	return "register", family.TakeKeys(row, "pinned", "size")
+func registerReproducer(_ bench.Plan, subject *reproducer.Subject) (string, error) {
+	subject.Constants["PAGE"] = uint64(os.Getpagesize())
+	return "register", family.TakeKeys(subject, "pinned", "size")
 }
 
-func lanesReproducer(_ bench.Plan, row *reproducer.Row) (string, error) {
-	if err := family.TakeKeys(row, "lanes"); err != nil {
+func lanesReproducer(_ bench.Plan, subject *reproducer.Subject) (string, error) {
+	if err := family.TakeKeys(subject, "lanes"); err != nil {
 		return "", err
 	}
-	c, unit := row.Constants, uint64(1)
-	if c["PAGE"] = uint64(os.Getpagesize()); row.Is("split", "rounded") {
+	c, unit := subject.Constants, uint64(1)
+	if c["PAGE"] = uint64(os.Getpagesize()); subject.Is("split", "rounded") {
 		unit = c["PAGE"]
 	}
 	padded, err := mem.RoundUp(mem.LaneMessage, unit*c["LANES"])

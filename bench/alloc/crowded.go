@@ -34,7 +34,7 @@ func crowdedPoints(plan bench.Plan) (points []bench.Point) {
 				Unsupported: grid.Fits(plan, m, alive+anchors+1, crowdedAllocation.size),
 				// The other buffers are never freed, and go when the worker exits. A driver that searches
 				// a list on every free would take longer to free them than to run everything else. Nor can it
-				// follow other rows, whose gaps in the heap scatter a driver's list and make it five times slower.
+				// follow other benchmarks, whose gaps in the heap scatter a driver's list and make it five times slower.
 				Alone: alive > 0,
 				Time: func(env bench.Env) (bench.Loop, error) {
 					if err := allocateMany(env.Memory(), alive); err != nil {

@@ -47,9 +47,9 @@ func init() {
 	bench.OrderFamilies(names)
 }
 
-// Reproducer returns the case's part of a standalone C program that does what the named row does.
-// The error wraps errors.ErrUnsupported, and gives the reason, for a row that has none.
-func Reproducer(plan bench.Plan, name string) (reproducer.Row, error) {
+// Reproducer returns the case's part of a standalone C program that does what the named benchmark does.
+// The error wraps errors.ErrUnsupported, and gives the reason, for a benchmark that has none.
+func Reproducer(plan bench.Plan, name string) (reproducer.Subject, error) {
 	for _, f := range all {
 		if strings.HasPrefix(name, f.Name+"/") {
 			return f.Reproducer(plan, name)

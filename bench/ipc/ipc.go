@@ -41,16 +41,16 @@ func cBuffer(b *driver.Buffer) *C.ab_buffer { return (*C.ab_buffer)(unsafe.Point
 func cHandle(h *driver.Handle) *C.ab_handle { return (*C.ab_handle)(unsafe.Pointer(h)) }
 func reportOf(t C.ab_timed) loops.Report    { return *(*loops.Report)(unsafe.Pointer(&t)) }
 
-func ipcReproducer(_ bench.Plan, row *reproducer.Row) (string, error) {
-	if row.Is("open", "neighbor") {
+func ipcReproducer(_ bench.Plan, subject *reproducer.Subject) (string, error) {
+	if subject.Is("open", "neighbor") {
 		return "", driver.Unsupported("a reproducer opens handles on the exporter's GPU only")
 	}
-	return "ipc", family.TakeKeys(row, "size")
+	return "ipc", family.TakeKeys(subject, "size")
 }
 
-func queryReproducer(_ bench.Plan, row *reproducer.Row) (string, error) {
-	if row.Constants["SIZE"] = querySize; row.Key("ask") != "" {
-		row.Constants["SIZE"] = ipcSize
+func queryReproducer(_ bench.Plan, subject *reproducer.Subject) (string, error) {
+	if subject.Constants["SIZE"] = querySize; subject.Key("ask") != "" {
+		subject.Constants["SIZE"] = ipcSize
 	}
 	return "query", nil
 }

@@ -27,20 +27,20 @@ var kernelCases = map[string]func(bench.Plan) []kernelWorkload{
 	"Kernel/compile": func(bench.Plan) []kernelWorkload { return []kernelWorkload{largeWorkload} },
 }
 
-func kernelReproducer(plan bench.Plan, row *reproducer.Row) (string, error) {
-	if row.Key("count") != "" {
+func kernelReproducer(plan bench.Plan, subject *reproducer.Subject) (string, error) {
+	if subject.Key("count") != "" {
 		return "", driver.Unsupported("it reads the size of a kernel's code, and runs nothing")
 	}
-	if row.Key("check") == "unoptimized" {
+	if subject.Key("check") == "unoptimized" {
 		return "", driver.Unsupported("a reproducer builds its kernel with the optimizer on")
 	}
-	caseName := row.Case()
+	caseName := subject.Case()
 	if list := kernelCases[caseName]; list != nil {
 		for _, w := range list(plan) {
 			name := path.Join(caseName, "backend="+plan.Device.Backend, w.keys)
-			size, ok := map[string]launchSize{name: w.timedSize(plan), name + "/check=result": checkedSize(plan), name + "/cache=cold": {groups: 1, passes: 1}}[row.Name]
+			size, ok := map[string]launchSize{name: w.timedSize(plan), name + "/check=result": checkedSize(plan), name + "/cache=cold": {groups: 1, passes: 1}}[subject.Name]
 			if ok {
-				w.describe(row, size)
+				w.describe(subject, size)
 				return "kernel", nil
 			}
 		}
@@ -48,13 +48,13 @@ func kernelReproducer(plan bench.Plan, row *reproducer.Row) (string, error) {
 	return "", driver.Unsupported("only accelbench's own kernels have reproducers")
 }
 
-// describe gives a row the launch that load prepares.
-func (w kernelWorkload) describe(row *reproducer.Row, size launchSize) {
+// describe gives a benchmark the launch that load prepares.
+func (w kernelWorkload) describe(subject *reproducer.Subject, size launchSize) {
 	tiled := w.tiled(size.passes)
 	input, output := tiled.TileSizes()
 	answer := tiled.Answer()
-	row.Kernel, row.Files = w.program, map[string][]byte{"input.bin": tiled.Period(), "answer.bin": answer.Data}
-	row.Constants = map[string]uint64{
+	subject.Kernel, subject.Files = w.program, map[string][]byte{"input.bin": tiled.Period(), "answer.bin": answer.Data}
+	subject.Constants = map[string]uint64{
 		"GROUPS": uint64(size.groups), "INPUT_TILE": uint64(input), "OUTPUT_TILE": uint64(output), "REAL_SIZE": uint64(answer.Real.Size),
 		"ARGUMENT1": uint64(tiled.Args[0]), "ARGUMENT2": uint64(tiled.Args[1]), "UNWRITTEN": workload.Unwritten, "CHECKS": checkedLaunches,
 	}

@@ -43,15 +43,15 @@ func cTable(ops driver.DeviceOps) *C.ab_device_ops { return (*C.ab_device_ops)(o
 func cPlace(p driver.Place) C.ab_place             { return *(*C.ab_place)(unsafe.Pointer(&p)) }
 func reportOf(t C.ab_timed) loops.Report           { return *(*loops.Report)(unsafe.Pointer(&t)) }
 
-func emptyReproducer(_ bench.Plan, row *reproducer.Row) (string, error) {
-	row.Kernel, row.Constants["COUNT_ONLY"] = catalog.Step, C.STEP_COUNT
-	row.Constants["WORDS"] = uint64(2 * stepper.ChainGroups * catalog.Step.GroupSize)
-	return "empty", family.TakeKeys(row, "launches")
+func emptyReproducer(_ bench.Plan, subject *reproducer.Subject) (string, error) {
+	subject.Kernel, subject.Constants["COUNT_ONLY"] = catalog.Step, C.STEP_COUNT
+	subject.Constants["WORDS"] = uint64(2 * stepper.ChainGroups * catalog.Step.GroupSize)
+	return "empty", family.TakeKeys(subject, "launches")
 }
 
-func chainReproducer(_ bench.Plan, row *reproducer.Row) (string, error) {
-	c := row.Constants
-	row.Kernel, c["GROUPS"], c["ITEMS"] = catalog.Step, stepper.ChainGroups, uint64(stepper.ChainGroups*catalog.Step.GroupSize)
+func chainReproducer(_ bench.Plan, subject *reproducer.Subject) (string, error) {
+	c := subject.Constants
+	subject.Kernel, c["GROUPS"], c["ITEMS"] = catalog.Step, stepper.ChainGroups, uint64(stepper.ChainGroups*catalog.Step.GroupSize)
 	c["MIX"], c["STRIDE"], c["FACTOR"] = C.STEP_MIX, C.STEP_STRIDE, C.STEP_FACTOR
-	return "chain", family.TakeKeys(row, "length")
+	return "chain", family.TakeKeys(subject, "length")
 }

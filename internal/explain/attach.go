@@ -25,14 +25,14 @@ import (
 func Attach(ctx context.Context, j *measure.Job, runs evidence.Pair[*record.Run], name string, options Options, found *evidence.Evidence) (err error) {
 	var result *reproducer.Result
 	switch dir := options.Folder(); {
-	case j.Row(name) == nil:
+	case j.Task(name) == nil:
 		err = driver.Unsupported("this is a fault of the driver as a whole")
 	case record.CaseOf(name) == "Kernel/user":
 		if found.Kernel, err = examineUserKernel(ctx, j, name, options, dir); err == nil {
 			found.Reproducer = found.Kernel.Exhibit.Reproducer
 		}
 	case record.CaseOf(name) == "Kernel/generated":
-		if result, err = reproduceRow(ctx, j, name, dir, func(plan bench.Plan) (reproducer.Row, error) { return failedSeed(runs, name, plan) }); err == nil {
+		if result, err = reproduceSubject(ctx, j, name, dir, func(plan bench.Plan) (reproducer.Subject, error) { return failedSeed(runs, name, plan) }); err == nil {
 			found.Reproducer = reported(j, dir, result)
 		}
 	default:
@@ -47,7 +47,7 @@ func Attach(ctx context.Context, j *measure.Job, runs evidence.Pair[*record.Run]
 }
 
 // failedSeed returns the reproducer of a generated kernel that fails: under the new driver alone if any does.
-func failedSeed(runs evidence.Pair[*record.Run], name string, plan bench.Plan) (reproducer.Row, error) {
+func failedSeed(runs evidence.Pair[*record.Run], name string, plan bench.Plan) (reproducer.Subject, error) {
 	var failed evidence.Pair[[]record.FailedItem]
 	for side, run := range runs {
 		if at := slices.IndexFunc(run.Findings, func(f record.Finding) bool { return f.Name == name }); at >= 0 {
@@ -71,10 +71,10 @@ func failedSeed(runs evidence.Pair[*record.Run], name string, plan bench.Plan) (
 		about := fmt.Sprintf("%s, %s of generator version %d. An interpreter gave the answer,\nand found no race, divergent barrier, undefined behaviour or rounding.", name, item.Name, kernelgen.Version)
 		return reproducer.Generated(about, k, program, plan.Device), nil
 	}
-	return reproducer.Row{}, driver.Unsupported("no generated kernel failed")
+	return reproducer.Subject{}, driver.Unsupported("no generated kernel failed")
 }
 
-// examineUserKernel records a worker as it would a user's program, while that sets up the row of a --kernel.
+// examineUserKernel records a worker as it would a user's program, while that sets up the benchmark of a --kernel.
 func examineUserKernel(ctx context.Context, j *measure.Job, name string, options Options, dir string) (*evidence.Kernel, error) {
 	backend := record.Key(name, "backend")
 	at := slices.IndexFunc(apis, func(api intercept.API) bool { return api.Backend() == backend })

@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-// Package explain finds out why a benchmark changed: it profiles the row under both drivers, and writes its reproducer.
+// Package explain finds out why a benchmark changed: it profiles it under both drivers, and writes its reproducer.
 package explain
 
 import (
@@ -30,7 +30,7 @@ const (
 	steppedWork = 100 * time.Microsecond
 	// A stepped batch has about batchSteps instructions, and an operation of more than longSteps is counted only once.
 	batchSteps, longSteps = 4000, 10_000
-	// A two-sided row that takes more than twoSidedSteps is probably spinning until the device answers.
+	// A two-sided task that takes more than twoSidedSteps is probably spinning until the device answers.
 	twoSidedSteps = 50_000
 	// tracedSyscalls is about how many system calls a batch has whose calls are listed.
 	tracedSyscalls = 2000
@@ -41,13 +41,13 @@ var tracingLimits = trace.Limits{Stops: 300_000, Time: 10 * time.Second}
 // Examine finds out what one operation of the named benchmark does under each driver of a pair.
 // Call it after RunPair. It has nothing to say of a check, or of a benchmark that a driver did not time.
 func Examine(ctx context.Context, j *measure.Job, name string) (found evidence.Evidence, err error) {
-	r := j.Row(name)
+	r := j.Task(name)
 	if r == nil || !r.Timed() || len(r.Active()) != len(found.Profiles) {
 		return found, nil
 	}
 	var examiners []*examiner
 	for i, m := range r.Measurements {
-		e := &examiner{ctx: ctx, timeout: j.Config.Timeout, row: r, Measurement: m, profile: &found.Profiles[i]}
+		e := &examiner{ctx: ctx, timeout: j.Config.Timeout, task: r, Measurement: m, profile: &found.Profiles[i]}
 		defer e.close()
 		examiners = append(examiners, e)
 	}
@@ -74,21 +74,21 @@ func Examine(ctx context.Context, j *measure.Job, name string) (found evidence.E
 	return found, nil
 }
 
-// An examiner profiles one row on one driver.
+// An examiner profiles one task on one driver.
 type examiner struct {
 	*measure.Measurement
 	ctx     context.Context
 	timeout time.Duration
-	row     *measure.Row
+	task    *measure.Task
 	profile *evidence.Profile
-	// worker has begun the row. It is nil before the first pass that needs it.
+	// worker has begun the task. It is nil before the first pass that needs it.
 	worker *worker.Worker
 	// n operations fill a batch, and each keeps the thread busy for work.
 	n    int
 	work time.Duration
 }
 
-// A limitError is a whole sentence that says why a pass does not suit a row.
+// A limitError is a whole sentence that says why a pass does not suit a task.
 type limitError string
 
 func (e limitError) Error() string { return string(e) }
@@ -118,14 +118,14 @@ func (e *examiner) traceable() bool {
 	return true
 }
 
-// describeCode measures the exact metrics that a full run has directly below the row, such as a kernel's registers.
+// describeCode measures the exact metrics that a full run has directly below the task, such as a kernel's registers.
 func (e *examiner) describeCode() error {
 	full := &measure.Device{Session: e.Device.Session, Env: e.Device.Env}
 	full.Session.Plan.Full = true
 	for _, c := range bench.Cases() {
 		for _, p := range c.Points(full.Session.Plan) {
 			name := worker.PointName(c, full.Session.Backend, p)
-			if p.Count == nil || p.Unsupported != nil || path.Dir(name) != e.row.Name {
+			if p.Count == nil || p.Unsupported != nil || path.Dir(name) != e.task.Name {
 				continue
 			}
 			w, err := full.Start(e.ctx, max(e.timeout, measure.MinLoadTimeout))
@@ -148,13 +148,13 @@ func (e *examiner) describeCode() error {
 	return nil
 }
 
-// account begins the row, finds the size of a batch, and splits its time into working and waiting.
+// account begins the task, finds the size of a batch, and splits its time into working and waiting.
 func (e *examiner) account() (err error) {
 	if e.worker, err = e.Device.Start(e.ctx, max(e.timeout, measure.MinLoadTimeout)); err != nil {
 		return err
 	}
 	e.worker.Allow(e.timeout)
-	if err := e.worker.Begin(e.row.Name); err != nil {
+	if err := e.worker.Begin(e.task.Name); err != nil {
 		return err
 	}
 	const maxGrowth, maxTries = 30, 8
@@ -164,13 +164,13 @@ func (e *examiner) account() (err error) {
 		if b, err = e.worker.Account(0, e.n); err != nil {
 			return err
 		}
-		if try == 0 && b.Usage.Regions == 0 && b.Peer != 0 && !e.row.Point.Once {
+		if try == 0 && b.Usage.Regions == 0 && b.Peer != 0 && !e.task.Point.Once {
 			e.worker.TracePeer(b.Peer)
 			continue
 		}
-		// The first batch is cold, and so is never the last unless the row wants that.
+		// The first batch is cold, and so is never the last unless the task wants that.
 		growth := float64(examinedBatch) / float64(max(b.Wall-b.Waited, 1))
-		if e.row.Point.Once || b.Usage.Regions == 0 || try > 0 && growth < 2 || try == maxTries-1 {
+		if e.task.Point.Once || b.Usage.Regions == 0 || try > 0 && growth < 2 || try == maxTries-1 {
 			break
 		}
 		e.n = max(int(float64(e.n)*min(growth, maxGrowth)), 1)
@@ -183,7 +183,7 @@ func (e *examiner) account() (err error) {
 	e.profile.Timed, e.profile.Faults = true, float64(u.Faults)/float64(b.Ops)
 	e.profile.Waiting, e.profile.Others = float64(u.Waiting)/total, float64(u.Others)/total
 	e.work = u.Working / time.Duration(b.Ops)
-	if e.row.Point.Once {
+	if e.task.Point.Once {
 		e.worker.Close()
 		return limitError("Only its first call in a process counts, so it was not traced.")
 	}
@@ -251,7 +251,7 @@ func (e *examiner) step() error {
 		return notCounted("one operation is too long to step through")
 	}
 	limits := tracingLimits
-	if e.row.TwoSided {
+	if e.task.TwoSided {
 		limits.Stops = twoSidedSteps
 	}
 	t, ops, err := e.worker.Trace(1, 1, trace.Step, limits)
@@ -278,13 +278,13 @@ func (e *examiner) step() error {
 			e.profile.Calls = append(e.profile.Calls, f.Symbol)
 		}
 	}
-	if long && !e.row.TwoSided {
+	if long && !e.task.TwoSided {
 		return nil
 	}
 	const tolerance = 0.05
 	again, err := e.worker.StepOperation(batchSteps, limits)
 	e.profile.Varies = err == nil && (again.Incomplete != "" || math.Abs(again.Total-t.Total) > tolerance*t.Total)
-	if e.profile.Varies && e.row.TwoSided {
+	if e.profile.Varies && e.task.TwoSided {
 		e.profile.Instructions = nil
 		return notCounted("their number depends on when the device answers")
 	}

@@ -135,7 +135,7 @@ func (r *replayer) reproduce(f *finding, l typedLaunch, files map[string][]byte,
 		return nil, err
 	}
 	// It takes some twenty batches, of which each may be one launch.
-	result, err := writeAndTry(r.ctx, r.job, l.Row(r.api.Backend(), files, all, s.Hang), dir, devices, r.job.Config.Timeout+3*s.Hang)
+	result, err := writeAndTry(r.ctx, r.job, l.Subject(r.api.Backend(), files, all, s.Hang), dir, devices, r.job.Config.Timeout+3*s.Hang)
 	if err != nil {
 		return nil, err
 	}

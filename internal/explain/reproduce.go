@@ -20,19 +20,19 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// Reproduce writes the standalone program of a row to dir, which must not exist yet. It first builds a copy
+// Reproduce writes the standalone program of a benchmark to dir, which must not exist yet. It first builds a copy
 // elsewhere, and runs that on each driver, so that an interruption leaves nothing in dir.
-// The error wraps errors.ErrUnsupported for a row that has no such program.
+// The error wraps errors.ErrUnsupported for a benchmark that has no such program.
 func Reproduce(ctx context.Context, j *measure.Job, name, dir string) (*reproducer.Result, error) {
-	return reproduceRow(ctx, j, name, dir, func(plan bench.Plan) (reproducer.Row, error) { return families.Reproducer(plan, name) })
+	return reproduceSubject(ctx, j, name, dir, func(plan bench.Plan) (reproducer.Subject, error) { return families.Reproducer(plan, name) })
 }
 
-func reproduceRow(ctx context.Context, j *measure.Job, name, dir string, rowFor func(bench.Plan) (reproducer.Row, error)) (*reproducer.Result, error) {
-	r := j.Row(name)
+func reproduceSubject(ctx context.Context, j *measure.Job, name, dir string, subjectFor func(bench.Plan) (reproducer.Subject, error)) (*reproducer.Result, error) {
+	r := j.Task(name)
 	if r == nil {
-		return nil, fmt.Errorf("the run has no row %s", name)
+		return nil, fmt.Errorf("the run has no benchmark %s", name)
 	}
-	// The program is written for the last driver that has the row, which in a pair is the new one.
+	// The program is written for the last driver that has the benchmark, which in a pair is the new one.
 	if r.Point.Unsupported != nil {
 		return nil, r.Point.Unsupported
 	}
@@ -42,7 +42,7 @@ func reproduceRow(ctx context.Context, j *measure.Job, name, dir string, rowFor 
 			session = m.Device.Session
 		}
 	}
-	row, err := rowFor(session.Plan)
+	subject, err := subjectFor(session.Plan)
 	if err != nil {
 		return nil, err
 	}
@@ -50,20 +50,20 @@ func reproduceRow(ctx context.Context, j *measure.Job, name, dir string, rowFor 
 	for _, side := range j.Sides {
 		devices = append(devices, side.DeviceOf(session.Backend))
 	}
-	return writeAndTry(ctx, j, row, dir, devices, j.Config.Timeout)
+	return writeAndTry(ctx, j, subject, dir, devices, j.Config.Timeout)
 }
 
-// writeAndTry runs the row's program on each side's device, which may be nil, and then writes it to dir.
-func writeAndTry(ctx context.Context, j *measure.Job, row reproducer.Row, dir string, devices []*measure.Device, timeout time.Duration) (*reproducer.Result, error) {
-	named, err := backends.Named(row.Device.Backend)
+// writeAndTry runs the benchmark's program on each side's device, which may be nil, and then writes it to dir.
+func writeAndTry(ctx context.Context, j *measure.Job, subject reproducer.Subject, dir string, devices []*measure.Device, timeout time.Duration) (*reproducer.Result, error) {
+	named, err := backends.Named(subject.Device.Backend)
 	if err != nil {
 		return nil, err
 	}
 	backend, ok := named.(reproducer.Backend)
 	if !ok {
-		return nil, driver.Unsupported(fmt.Sprintf("the %s backend writes no reproducers", row.Device.Backend))
+		return nil, driver.Unsupported(fmt.Sprintf("the %s backend writes no reproducers", subject.Device.Backend))
 	}
-	program, err := reproducer.Compose(row, backend.Operations())
+	program, err := reproducer.Compose(subject, backend.Operations())
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func writeAndTry(ctx context.Context, j *measure.Job, row reproducer.Row, dir st
 		result.NotBuilt, devices = err.Error(), nil
 	}
 	for i, d := range devices {
-		outcome := reproducer.Run{Exit: -1, Ended: "did not run: the driver has no device for " + row.Device.Backend}
+		outcome := reproducer.Run{Exit: -1, Ended: "did not run: the driver has no device for " + subject.Device.Backend}
 		if d != nil {
 			if outcome = runReproducer(ctx, timeout, built, d, backend.Operations().ByName); outcome.Exit != 0 {
 				if err := j.Sides[i].CheckFolders(d.Env); err != nil {

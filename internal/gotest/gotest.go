@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-// Package gotest serves a job's rows to `go test -bench`.
+// Package gotest serves a job's tasks to `go test -bench`.
 package gotest
 
 import (
@@ -21,8 +21,8 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// A Suite runs a job's rows one at a time for `go test -bench`, which chooses
-// the rows and their counts, and prints the samples. It serves the first driver only.
+// A Suite runs a job's tasks one at a time for `go test -bench`, which chooses
+// the tasks and their counts, and prints the samples. It serves the first driver only.
 type Suite struct {
 	job *measure.Job
 	out *measure.ResultWriter
@@ -33,7 +33,7 @@ type Suite struct {
 // Start writes the start of a result file. The testing package prints the samples to the same writer.
 func Start(job *measure.Job, to io.Writer) (*Suite, error) {
 	out := job.OpenBareFile(func(header record.Header) *record.Writer {
-		// The repetitions of a row follow each other, so they are no rounds. A comparison with a file from the run command mentions the other kind of sample.
+		// The repetitions of a task follow each other, so they are no rounds. A comparison with a file from the run command mentions the other kind of sample.
 		header.Method, header.Counter, header.Machine["sample"] = "", "", "mean under go test"
 		return record.NewTestWriter(to, header)
 	})
@@ -57,7 +57,7 @@ func explainBlindFlags(to io.Writer) error {
 	return err
 }
 
-// Close marks the output as a whole run. It also reports each driver that did not load, which has no row that could fail.
+// Close marks the output as a whole run. It also reports each driver that did not load, which has no task that could fail.
 func (g *Suite) Close() error {
 	errs := []error{g.out.File.Close()}
 	faults := g.job.Sides[0].LoadFaults
@@ -67,21 +67,21 @@ func (g *Suite) Close() error {
 	return errors.Join(errs...)
 }
 
-// Family returns the rows of one family, each by its name without the family's prefix.
-func (g *Suite) Family(family string) iter.Seq2[string, Row] {
-	return func(yield func(string, Row) bool) {
-		for _, r := range g.job.Rows {
-			if rest, ok := strings.CutPrefix(r.Name, family+"/"); ok && !yield(rest, Row{Suite: g, row: r}) {
+// Family returns the tasks of one family, each by its name without the family's prefix.
+func (g *Suite) Family(family string) iter.Seq2[string, Task] {
+	return func(yield func(string, Task) bool) {
+		for _, t := range g.job.Tasks {
+			if rest, ok := strings.CutPrefix(t.Name, family+"/"); ok && !yield(rest, Task{Suite: g, task: t}) {
 				return
 			}
 		}
 	}
 }
 
-// A Row is one benchmark or check.
-type Row struct {
+// A Task is one benchmark or check.
+type Task struct {
 	*Suite
-	row *measure.Row
+	task *measure.Task
 }
 
 // A Timer is the timer of a testing.B, which chooses the next count from it. It must run only during
@@ -92,16 +92,16 @@ type Timer interface {
 }
 
 // Timed reports whether Measure's result depends on n.
-func (r Row) Timed() bool { return r.row.Timed() }
+func (t Task) Timed() bool { return t.task.Timed() }
 
 // Measure does n operations on a fresh worker, and returns metrics per operation. A check
 // returns none. Its finding, like any fault, is written to the output, and is a fault if it failed.
-func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
+func (t Task) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 	timer.StopTimer()
-	defer r.out.File.Flush()
-	m := r.row.Measurements[0]
-	r.describe(m)
-	finding, metrics, err := r.measure(m, n, timer)
+	defer t.out.File.Flush()
+	m := t.task.Measurements[0]
+	t.describe(m)
+	finding, metrics, err := t.measure(m, n, timer)
 	if err == nil && finding.Status == record.Fail {
 		return nil, &worker.Fault{Outcome: record.Wrong, Reason: finding.Value, Log: finding.Detail}
 	}
@@ -109,7 +109,7 @@ func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 		// The testing package prints the values, but cannot say that a unit has no noise.
 		for _, m := range metrics {
 			if m.Exact {
-				r.out.File.Exact(m.Unit)
+				t.out.File.Exact(m.Unit)
 			}
 		}
 		return metrics, nil
@@ -118,47 +118,47 @@ func (r Row) Measure(n int, timer Timer) ([]bench.Metric, *worker.Fault) {
 	if fault.Harness {
 		return nil, fault
 	}
-	r.out.Fault(r.row.Name, m.Point, fault)
+	t.out.Fault(t.task.Name, m.Point, fault)
 	return nil, fault
 }
 
-// describe writes the records of the row's device and case, unless an earlier row did.
-func (r Row) describe(m *measure.Measurement) {
-	if backend := record.Key(r.row.Name, "backend"); !r.described[backend] {
-		r.described[backend] = true
-		r.out.DescribeDevice(m)
+// describe writes the records of the task's device and case, unless an earlier task did.
+func (t Task) describe(m *measure.Measurement) {
+	if backend := record.Key(t.task.Name, "backend"); !t.described[backend] {
+		t.described[backend] = true
+		t.out.DescribeDevice(m)
 	}
 	for _, c := range bench.Cases() {
-		if c.Name == record.CaseOf(r.row.Name) && !r.described[c.Name] {
-			r.described[c.Name] = true
-			r.out.File.Case(c.Case)
+		if c.Name == record.CaseOf(t.task.Name) && !t.described[c.Name] {
+			t.described[c.Name] = true
+			t.out.File.Case(c.Case)
 		}
 	}
 }
 
-func (r Row) measure(m *measure.Measurement, n int, timer Timer) (record.Finding, []bench.Metric, error) {
+func (t Task) measure(m *measure.Measurement, n int, timer Timer) (record.Finding, []bench.Metric, error) {
 	if m.Point.Unsupported != nil {
 		return record.Finding{}, nil, m.Point.Unsupported
 	}
-	if !r.Timed() {
-		return r.job.Check(context.Background(), r.row)
+	if !t.Timed() {
+		return t.job.Check(context.Background(), t.task)
 	}
-	metrics, err := r.sample(m, n, timer)
+	metrics, err := t.sample(m, n, timer)
 	return record.Finding{}, metrics, err
 }
 
-func (r Row) sample(m *measure.Measurement, n int, timer Timer) ([]bench.Metric, error) {
+func (t Task) sample(m *measure.Measurement, n int, timer Timer) ([]bench.Metric, error) {
 	processes := 1
 	if m.Point.Once {
 		processes, n = n, 1
 	}
 	var batches []worker.Batch
 	for range processes {
-		w, err := m.Device.Start(context.Background(), r.job.Config.Timeout)
+		w, err := m.Device.Start(context.Background(), t.job.Config.Timeout)
 		if err != nil {
 			return nil, err
 		}
-		done, err := r.time(w, n, timer)
+		done, err := t.time(w, n, timer)
 		w.Close()
 		if err != nil {
 			return nil, err
@@ -177,18 +177,18 @@ func (r Row) sample(m *measure.Measurement, n int, timer Timer) ([]bench.Metric,
 
 // time does n operations in batches of a few milliseconds, so that the time
 // limit can catch a hang without limiting -benchtime.
-func (r Row) time(w *worker.Worker, n int, timer Timer) (batches []worker.Batch, err error) {
-	if err := w.Begin(r.row.Name); err != nil {
+func (t Task) time(w *worker.Worker, n int, timer Timer) (batches []worker.Batch, err error) {
+	if err := w.Begin(t.task.Name); err != nil {
 		return nil, err
 	}
 	size := 1
-	for warming := !r.row.Point.Once; n > 0; {
-		w.Allow(r.job.Config.Timeout)
+	for warming := !t.task.Point.Once; n > 0; {
+		w.Allow(t.job.Config.Timeout)
 		asked := min(size, n)
 		if !warming {
 			timer.StartTimer()
 		}
-		b, err := w.RunBatch(worker.BatchPlan{N: asked, CPU: -1, Spread: !r.row.TwoSided})
+		b, err := w.RunBatch(worker.BatchPlan{N: asked, CPU: -1, Spread: !t.task.TwoSided})
 		if err != nil {
 			return nil, err
 		}
@@ -196,7 +196,7 @@ func (r Row) time(w *worker.Worker, n int, timer Timer) (batches []worker.Batch,
 			batches, n = append(batches, b), n-max(asked, b.Ops)
 		}
 		// The size may grow after the warm-up too, or one slow batch could leave millions of tiny ones to run.
-		if short := size < n && b.Elapsed < 2*time.Millisecond && (r.row.TwoSided || b.Wall < 10*time.Millisecond); short {
+		if short := size < n && b.Elapsed < 2*time.Millisecond && (t.task.TwoSided || b.Wall < 10*time.Millisecond); short {
 			size *= 8
 		} else {
 			warming = false

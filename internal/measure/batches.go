@@ -38,7 +38,7 @@ func Summarize(batches []worker.Batch) (ops int, medians []bench.Metric) {
 }
 
 // mean returns the time per operation of all the batches together, less the time that other processes took from
-// them. The driver's own threads can take the CPU too, so a two-sided row keeps all its time, and no batch
+// them. The driver's own threads can take the CPU too, so a two-sided task keeps all its time, and no batch
 // counts as faster than the fastest.
 func mean(batches []worker.Batch, twoSided bool) float64 {
 	floor, total, ops := perOp(fastest(batches)), 0.0, 0
@@ -57,7 +57,7 @@ func ownTime(b worker.Batch, twoSided bool) time.Duration {
 
 // fastest returns the batch with the least time per operation. Other processes can only slow a batch down,
 // so this varies least between runs made at different times. It does not suit a two-sided
-// row, whose fastest batch is one in which host and device happened to share a core.
+// task, whose fastest batch is one in which host and device happened to share a core.
 func fastest(batches []worker.Batch) worker.Batch {
 	return slices.MinFunc(batches, byTime)
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// This file runs the rows that need no rounds: checks, soaks and exact metrics.
+// This file runs the tasks that need no rounds: checks, soaks and exact metrics.
 
-// An answer is what such a row gave on one driver.
+// An answer is what such a task gave on one driver.
 type answer struct {
 	finding record.Finding
 	metrics []bench.Metric
@@ -26,61 +26,61 @@ type answer struct {
 }
 
 func (s *session) runChecks() error {
-	rows := slices.DeleteFunc(slices.Clone(s.Rows), func(r *Row) bool { return r.Timed() || r.ended() || r.Point.Watch != nil })
+	tasks := slices.DeleteFunc(slices.Clone(s.Tasks), func(t *Task) bool { return t.Timed() || t.ended() || t.Point.Watch != nil })
 	soaks := 0
-	for _, r := range rows {
-		if r.aspect == exitAspect {
-			soaks += len(r.Measurements)
+	for _, t := range tasks {
+		if t.aspect == exitAspect {
+			soaks += len(t.Measurements)
 		}
 	}
-	groups := byGroup(rows)
+	groups := byGroup(tasks)
 	s.askAhead(groups)
 	for _, group := range groups {
-		for _, r := range group {
+		for _, t := range group {
 			// After an interruption, the answers in hand are still written.
-			if s.pool.err() == nil {
-				s.show(0, r)
+			if s.workers.err() == nil {
+				s.show(0, t)
 			}
-			s.pool.check(r, soakTime(s.Config.Budget, soaks))
+			s.workers.check(t, soakTime(s.Config.Budget, soaks))
 		}
-		s.pool.close()
+		s.workers.close()
 	}
-	return s.pool.err()
+	return s.workers.err()
 }
 
-// Check runs one row that is not timed on the first driver. It writes and returns the finding of a check, or else returns the exact metrics.
-func (j *Job) Check(ctx context.Context, r *Row) (record.Finding, []bench.Metric, error) {
-	m := r.Measurements[0]
-	if r.aspect != "" {
-		err := m.writeSoakFinding(r.aspect, newWorkerPool(ctx, &j.Config), maxSoakTime)
-		return m.soak.findings[r.aspect], nil, err
+// Check runs one task that is not timed on the first driver. It writes and returns the finding of a check, or else returns the exact metrics.
+func (j *Job) Check(ctx context.Context, t *Task) (record.Finding, []bench.Metric, error) {
+	m := t.Measurements[0]
+	if t.aspect != "" {
+		err := m.writeSoakFinding(t.aspect, newWorkerSet(ctx, &j.Config), maxSoakTime)
+		return m.soak.findings[t.aspect], nil, err
 	}
 	w, err := m.Device.Start(ctx, j.Config.Timeout)
 	if err != nil {
 		return record.Finding{}, nil, err
 	}
 	defer w.Close()
-	a := m.ask(w, r.Name)
+	a := m.ask(w, t.Name)
 	if a.err == nil && m.Point.Check != nil {
 		m.Side.Out.Finding(a.finding)
 	}
 	return a.finding, a.metrics, a.err
 }
 
-// check writes a row's answer on each driver, and asks for those that are not in hand.
-func (p *workerPool) check(r *Row, soakTime time.Duration) {
-	if r.aspect != "" {
-		p.serve(func() { soakRow(p, r, soakTime) })
+// check writes a task's answer on each driver, and asks for those that are not in hand.
+func (ws *workerSet) check(t *Task, soakTime time.Duration) {
+	if t.aspect != "" {
+		ws.serve(func() { soakTask(ws, t, soakTime) })
 		return
 	}
-	for _, m := range r.Active() {
+	for _, m := range t.Active() {
 		if m.ahead != nil {
-			p.write(r, m, *m.ahead)
+			ws.write(t, m, *m.ahead)
 		}
 	}
-	p.serve(func() {
-		for _, m := range p.prepare(r) {
-			p.write(r, m, m.ask(p.workers[m.Device], r.Name))
+	ws.serve(func() {
+		for _, m := range ws.prepare(t) {
+			ws.write(t, m, m.ask(ws.running[m.Device], t.Name))
 		}
 	})
 }
@@ -94,22 +94,22 @@ func (m *Measurement) ask(w *worker.Worker, name string) (a answer) {
 	return a
 }
 
-func (p *workerPool) write(r *Row, m *Measurement, a answer) {
-	if p.succeeded(r, m, a.err) {
+func (ws *workerSet) write(t *Task, m *Measurement, a answer) {
+	if ws.succeeded(t, m, a.err) {
 		if m.done = true; m.Point.Check != nil {
 			m.Side.Out.Finding(a.finding)
 		} else {
-			m.Side.Out.Sample(r.Name, 1, a.metrics)
+			m.Side.Out.Sample(t.Name, 1, a.metrics)
 		}
 	}
 	if a.worker != nil {
-		p.recordExit(servedRow{r, m}, a.worker, a.exit)
+		ws.recordExit(servedTask{t, m}, a.worker, a.exit)
 	}
 }
 
 // askAhead gets the answers of the cases that allow it, on as many workers at once as the devices can take.
 // It only keeps them, so that they are written in the list's order.
-func (s *session) askAhead(groups [][]*Row) {
+func (s *session) askAhead(groups [][]*Task) {
 	lanes := maxSpares
 	for _, side := range s.Sides {
 		for _, d := range side.Devices {
@@ -122,7 +122,7 @@ func (s *session) askAhead(groups [][]*Row) {
 	free := make(chan struct{}, lanes)
 	var asking sync.WaitGroup
 	for _, group := range groups {
-		if slices.ContainsFunc(group, func(r *Row) bool { return !r.concurrent }) {
+		if slices.ContainsFunc(group, func(t *Task) bool { return !t.concurrent }) {
 			continue
 		}
 		s.show(0, group[0])
@@ -138,11 +138,11 @@ func (s *session) askAhead(groups [][]*Row) {
 }
 
 // askGroup leaves to the ordinary way whatever it cannot start a worker for.
-func (s *session) askGroup(group []*Row, side *Side) {
+func (s *session) askGroup(group []*Task, side *Side) {
 	var w *worker.Worker
 	var last *answer
-	for _, r := range group {
-		m := r.on(side)
+	for _, t := range group {
+		m := t.on(side)
 		if m == nil || m.done || m.Point.Unsupported != nil {
 			continue
 		}
@@ -153,7 +153,7 @@ func (s *session) askGroup(group []*Row, side *Side) {
 			}
 		}
 		w.Allow(s.Config.Timeout)
-		last = new(m.ask(w, r.Name))
+		last = new(m.ask(w, t.Name))
 		m.ahead = last
 	}
 	if w != nil && w.Alive() {

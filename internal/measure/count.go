@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// A row is counted in countRepeats processes, which shows whether its counts repeat. An allocator's can take one of two values, by its heap's state.
+	// A task is counted in countRepeats processes, which shows whether its counts repeat. An allocator's can take one of two values, by its heap's state.
 	countRepeats = 3
 	// An operation that takes longer than longOperation without a page fault has too many instructions to step through.
 	longOperation = 25 * time.Microsecond
@@ -35,11 +35,11 @@ type counter struct {
 	untraceable bool
 }
 
-// count takes one set of counts, if the row needs one, and writes them once they have been repeated. An operation
+// count takes one set of counts, if the task needs one, and writes them once they have been repeated. An operation
 // took that many seconds, in batches of that size. A fault during counting ends
 // the counting and perhaps the worker, but is not the driver's: its own deadlines need not survive being traced.
-func (c *counter) count(r *Row, m *Measurement, w *worker.Worker, size int, operation float64) {
-	if m.counted || operation > slowBatch.Seconds() || r.TwoSided || r.Point.Once || harness.Owns(r.Name) {
+func (c *counter) count(t *Task, m *Measurement, w *worker.Worker, size int, operation float64) {
+	if m.counted || operation > slowBatch.Seconds() || t.TwoSided || t.Point.Once || harness.Owns(t.Name) {
 		return
 	}
 	w.Allow(c.config.Timeout)
@@ -53,7 +53,7 @@ func (c *counter) count(r *Row, m *Measurement, w *worker.Worker, size int, oper
 	}
 	if m.counts = append(m.counts, found); len(m.counts) == countRepeats {
 		m.counted = true
-		m.writeCounts(r.Name)
+		m.writeCounts(t.Name)
 	}
 }
 

@@ -20,9 +20,9 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-const countedRow = "Alloc/crowded/backend=host/memory=posix_memalign/alive=0"
+const countedTask = "Alloc/crowded/backend=host/memory=posix_memalign/alive=0"
 
-// countsUnder runs the row under a library that adds 1,000 instructions, a system call and a page fault to it.
+// countsUnder runs the task under a library that adds 1,000 instructions, a system call and a page fault to it.
 func countsUnder(t *testing.T, full bool, env ...string) (counts map[string][]float64, warnings []string) {
 	if testenv.Sanitized() {
 		t.Skip("a sanitizer replaces the allocator")
@@ -30,15 +30,15 @@ func countsUnder(t *testing.T, full bool, env ...string) (counts map[string][]fl
 	library := testenv.SharedLibrary(t, "libextra.so", "-O2", "../worker/testdata/extra.c")
 	run := measuretest.Run(t, measure.Config{
 		Drivers: measuretest.Driver(t, "system", append(env, "LD_PRELOAD="+library)...), Backends: []string{"host"},
-		Pattern: countedRow + "$", Rounds: 7, Plan: bench.Plan{Full: full}, Warn: func(message string) { warnings = append(warnings, message) },
+		Pattern: countedTask + "$", Rounds: 7, Plan: bench.Plan{Full: full}, Warn: func(message string) { warnings = append(warnings, message) },
 	})
 	measuretest.Healthy(t, run)
-	if got := len(run.Yardsticks[countedRow]); got != 7 || run.Counter != trace.Counter() {
+	if got := len(run.Yardsticks[countedTask]); got != 7 || run.Counter != trace.Counter() {
 		t.Errorf("%d yardsticks for 7 samples, counted by %q", got, run.Counter)
 	}
 	counts = map[string][]float64{}
 	for _, r := range run.Results {
-		if r.Advisory && r.Name == countedRow {
+		if r.Advisory && r.Name == countedTask {
 			counts[r.Unit] = r.Samples
 		}
 	}
@@ -67,13 +67,13 @@ func TestADefaultRunDoesNotStep(t *testing.T) {
 	}
 }
 
-func TestARowThatSleepsIsNotCounted(t *testing.T) {
+func TestABenchmarkThatSleepsIsNotCounted(t *testing.T) {
 	if counts, _ := countsUnder(t, false, "EXTRA_SLEEP=1"); len(counts) > 0 {
 		t.Errorf("got %v", counts)
 	}
 }
 
-func TestARowThatSleptInOneRoundIsCountedInOthers(t *testing.T) {
+func TestABenchmarkThatSleptInOneRoundIsCountedInOthers(t *testing.T) {
 	slept := filepath.Join(t.TempDir(), "slept")
 	counts, _ := countsUnder(t, false, "EXTRA_SLEEP_ONCE="+slept)
 	if _, err := os.Stat(slept); err != nil || len(counts[record.Faults]) != 3 {

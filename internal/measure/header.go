@@ -86,7 +86,7 @@ func affectsDrivers(key string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key+"=", prefix) })
 }
 
-// flags returns the command-line flags that decide which rows exist and what they measure.
+// flags returns the command-line flags that decide which tasks exist and what they measure.
 func (c *Config) flags() (flags []string) {
 	add := func(wanted bool, flag string) {
 		if wanted {

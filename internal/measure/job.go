@@ -1,7 +1,7 @@
 //go:build linux && cgo
 
-// Package measure decides what to measure and when. [Plan] turns a Config into rows,
-// one for each benchmark and check. [Job.Run] and [Job.RunPair] then sample the rows
+// Package measure decides what to measure and when. [Plan] turns a Config into tasks,
+// one for each benchmark and check. [Job.Run] and [Job.RunPair] then sample the tasks
 // in rounds, and write one result file for each driver.
 //
 // It never loads a driver itself. Every sample comes from a new worker process, and while one
@@ -48,7 +48,7 @@ type Config struct {
 	Targets []string
 	// Pattern selects benchmarks and checks as `go test -bench` does.
 	Pattern string
-	// Only, unless it is empty, keeps one kind of row.
+	// Only, unless it is empty, keeps one kind of task.
 	Only Only
 	// Program, if it is not nil, is measured in place of the cases.
 	Program Program
@@ -76,7 +76,7 @@ type Config struct {
 	Progress func(Progress)
 }
 
-// An Only names one kind of row.
+// An Only names one kind of task.
 type Only string
 
 // OnlyChecks keeps what gives a finding, and OnlyTimings what gives a number.
@@ -85,11 +85,11 @@ const (
 	OnlyTimings Only = "timings"
 )
 
-// A Program is the user's own. To the schedule it is one row, whatever rows and findings it writes below that name.
+// A Program is the user's own. To the schedule it is one task, whatever results and findings it writes below that name.
 type Program interface {
 	// Describe adds the program to a file's header.
 	Describe(h *record.Header)
-	// WarmUp runs it once under each driver, before the files are opened. It returns the name of its row, and the time taken.
+	// WarmUp runs it once under each driver, before the files are opened. It returns the name of its task, and the time taken.
 	WarmUp(context.Context, *Job) (name string, took time.Duration, err error)
 	// Begin writes what the warm-up showed.
 	Begin()
@@ -134,7 +134,7 @@ func (c *Config) Warning(message string) {
 type Job struct {
 	Config Config
 	Sides  []*Side
-	Rows   []*Row
+	Tasks  []*Task
 
 	cases []record.Case
 	// started is when planning began, by worker.Now. A budget counts from then.
@@ -164,7 +164,7 @@ func Plan(ctx context.Context, config Config) (*Job, error) {
 	if err := j.openDrivers(ctx); err != nil {
 		return nil, err
 	}
-	if matched, err := j.chooseRows(selected); err != nil {
+	if matched, err := j.chooseTasks(selected); err != nil {
 		return nil, err
 	} else if !matched && config.Only != "" {
 		return nil, fmt.Errorf(`--only %s leaves nothing of --bench %q on these devices; "accelbench list" shows the names`, config.Only, config.Pattern)
@@ -198,16 +198,16 @@ func (j *Job) Labels() (labels []string) {
 
 // Names returns the name of every benchmark and check that the job will run.
 func (j *Job) Names() (names []string) {
-	for _, r := range j.Rows {
-		names = append(names, r.Name)
+	for _, t := range j.Tasks {
+		names = append(names, t.Name)
 	}
 	return names
 }
 
-// Row returns the row with that name, or nil.
-func (j *Job) Row(name string) *Row {
-	if at := slices.IndexFunc(j.Rows, func(r *Row) bool { return r.Name == name }); at >= 0 {
-		return j.Rows[at]
+// Task returns the task with that name, or nil.
+func (j *Job) Task(name string) *Task {
+	if at := slices.IndexFunc(j.Tasks, func(t *Task) bool { return t.Name == name }); at >= 0 {
+		return j.Tasks[at]
 	}
 	return nil
 }

@@ -136,11 +136,11 @@ func TestPairStopsOnceDecided(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := map[string]verdict.Verdict{"Test/scripted/backend=host/row=steady": verdict.Same, "Test/scripted/backend=host/row=moving": verdict.Slower}
-	for _, row := range comparison.Rows {
-		if v, ok := want[row.Name]; ok && row.Verdict == v {
-			delete(want, row.Name)
-			if n := len(measuretest.Result(t, sides[1][0], row.Name).Samples); n > maxRounds/4 {
-				t.Errorf("%s took %d rounds", row.Name, n)
+	for _, task := range comparison.Tasks {
+		if v, ok := want[task.Name]; ok && task.Verdict == v {
+			delete(want, task.Name)
+			if n := len(measuretest.Result(t, sides[1][0], task.Name).Samples); n > maxRounds/4 {
+				t.Errorf("%s took %d rounds", task.Name, n)
 			}
 		}
 	}
@@ -196,13 +196,13 @@ func TestGoTestDeclaresExactUnits(t *testing.T) {
 	}
 	defer job.Close()
 	var output bytes.Buffer
-	rows, err := gotest.Start(job, &output)
+	tasks, err := gotest.Start(job, &output)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, row := range rows.Family("Other") {
-		row.Measure(1, noTimer{})
-		row.Measure(1, noTimer{})
+	for _, task := range tasks.Family("Other") {
+		task.Measure(1, noTimer{})
+		task.Measure(1, noTimer{})
 	}
 	if text := output.String(); strings.Count(text, "\nUnit code-bytes assume=exact\n") != 1 || !strings.Contains(text, `"flags":["--backend=host"]`) {
 		t.Errorf("want the unit declared once, and the backend among the flags:\n%s", text)

@@ -11,7 +11,7 @@ import (
 	"github.com/accelbench/accelbench/report/record"
 )
 
-// This file serves the rows that span all devices of one kind.
+// This file serves the tasks that span all devices of one kind.
 
 // findNode gives the plan every device of the chosen one's kind, if there are several. One rank does that for a node.
 func (d *Device) findNode(devices []driver.Info) {
@@ -46,16 +46,16 @@ func (d *Device) startDirector(ctx context.Context, timeout time.Duration) (*wor
 
 // watch begins the checks that span the whole run. end writes their findings, unless ctx has been cancelled.
 func (j *Job) watch(ctx context.Context) (end func() error) {
-	pool := newWorkerPool(ctx, &j.Config)
+	workers := newWorkerSet(ctx, &j.Config)
 	var ends []func()
-	for _, r := range j.Rows {
-		for _, m := range r.Active() {
+	for _, t := range j.Tasks {
+		for _, m := range t.Active() {
 			if m.Point.Watch == nil {
 				continue
 			}
 			w, err := m.Device.startDirector(ctx, j.Config.Timeout)
 			if err == nil {
-				err = w.Watch(r.Name)
+				err = w.Watch(t.Name)
 			}
 			ends = append(ends, func() {
 				a := answer{err: err}
@@ -63,7 +63,7 @@ func (j *Job) watch(ctx context.Context) (end func() error) {
 					w.Allow(MinLoadTimeout)
 					a.finding, a.err = w.Watched()
 				}
-				if pool.write(r, m, a); w != nil {
+				if workers.write(t, m, a); w != nil {
 					w.Close()
 				}
 			})
@@ -73,6 +73,6 @@ func (j *Job) watch(ctx context.Context) (end func() error) {
 		for _, end := range ends {
 			end()
 		}
-		return pool.err()
+		return workers.err()
 	}
 }

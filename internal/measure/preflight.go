@@ -17,7 +17,7 @@ import (
 
 func (j *Job) preflight(ctx context.Context) error {
 	if j.Config.Program != nil {
-		return nil // It runs under one driver at a time, and has no rows of cases.
+		return nil // It runs under one driver at a time, and has no tasks of cases.
 	}
 	err := j.checkSharing(ctx)
 	if err == nil {
@@ -66,34 +66,34 @@ func (j *Job) openTogether(ctx context.Context, backend string) error {
 				return fmt.Errorf(`%s cannot open %s while another driver has it open (%v); "run" each driver by itself and "compare" the files, or let processes share the device`, side.Label, d.Info.Name, refusal)
 			}
 		}
-		break // A driver that fails alone too is at fault, which its rows will show.
+		break // A driver that fails alone too is at fault, which its tasks will show.
 	}
 	return nil
 }
 
 // vetInputs refuses a user's input that no driver takes. If one does take it, the fault is that of the others.
 func (j *Job) vetInputs(ctx context.Context) error {
-	var vetted *Row
-	for _, r := range j.Rows {
-		if r.Point.Vet == nil || r.Point.Unsupported != nil || vetted != nil && strings.HasPrefix(r.Name, vetted.Name+"/") {
+	var vetted *Task
+	for _, t := range j.Tasks {
+		if t.Point.Vet == nil || t.Point.Unsupported != nil || vetted != nil && strings.HasPrefix(t.Name, vetted.Name+"/") {
 			continue
 		}
-		vetted = r
-		if err := j.vet(ctx, r); err != nil {
+		vetted = t
+		if err := j.vet(ctx, t); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *Job) vet(ctx context.Context, r *Row) (refusal error) {
-	for _, m := range r.Measurements {
+func (j *Job) vet(ctx context.Context, t *Task) (refusal error) {
+	for _, m := range t.Measurements {
 		w, err := m.Device.Start(ctx, max(j.Config.Timeout, MinLoadTimeout))
 		if err != nil {
-			return nil // The row will say why.
+			return nil // The task will say why.
 		}
 		w.Allow(j.Config.Timeout)
-		err = w.Vet(r.Name)
+		err = w.Vet(t.Name)
 		w.Close()
 		if err == nil {
 			return nil

@@ -31,17 +31,17 @@ func (j *Job) Resume(old, new *record.Saved) error {
 			return err
 		}
 	}
-	// A whole comparison gets no rows that it lacks, and a partial one gets those that it had not come to.
+	// A whole comparison gets no tasks that it lacks, and a partial one gets those that it had not come to.
 	partial := old.Run.Partial || new.Run.Partial
-	j.Rows = slices.DeleteFunc(j.Rows, func(r *Row) bool { return !partial && !mentions(old.Run, r.Name) && !mentions(new.Run, r.Name) })
-	for _, r := range j.Rows {
+	j.Tasks = slices.DeleteFunc(j.Tasks, func(t *Task) bool { return !partial && !mentions(old.Run, t.Name) && !mentions(new.Run, t.Name) })
+	for _, t := range j.Tasks {
 		for i, side := range j.Sides {
-			if m, saved := r.on(side), j.saved[i].Run; m != nil && mentions(saved, r.Name) {
-				m.done, m.counted = !r.Timed() || samplesOf(saved, r.Name) == 0, true
+			if m, saved := t.on(side), j.saved[i].Run; m != nil && mentions(saved, t.Name) {
+				m.done, m.counted = !t.Timed() || samplesOf(saved, t.Name) == 0, true
 			}
 		}
-		r.resumed = j.savedSamples(r.Name)
-		if a, b := samplesOf(old.Run, r.Name), samplesOf(new.Run, r.Name); a != b && a > 0 && b > 0 {
+		t.resumed = j.savedSamples(t.Name)
+		if a, b := samplesOf(old.Run, t.Name), samplesOf(new.Run, t.Name); a != b && a > 0 && b > 0 {
 			return fmt.Errorf("%s and %s ended in different rounds, so their samples cannot be paired; leave --resume out", old.Run.Source, new.Run.Source)
 		}
 	}

@@ -51,13 +51,13 @@ func (j *Job) RunPair(ctx context.Context, old, new io.Writer, options verdict.O
 		oldCopy.Write(j.saved[0].Text)
 		newCopy.Write(j.saved[1].Text)
 	}
-	return j.run(ctx, []io.Writer{io.MultiWriter(old, oldCopy), io.MultiWriter(new, newCopy)}, func(rows []*Row) {
+	return j.run(ctx, []io.Writer{io.MultiWriter(old, oldCopy), io.MultiWriter(new, newCopy)}, func(tasks []*Task) {
 		states := verdict.States(oldCopy.Run(), newCopy.Run(), options)
-		for _, r := range rows {
-			r.state = verdict.Settled
+		for _, t := range tasks {
+			t.state = verdict.Settled
 			for name, state := range states {
-				if r.holds(name) {
-					r.state = max(r.state, state)
+				if t.holds(name) {
+					t.state = max(t.state, state)
 				}
 			}
 		}
@@ -72,11 +72,11 @@ type session struct {
 	*Job
 	ctx      context.Context
 	schedule schedule
-	pool     *workerPool
+	workers  *workerSet
 	counter  counter
 }
 
-func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Row)) error {
+func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Task)) error {
 	defer j.closeSpares()
 	if err := j.preflight(ctx); err != nil {
 		return err
@@ -91,7 +91,7 @@ func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Row)) er
 	endWatch := j.watch(ctx)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	s := &session{Job: j, ctx: ctx, pool: newWorkerPool(ctx, &j.Config), counter: counter{config: &j.Config}}
+	s := &session{Job: j, ctx: ctx, workers: newWorkerSet(ctx, &j.Config), counter: counter{config: &j.Config}}
 	s.schedule = schedule{now: worker.Now, started: j.started, rounds: j.Config.Rounds, judge: judge}
 	if budget := j.Config.Budget; budget > 0 {
 		s.schedule.deadline = j.started.Add(budget)
@@ -105,8 +105,8 @@ func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Row)) er
 		j.Config.Program.Begin()
 	}
 
-	err = s.schedule.run(slices.DeleteFunc(slices.Clone(j.Rows), func(r *Row) bool { return !r.Timed() }), s)
-	s.pool.close()
+	err = s.schedule.run(slices.DeleteFunc(slices.Clone(j.Tasks), func(t *Task) bool { return !t.Timed() }), s)
+	s.workers.close()
 	if trouble := endWatch(); err == nil {
 		err = trouble
 	}
@@ -119,26 +119,26 @@ func (j *Job) run(ctx context.Context, files []io.Writer, judge func([]*Row)) er
 		return err
 	}
 	if left := j.unmeasured(); left > 0 {
-		j.Config.Warning(fmt.Sprintf("--budget %v ended before %d of %d benchmarks and checks, so the results are partial; allow more time, or measure less", j.Config.Budget, left, len(j.Rows)))
+		j.Config.Warning(fmt.Sprintf("--budget %v ended before %d of %d benchmarks and checks, so the results are partial; allow more time, or measure less", j.Config.Budget, left, len(j.Tasks)))
 		return j.eachFile((*record.Writer).Flush)
 	}
 	return j.eachFile((*record.Writer).Close)
 }
 
-// warmUp adds the row of a user's program. It returns about how long the work takes that no budget leaves out.
+// warmUp adds the task of a user's program. It returns about how long the work takes that no budget leaves out.
 func (j *Job) warmUp(ctx context.Context) (needed time.Duration, err error) {
 	if program := j.Config.Program; program != nil {
-		r := &Row{program: program}
-		if r.Name, needed, err = program.WarmUp(ctx, j); err != nil {
+		t := &Task{program: program}
+		if t.Name, needed, err = program.WarmUp(ctx, j); err != nil {
 			return 0, err
 		}
-		r.group, r.resumed = r.Name, j.savedSamples(r.Name)
-		j.Rows = append(j.Rows, r)
-		return needed * time.Duration(r.fewest()), nil
+		t.group, t.resumed = t.Name, j.savedSamples(t.Name)
+		j.Tasks = append(j.Tasks, t)
+		return needed * time.Duration(t.fewest()), nil
 	}
 	// Nothing has been timed yet but the start of a worker. A driver that is slow to start is slow to build and set up, in about that proportion.
-	for _, r := range j.Rows {
-		for _, m := range r.Active() {
+	for _, t := range j.Tasks {
+		for _, m := range t.Active() {
 			if m.Point.Unsupported == nil && !m.Point.WholeNode {
 				needed += m.Device.startTime
 			}
@@ -158,37 +158,37 @@ func cancelAt(ctx context.Context, cancel context.CancelCauseFunc, end time.Time
 	cancel(errBudget)
 }
 
-// unmeasured counts the rows that have neither a sample nor an answer.
+// unmeasured counts the tasks that have neither a sample nor an answer.
 func (j *Job) unmeasured() (count int) {
-	for _, r := range j.Rows {
-		if !r.ended() && r.resumed+r.samples == 0 {
+	for _, t := range j.Tasks {
+		if !t.ended() && t.resumed+t.samples == 0 {
 			count++
 		}
 	}
 	return count
 }
 
-func (s *session) show(round int, r *Row) {
+func (s *session) show(round int, t *Task) {
 	if s.Config.Progress != nil {
-		s.Config.Progress(Progress{Round: round, Name: r.Name, Left: s.schedule.left()})
+		s.Config.Progress(Progress{Round: round, Name: t.Name, Left: s.schedule.left()})
 	}
 }
 
-func (s *session) sample(r *Row) (time.Duration, error) {
-	s.show(s.schedule.round+1, r)
-	start, drivers := worker.Now(), time.Duration(len(r.Active()))
-	if r.program != nil {
-		err := r.program.Sample(s.ctx)
+func (s *session) sample(t *Task) (time.Duration, error) {
+	s.show(s.schedule.round+1, t)
+	start, drivers := worker.Now(), time.Duration(len(t.Active()))
+	if t.program != nil {
+		err := t.program.Sample(s.ctx)
 		return worker.Now().Sub(start), err
 	}
-	s.pool.excused = 0
-	err := s.pool.serve(func() { sampleRow(s.pool, r, &s.counter) })
-	return (worker.Now().Sub(start) - s.pool.excused) / drivers, err
+	s.workers.excused = 0
+	err := s.workers.serve(func() { sampleTask(s.workers, t, &s.counter) })
+	return (worker.Now().Sub(start) - s.workers.excused) / drivers, err
 }
 
 func (s *session) endGroup() error {
-	s.pool.close()
-	return s.pool.err()
+	s.workers.close()
+	return s.workers.err()
 }
 
 // endRound runs the checks after the first round, so that even a brief run leaves timings.
@@ -197,7 +197,7 @@ func (s *session) endRound() error {
 		return err
 	}
 	// A round of the controls alone is not worth the earlier results.
-	timed := slices.ContainsFunc(s.Rows, func(r *Row) bool { return r.samples > 0 && !harness.Owns(r.Name) })
+	timed := slices.ContainsFunc(s.Tasks, func(t *Task) bool { return t.samples > 0 && !harness.Owns(t.Name) })
 	if timed {
 		if err := s.replaceFiles(); err != nil {
 			return err

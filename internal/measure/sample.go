@@ -38,11 +38,11 @@ const (
 	meanBatches = 24
 )
 
-// A rowSampler takes one sample of one benchmark from each driver. The drivers alternate batches in random order, so that
+// A taskSampler takes one sample of one benchmark from each driver. The drivers alternate batches in random order, so that
 // a disturbance on the machine affects all of them alike. It starts from nothing: no earlier round has a say in it.
-type rowSampler struct {
-	pool *workerPool
-	row  *Row
+type taskSampler struct {
+	workers *workerSet
+	task    *Task
 	// active holds the measurements that have had no fault so far.
 	active []*Measurement
 	// aim is this sample's time for a batch, and sizes holds each driver's size so far.
@@ -52,36 +52,36 @@ type rowSampler struct {
 	wall time.Duration
 }
 
-// sampleRow writes one sample of the row for each driver.
-func sampleRow(pool *workerPool, r *Row, c *counter) {
+// sampleTask writes one sample of the task for each driver.
+func sampleTask(workers *workerSet, t *Task, c *counter) {
 	// A time can depend on the size of its batch, so that is drawn too, within a factor of two.
 	aim := time.Duration(float64(batchTime) * math.Exp2(rand.Float64()-0.5))
-	s := &rowSampler{pool: pool, row: r, active: pool.prepare(r), aim: aim, sizes: map[*Measurement]int{}}
+	s := &taskSampler{workers: workers, task: t, active: workers.prepare(t), aim: aim, sizes: map[*Measurement]int{}}
 	s.begin()
 	batches := s.runBatches()
 	s.each(func(m *Measurement, w *worker.Worker) error {
 		start := worker.Now()
-		c.count(r, m, w, s.sizes[m], perOp(fastest(batches[m])))
-		if pool.excused += worker.Now().Sub(start); !w.Alive() {
+		c.count(t, m, w, s.sizes[m], perOp(fastest(batches[m])))
+		if workers.excused += worker.Now().Sub(start); !w.Alive() {
 			return nil
 		}
 		return w.End()
 	})
 	// The drivers' samples must stay in step.
-	if !pool.repeat && pool.err() == nil {
+	if !workers.repeat && workers.err() == nil {
 		s.write(batches)
 	}
 }
 
-// begin sets the row up. That is not timed, so the drivers do it at once, unless each needs two CPUs for it.
-func (s *rowSampler) begin() {
+// begin sets the task up. That is not timed, so the drivers do it at once, unless each needs two CPUs for it.
+func (s *taskSampler) begin() {
 	errs := map[*Measurement]*error{}
 	var beginning sync.WaitGroup
 	for _, m := range s.active {
 		err := new(error)
 		errs[m], s.sizes[m] = err, 1
-		beginning.Go(func() { *err = s.pool.workers[m.Device].BeginOn(s.row.Name, s.pool.cpus[0]) })
-		if s.row.TwoSided {
+		beginning.Go(func() { *err = s.workers.running[m.Device].BeginOn(s.task.Name, s.workers.cpus[0]) })
+		if s.task.TwoSided {
 			beginning.Wait()
 		}
 	}
@@ -91,12 +91,12 @@ func (s *rowSampler) begin() {
 
 // runBatches takes turns until the sample has its time and its least number of batches, all of one size.
 // The first turn warms up, and so does each one that shows the batches to be too short.
-func (s *rowSampler) runBatches() map[*Measurement][]worker.Batch {
+func (s *taskSampler) runBatches() map[*Measurement][]worker.Batch {
 	batches := map[*Measurement][]worker.Batch{}
 	var end time.Time
 	for turns := 0; len(s.active) > 0; {
-		turn := s.takeTurn(s.pool.cpus[turns/batchesPerCPU%2])
-		if !s.row.Point.Once && (s.grow(turn) || end.IsZero()) {
+		turn := s.takeTurn(s.workers.cpus[turns/batchesPerCPU%2])
+		if !s.task.Point.Once && (s.grow(turn) || end.IsZero()) {
 			clear(batches)
 			turns, end = 0, time.Now().Add(sampleTime*time.Duration(len(s.active)))
 			continue
@@ -112,12 +112,12 @@ func (s *rowSampler) runBatches() map[*Measurement][]worker.Batch {
 }
 
 // takeTurn runs one batch on each driver. Some drivers get slower with every call, so all have the same warm-up.
-func (s *rowSampler) takeTurn(cpu int) map[*Measurement]worker.Batch {
+func (s *taskSampler) takeTurn(cpu int) map[*Measurement]worker.Batch {
 	turn, least := map[*Measurement]worker.Batch{}, time.Duration(math.MaxInt64)
 	s.each(func(m *Measurement, w *worker.Worker) (err error) {
 		// A two-sided batch starts a kernel, and so must be one call of the loop.
-		plan := worker.BatchPlan{N: s.sizes[m], CPU: cpu, Spread: !s.row.TwoSided}
-		if s.wall > 0 && s.wall < coldBatch && plan.N < manyCalls && !s.row.TwoSided {
+		plan := worker.BatchPlan{N: s.sizes[m], CPU: cpu, Spread: !s.task.TwoSided}
+		if s.wall > 0 && s.wall < coldBatch && plan.N < manyCalls && !s.task.TwoSided {
 			plan.WarmUp = max(plan.N/4, 1)
 		}
 		if turn[m], err = w.RunBatch(plan); err == nil {
@@ -130,13 +130,13 @@ func (s *rowSampler) takeTurn(cpu int) map[*Measurement]worker.Batch {
 }
 
 // grow reports whether the turn showed any driver's batches to be too short, and lengthens them.
-func (s *rowSampler) grow(turn map[*Measurement]worker.Batch) (grew bool) {
+func (s *taskSampler) grow(turn map[*Measurement]worker.Batch) (grew bool) {
 	common := 1
 	for _, m := range s.active {
-		common = max(common, nextBatchSize(s.sizes[m], turn[m], s.aim, s.row.TwoSided))
+		common = max(common, nextBatchSize(s.sizes[m], turn[m], s.aim, s.task.TwoSided))
 	}
 	for _, m := range s.active {
-		if size := min(common, nextBatchSize(s.sizes[m], turn[m], maxStretch*s.aim, s.row.TwoSided)); size > s.sizes[m] {
+		if size := min(common, nextBatchSize(s.sizes[m], turn[m], maxStretch*s.aim, s.task.TwoSided)); size > s.sizes[m] {
 			s.sizes[m], grew = size, true
 		}
 	}
@@ -161,45 +161,45 @@ func nextBatchSize(size int, b worker.Batch, aim time.Duration, twoSided bool) i
 }
 
 // leastBatches returns how many batches a sample needs, however little time it has.
-func (s *rowSampler) leastBatches() int {
-	if s.row.Point.Once || s.wall >= slowBatch {
+func (s *taskSampler) leastBatches() int {
+	if s.task.Point.Once || s.wall >= slowBatch {
 		return 1
 	}
 	least := minBatches
 	for _, m := range s.active {
-		if needed := meanCalls/s.sizes[m] + 1; needed <= meanBatches && !s.row.TwoSided && !harness.Owns(s.row.Name) {
+		if needed := meanCalls/s.sizes[m] + 1; needed <= meanBatches && !s.task.TwoSided && !harness.Owns(s.task.Name) {
 			least = max(least, needed)
 		}
 	}
 	return least
 }
 
-func (s *rowSampler) write(batches map[*Measurement][]worker.Batch) {
-	r, pairs := s.row, batches
-	if !r.TwoSided {
+func (s *taskSampler) write(batches map[*Measurement][]worker.Batch) {
+	t, pairs := s.task, batches
+	if !t.TwoSided {
 		pairs = uninterruptedTurns(batches, s.active)
 	}
 	for _, m := range s.active {
 		ops, metrics := Summarize(batches[m])
 		chosen := fastest(batches[m])
 		switch {
-		case s.pool.config.Paired && len(s.active) == 2:
+		case s.workers.config.Paired && len(s.active) == 2:
 			chosen = pairs[m][medianPair(pairs[s.active[0]], pairs[s.active[1]])]
-		case r.TwoSided:
+		case t.TwoSided:
 			chosen = middle(batches[m])
 		}
 		takeTimes(metrics, chosen)
-		if !r.Point.Once {
-			metrics = append(metrics, bench.Metric{Unit: harness.Mean, Value: mean(batches[m], r.TwoSided)})
+		if !t.Point.Once {
+			metrics = append(metrics, bench.Metric{Unit: harness.Mean, Value: mean(batches[m], t.TwoSided)})
 		}
-		m.Side.Out.Sample(r.Name, ops, metrics, chosen.Yardstick.Values()...)
+		m.Side.Out.Sample(t.Name, ops, metrics, chosen.Yardstick.Values()...)
 	}
 }
 
 // each calls do for every active measurement, in random order, and drops those that fail.
-func (s *rowSampler) each(do func(*Measurement, *worker.Worker) error) {
+func (s *taskSampler) each(do func(*Measurement, *worker.Worker) error) {
 	shuffle(s.active)
 	s.active = slices.DeleteFunc(s.active, func(m *Measurement) bool {
-		return !s.pool.succeeded(s.row, m, do(m, s.pool.workers[m.Device]))
+		return !s.workers.succeeded(s.task, m, do(m, s.workers.running[m.Device]))
 	})
 }

@@ -18,27 +18,27 @@ const ms = time.Millisecond
 type fakeMeter struct {
 	schedule
 	clock  time.Time
-	rows   []*Row
-	costs  map[*Row]time.Duration
+	tasks  []*Task
+	costs  map[*Task]time.Duration
 	checks time.Duration
-	// firstCost, if set, is added to each row's first sample, as a cold cache does.
+	// firstCost, if set, is added to each task's first sample, as a cold cache does.
 	firstCost time.Duration
 	// orders holds the names of each round.
 	orders []string
 }
 
-// newFakeMeter has a row for each cost, and a worker for each three rows.
+// newFakeMeter has a task for each cost, and a worker for each three tasks.
 func newFakeMeter(costs ...time.Duration) *fakeMeter {
-	f := &fakeMeter{clock: time.Unix(1, 0), costs: map[*Row]time.Duration{}, orders: []string{""}}
+	f := &fakeMeter{clock: time.Unix(1, 0), costs: map[*Task]time.Duration{}, orders: []string{""}}
 	f.schedule = schedule{now: func() time.Time { return f.clock }, started: f.clock}
 	for i, cost := range costs {
-		r := &Row{Name: fmt.Sprint(i), group: fmt.Sprint(i / 3), Measurements: []*Measurement{{}}}
-		f.rows, f.costs[r] = append(f.rows, r), cost
+		r := &Task{Name: fmt.Sprint(i), group: fmt.Sprint(i / 3), Measurements: []*Measurement{{}}}
+		f.tasks, f.costs[r] = append(f.tasks, r), cost
 	}
 	return f
 }
 
-func (f *fakeMeter) sample(r *Row) (time.Duration, error) {
+func (f *fakeMeter) sample(r *Task) (time.Duration, error) {
 	cost := f.costs[r]
 	if r.samples == 0 {
 		cost += f.firstCost
@@ -58,24 +58,24 @@ func (f *fakeMeter) endRound() error {
 	return nil
 }
 
-// samples runs the schedule, and returns how many each row got.
+// samples runs the schedule, and returns how many each task got.
 func (f *fakeMeter) samples(t *testing.T) (counts []int) {
-	if err := f.run(f.rows, f); err != nil {
+	if err := f.run(f.tasks, f); err != nil {
 		t.Fatal(err)
 	}
-	for _, r := range f.rows {
+	for _, r := range f.tasks {
 		counts = append(counts, r.samples)
 	}
 	return counts
 }
 
-func TestCostlyRowsGetFewerRoundsSpreadOverTheRun(t *testing.T) {
+func TestCostlyTasksGetFewerRoundsSpreadOverTheRun(t *testing.T) {
 	f := newFakeMeter(10*ms, 500*ms, 3000*ms)
 	if got := f.samples(t); !slices.Equal(got, []int{16, 8, 3}) {
 		t.Errorf("got %v samples", got)
 	}
 	if late := strings.Join(f.orders[10:], ""); !strings.Contains(late, "1") || !strings.Contains(late, "2") {
-		t.Errorf("the costly rows end early: %q", f.orders)
+		t.Errorf("the costly tasks end early: %q", f.orders)
 	}
 }
 
@@ -87,7 +87,7 @@ func TestAColdCacheCostsNoSamples(t *testing.T) {
 	}
 }
 
-func TestRoundsAreForEveryRow(t *testing.T) {
+func TestRoundsAreForEveryTask(t *testing.T) {
 	f := newFakeMeter(10*ms, 3000*ms)
 	f.rounds = 7
 	if got := f.samples(t); !slices.Equal(got, []int{7, 7}) {
@@ -122,15 +122,15 @@ func TestAComparisonFollowsWhatIsInDoubt(t *testing.T) {
 		if cost > 10*ms {
 			f.checks = patience
 		}
-		f.judge = func(rows []*Row) {
-			for _, r := range rows {
+		f.judge = func(tasks []*Task) {
+			for _, r := range tasks {
 				if verdict.IsLook(r.samples) {
-					r.state = states[slices.Index(f.rows, r)]
+					r.state = states[slices.Index(f.tasks, r)]
 				}
 			}
 		}
 		if got := f.samples(t); !slices.Equal(got, want) {
-			t.Errorf("rows of %v got %v samples, want %v", cost, got, want)
+			t.Errorf("tasks of %v got %v samples, want %v", cost, got, want)
 		}
 	}
 }

@@ -30,8 +30,8 @@ type soak struct {
 	// benchmark is the name of the point that is soaked.
 	benchmark string
 	twoSided  bool
-	// exit is the row that takes the blame when any of the case's workers does not exit normally.
-	exit       servedRow
+	// exit is the task that takes the blame when any of the case's workers does not exit normally.
+	exit       servedTask
 	exitFailed bool
 
 	// Once the soak has run, either findings or err is set.
@@ -41,9 +41,9 @@ type soak struct {
 	lengthened bool
 }
 
-// soakRows returns the rows of a case's soaks. A backend has a soak if the pattern selects
+// soakTasks returns the tasks of a case's soaks. A backend has a soak if the pattern selects
 // any of its points, or the soak itself. all lists the case's points.
-func soakRows(c bench.Case, all []*Measurement, selected pattern.Pattern) (rows []*Row) {
+func soakTasks(c bench.Case, all []*Measurement, selected pattern.Pattern) (tasks []*Task) {
 	aspects := []aspect{costAspect, memoryAspect, descriptorsAspect, idleAspect, exitAspect}
 	if c.TwoSided {
 		// Such a time follows the cores that host and device happen to get.
@@ -67,57 +67,57 @@ func soakRows(c bench.Case, all []*Measurement, selected pattern.Pattern) (rows 
 		s := &soak{benchmark: worker.PointName(c, backend, m.Point), twoSided: c.TwoSided}
 		soaks[m.Device] = s
 		for _, a := range aspects {
-			at := slices.IndexFunc(rows, func(r *Row) bool { return r.Name == nameOf(a) })
+			at := slices.IndexFunc(tasks, func(t *Task) bool { return t.Name == nameOf(a) })
 			if at < 0 {
-				at, rows = len(rows), append(rows, &Row{Name: nameOf(a), aspect: a, Point: soakPoint, group: nameOf("")})
+				at, tasks = len(tasks), append(tasks, &Task{Name: nameOf(a), aspect: a, Point: soakPoint, group: nameOf("")})
 			}
 			own := &Measurement{Side: m.Side, Device: m.Device, Point: soakPoint, soak: s}
-			rows[at].Measurements = append(rows[at].Measurements, own)
+			tasks[at].Measurements = append(tasks[at].Measurements, own)
 			if a == exitAspect {
-				s.exit = servedRow{rows[at], own}
+				s.exit = servedTask{tasks[at], own}
 			}
 		}
 	}
 	for _, m := range all {
 		m.soak = soaks[m.Device]
 	}
-	return rows
+	return tasks
 }
 
-// soakPoint makes a soak's row count as a check. No worker calls it.
+// soakPoint makes a soak's task count as a check. No worker calls it.
 var soakPoint = bench.Point{Check: func(bench.Env) (record.Finding, error) { return record.Finding{}, errors.ErrUnsupported }}
 
-// soakRow writes one finding of a soak for each driver. The first row of a soak runs it.
-func soakRow(pool *workerPool, r *Row, length time.Duration) {
-	active := r.Active()
+// soakTask writes one finding of a soak for each driver. The first task of a soak runs it.
+func soakTask(workers *workerSet, t *Task, length time.Duration) {
+	active := t.Active()
 	for _, m := range active {
-		if m.soak.findings == nil && m.soak.err == nil && pool.err() == nil {
-			m.runSoak(pool, length, false)
+		if m.soak.findings == nil && m.soak.err == nil && workers.err() == nil {
+			m.runSoak(workers, length, false)
 		}
 	}
 	// A short soak can miss what a longer one shows. A driver must not look better than another for that reason alone.
 	someFailed := slices.ContainsFunc(active, func(m *Measurement) bool { return failsToLast(m.soak.findings) })
 	for _, m := range active {
-		if s := m.soak; someFailed && s.err == nil && !s.lengthened && !failsToLast(s.findings) && pool.err() == nil {
-			m.runSoak(pool, length, true)
+		if s := m.soak; someFailed && s.err == nil && !s.lengthened && !failsToLast(s.findings) && workers.err() == nil {
+			m.runSoak(workers, length, true)
 		}
 	}
 	for _, m := range active {
-		if pool.err() != nil {
+		if workers.err() != nil {
 			return
 		}
 		m.done = true
-		if err := m.writeSoakFinding(r.aspect, pool, length); !pool.succeeded(r, m, err) && !m.done {
-			m.soak.err = nil // The row is to be repeated.
+		if err := m.writeSoakFinding(t.aspect, workers, length); !workers.succeeded(t, m, err) && !m.done {
+			m.soak.err = nil // The task is to be repeated.
 		}
 	}
 }
 
 // writeSoakFinding runs the soak if it has not run, and writes one of its findings or returns its fault.
-func (m *Measurement) writeSoakFinding(a aspect, pool *workerPool, length time.Duration) error {
+func (m *Measurement) writeSoakFinding(a aspect, workers *workerSet, length time.Duration) error {
 	s := m.soak
 	if s.findings == nil && s.err == nil {
-		m.runSoak(pool, length, false)
+		m.runSoak(workers, length, false)
 	}
 	if s.err != nil {
 		return s.err
@@ -126,23 +126,23 @@ func (m *Measurement) writeSoakFinding(a aspect, pool *workerPool, length time.D
 		return nil
 	}
 	finding := s.findings[a]
-	finding.Name = s.exit.row.group + string(a)
+	finding.Name = s.exit.task.group + string(a)
 	m.Side.Out.Finding(finding)
 	return nil
 }
 
 // runSoak sets the soak's findings or its error. Growth counts only if a second worker shows it
 // too, since one process can fall into a slow mode, and another job can fill the device.
-func (m *Measurement) runSoak(pool *workerPool, length time.Duration, lengthen bool) {
+func (m *Measurement) runSoak(workers *workerSet, length time.Duration, lengthen bool) {
 	s := m.soak
-	first := &soaker{pool: pool, Measurement: m}
+	first := &soaker{workers: workers, Measurement: m}
 	s.findings, s.err = first.run(length, lengthen, true)
 	s.lengthened = lengthen || first.lengthened
 	if s.err != nil || !failsToLast(s.findings) {
 		return
 	}
 	var again map[aspect]record.Finding
-	again, s.err = (&soaker{pool: pool, Measurement: m}).run(length, s.lengthened, false)
+	again, s.err = (&soaker{workers: workers, Measurement: m}).run(length, s.lengthened, false)
 	for a, finding := range again {
 		if s.findings[a].Status == record.Fail {
 			s.findings[a] = finding

@@ -17,10 +17,10 @@ import (
 
 const (
 	allocCase = "Alloc/aligned/backend=host/"
-	allocRow  = allocCase + "memory=posix_memalign/touch=no/align=64B/size=64B"
+	allocTask = allocCase + "memory=posix_memalign/touch=no/align=64B/size=64B"
 )
 
-// faultyAllocator returns a function that selects one row, under testdata/allocator.c with a fault.
+// faultyAllocator returns a function that selects one task, under testdata/allocator.c with a fault.
 func faultyAllocator(t *testing.T) func(fault string) measure.Config {
 	if testenv.Sanitized() {
 		t.Skip("a sanitizer's allocator cannot be replaced")
@@ -29,7 +29,7 @@ func faultyAllocator(t *testing.T) func(fault string) measure.Config {
 	return func(fault string) measure.Config {
 		drivers := measuretest.Driver(t, "system", "LD_PRELOAD="+library, "FAULT="+fault, "GORACE=atexit_sleep_ms=0")
 		// The budget gives the soak its full length.
-		return measure.Config{Drivers: drivers, Backends: []string{"host"}, Pattern: allocRow + "$", Rounds: 1, Budget: time.Minute}
+		return measure.Config{Drivers: drivers, Backends: []string{"host"}, Pattern: allocTask + "$", Rounds: 1, Budget: time.Minute}
 	}
 }
 
@@ -76,9 +76,9 @@ func soakOnce(t *testing.T, config measure.Config) (soaked int, failed string) {
 func TestLateFaultsAreRecorded(t *testing.T) {
 	with := faultyAllocator(t)
 	for _, c := range []struct {
-		fault, row string
-		outcome    record.Outcome
-		keepsTimes bool
+		fault, task string
+		outcome     record.Outcome
+		keepsTimes  bool
 	}{
 		{"crashes at exit", "soak=exit", record.Crashed, true},
 		{"hangs at exit", "soak=exit", record.Timeout, true},
@@ -91,17 +91,17 @@ func TestLateFaultsAreRecorded(t *testing.T) {
 				config.Timeout = 3 * time.Second
 			}
 			run := measuretest.RunWithSoaks(t, config)
-			if got := measuretest.Result(t, run, allocCase+c.row); got.Outcome != c.outcome {
+			if got := measuretest.Result(t, run, allocCase+c.task); got.Outcome != c.outcome {
 				t.Errorf("got %+v, want %s", got, c.outcome)
 			}
-			if got := measuretest.Result(t, run, allocRow); c.keepsTimes && len(got.Samples) != 1 {
-				t.Errorf("the timed row lost its sample: %+v", got)
+			if got := measuretest.Result(t, run, allocTask); c.keepsTimes && len(got.Samples) != 1 {
+				t.Errorf("the timed task lost its sample: %+v", got)
 			}
 		})
 	}
 }
 
-func TestExitFaultWithoutASoakCostsOneRow(t *testing.T) {
+func TestExitFaultWithoutASoakCostsOneTask(t *testing.T) {
 	config := faultyAllocator(t)("crashes at exit")
 	config.Pattern = "Alloc/alignment"
 	crashed := slices.DeleteFunc(measuretest.RunWithSoaks(t, config).Results, func(r record.Result) bool { return r.Outcome != record.Crashed })
@@ -122,7 +122,7 @@ func TestMeanIncludesRareStalls(t *testing.T) {
 	config.Rounds = 3
 	units := map[string][]float64{}
 	for _, r := range measuretest.Run(t, config).Results {
-		if r.Name == allocRow {
+		if r.Name == allocTask {
 			units[r.Unit] = r.Samples
 		}
 	}

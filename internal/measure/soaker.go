@@ -32,8 +32,8 @@ const (
 // A soaker runs one soak on one worker.
 type soaker struct {
 	*Measurement
-	pool   *workerPool
-	worker *worker.Worker
+	workers *workerSet
+	worker  *worker.Worker
 	// size is that of the next batch, and calls counts the operations so far.
 	size, calls int
 	// young is the time per operation of the fastest batch in the first warm-up.
@@ -77,16 +77,16 @@ func (s *soaker) run(length time.Duration, lengthen, whole bool) (_ map[aspect]r
 		return nil, err
 	}
 	findings[idleAspect], findings[exitAspect] = idle, s.finding(record.Pass, "exits normally", "")
-	s.pool.recordExit(s.soak.exit, s.worker, s.Device.exit(s.worker, s.pool.config.Timeout))
+	s.workers.recordExit(s.soak.exit, s.worker, s.Device.exit(s.worker, s.workers.config.Timeout))
 	return findings, idleErr
 }
 
 func (s *soaker) begin() (*worker.Worker, error) {
-	w, err := s.Device.take(s.pool.ctx, s.pool.config.Timeout)
+	w, err := s.Device.take(s.workers.ctx, s.workers.config.Timeout)
 	if err != nil {
 		return nil, err
 	}
-	w.Allow(s.pool.config.Timeout)
+	w.Allow(s.workers.config.Timeout)
 	if err := w.Begin(s.soak.benchmark); err != nil {
 		w.Close()
 		return nil, err
@@ -117,7 +117,7 @@ func (s *soaker) runPhase(calls int, length time.Duration) (phase soakPhase, err
 	phase.fastest = math.Inf(1)
 	for spent := time.Duration(0); phase.calls < calls && spent < length; {
 		start := time.Now()
-		s.worker.Allow(s.pool.config.Timeout)
+		s.worker.Allow(s.workers.config.Timeout)
 		b, err := s.worker.Batch(s.size, -1)
 		if err != nil {
 			return phase, err
@@ -225,8 +225,8 @@ func (s *soaker) judgeCost() (record.Finding, error) {
 	defer fresh.Close()
 	// The batches are small, so that the new worker stays young.
 	size := min(s.size, s.calls/(10*pairs)+1, maxYoungBatch)
-	plan := worker.BatchPlan{N: size, CPU: s.pool.cpus[0], WarmUp: size/4 + 1, Spread: true}
-	s.worker.Allow(s.pool.config.Timeout)
+	plan := worker.BatchPlan{N: size, CPU: s.workers.cpus[0], WarmUp: size/4 + 1, Spread: true}
+	s.worker.Allow(s.workers.config.Timeout)
 	var ratios []float64
 	for range pairs {
 		used, err := s.worker.RunBatch(plan)

@@ -90,7 +90,7 @@ func TestMeanLeavesOutOtherProcessesOnly(t *testing.T) {
 	// The second batch stalled, the third was interrupted, and the driver's own thread ran during the fourth.
 	batches := []worker.Batch{batch(4, 0), batch(16, 0), batch(32, 28), batch(4, 3)}
 	if alone, twoSided := mean(batches, false), mean(batches, true); alone != 7 || twoSided != 14 {
-		t.Errorf("got %v, and %v for a two-sided row", alone, twoSided)
+		t.Errorf("got %v, and %v for a two-sided task", alone, twoSided)
 	}
 }
 
@@ -113,7 +113,7 @@ func TestDriversShareOneBatchSizeUnlessOneIsFarSlower(t *testing.T) {
 		want [2]int
 	}{{time.Microsecond, [2]int{250, 250}}, {5 * time.Microsecond, [2]int{250, 250}}, {100 * time.Microsecond, [2]int{250, 20}}} {
 		a, b := &Measurement{}, &Measurement{}
-		s := &rowSampler{row: &Row{}, active: []*Measurement{a, b}, aim: batchTime, sizes: map[*Measurement]int{a: 1, b: 1}}
+		s := &taskSampler{task: &Task{}, active: []*Measurement{a, b}, aim: batchTime, sizes: map[*Measurement]int{a: 1, b: 1}}
 		batch := func(m *Measurement, perOp time.Duration) worker.Batch {
 			elapsed := time.Duration(s.sizes[m]) * perOp
 			return worker.Batch{Batch: bench.Batch{Ops: s.sizes[m], Elapsed: elapsed}, Wall: elapsed}

@@ -42,7 +42,7 @@ func (j *Job) OpenFiles(start func(io.Writer, record.Header) *record.Writer, fil
 	return j.eachFile((*record.Writer).Flush)
 }
 
-// OpenBareFile is like OpenFiles for the first side, but leaves each device and case to be described when its first row runs.
+// OpenBareFile is like OpenFiles for the first side, but leaves each device and case to be described when its first task runs.
 func (j *Job) OpenBareFile(start func(record.Header) *record.Writer) *ResultWriter {
 	filter, headers := j.headers()
 	side := j.Sides[0]

@@ -58,7 +58,7 @@ func (p *Program) underTest(b driver.Backend) bool {
 	})
 }
 
-// chooseBackend returns the backend that the program's rows belong to: one that is under test, and before that one that it used.
+// chooseBackend returns the backend that the program's benchmarks belong to: one that is under test, and before that one that it used.
 func (p *Program) chooseBackend() driver.Backend {
 	offered := slices.DeleteFunc(backends.All(), func(b driver.Backend) bool {
 		return !p.underTest(b) && !slices.ContainsFunc(p.sides, func(s *side) bool { return s.offers(b) })
@@ -212,7 +212,7 @@ func (s *side) refusals(all bool) string {
 }
 
 // describeDevices leaves the side only the devices that the program used, and
-// gives that of its rows the program's libraries in place of a worker's.
+// gives that of its benchmarks the program's libraries in place of a worker's.
 func (s *side) describeDevices(chosen driver.Backend) {
 	unused := func(name string) bool {
 		b, _ := backends.Named(name)

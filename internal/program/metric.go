@@ -41,7 +41,7 @@ func ParseMetric(text string) (Metric, error) {
 	groups := pattern.SubexpNames()[1:]
 	number := slices.Index(groups, "")
 	if number >= 0 && slices.Contains(groups[number+1:], "") {
-		return Metric{}, fmt.Errorf("%q has several groups with no name; put only the number in plain parentheses, name those that tell rows apart, as in (?P<size>...), and write the others as (?:...)", expression)
+		return Metric{}, fmt.Errorf("%q has several groups with no name; put only the number in plain parentheses, name those that tell benchmarks apart, as in (?P<size>...), and write the others as (?:...)", expression)
 	}
 	if number < 0 {
 		if number = slices.Index(groups, "value"); number < 0 {
@@ -51,7 +51,7 @@ func ParseMetric(text string) (Metric, error) {
 	return Metric{parts[1], parts[2], text, pattern, number + 1}, nil
 }
 
-// keyed reports whether the metric has a row for each match.
+// keyed reports whether the metric has a benchmark for each match.
 func (m Metric) keyed() bool { return m.pattern.NumSubexp() > 1 }
 
 // A Match is one number of a metric.
@@ -62,7 +62,7 @@ type Match struct {
 	Value, Step float64
 }
 
-// maxMatches stops a pattern that matches every step of a long job from making a row of each.
+// maxMatches stops a pattern that matches every step of a long job from making a benchmark of each.
 const maxMatches = 10_000
 
 // Find returns the matches in standard output, or else those in standard error.

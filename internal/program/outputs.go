@@ -128,7 +128,7 @@ func (s *side) addFiles(files []written) {
 	}
 }
 
-// addStdout leaves the numbers that are measured to their rows.
+// addStdout leaves the numbers that are measured to their benchmarks.
 func (s *side) addStdout(r *Result, isLog bool) {
 	text := r.Stdout.Text()
 	s.outputs[0].addDigest(s.filter.Digest(r.Stdout.Digest(), text), r.Stdout.Size)

@@ -16,14 +16,14 @@ import (
 
 const commandFamily = "Command/"
 
-// A side is the user's program under one driver. It turns the program's runs into rows and findings.
+// A side is the user's program under one driver. It turns the program's runs into benchmarks and findings.
 type side struct {
 	*Program
 	driver *measure.Side
 	// saved is the run that the side's file already holds, or nil.
 	saved   *record.Run
 	command Command
-	// name is that of the program's own row. The names of its other rows and findings start with it.
+	// name is that of the program's own benchmark. The names of its other benchmarks and findings start with it.
 	name string
 
 	// warmUp is the result of the set-up, if that failed.
@@ -32,7 +32,7 @@ type side struct {
 	loads       loads
 	// driverLibrary is the library of the requested driver that the warm-up loaded, or "".
 	driverLibrary string
-	// expected holds the names of the warm-up's rows that --bench selects.
+	// expected holds the names of the warm-up's benchmarks that --bench selects.
 	expected map[string]bool
 
 	// tally counts the runs, the warm-up too, and those that had a fault. fault is the first of those.
@@ -40,7 +40,7 @@ type side struct {
 	fault *Result
 	// hopeless is set once the program is not worth running again.
 	hopeless bool
-	// ended holds the rows that have an outcome.
+	// ended holds the benchmarks that have an outcome.
 	ended   map[string]bool
 	outputs []*output
 }
@@ -78,7 +78,7 @@ func (s *side) recordWarmUp() {
 // resume takes up the tally and the outputs where the saved run left them.
 func (s *side) resume() {
 	for _, r := range s.saved.Results {
-		if r.Name != s.faultRow() {
+		if r.Name != s.faultBenchmark() {
 			continue
 		}
 		if s.tally = r.Tally; r.Outcome.Bad() {
@@ -107,15 +107,15 @@ func (s *side) record(r *Result, files []written) {
 		s.recordFault(s.fault)
 		return
 	}
-	isLog := s.recordRows(r)
+	isLog := s.recordBenchmarks(r)
 	s.addStdout(r, isLog)
 	s.addFiles(files)
 	s.recordOutputs()
 }
 
-// recordFault makes the program's faults one, whatever rows it has, and brings their tally up to date.
+// recordFault makes the program's faults one, whatever benchmarks it has, and brings their tally up to date.
 func (s *side) recordFault(r *Result) {
-	name := s.faultRow()
+	name := s.faultBenchmark()
 	if !s.ended[name] {
 		s.ended[name] = true
 		s.driver.Out.File.Outcome(name, r.Outcome, r.Reason, s.driver.Out.Printed(r.Log()))
@@ -124,8 +124,8 @@ func (s *side) recordFault(r *Result) {
 	s.driver.Out.File.Faults(name, r.Outcome, r.Reason, s.tally)
 }
 
-// faultRow returns the program's own row, unless --bench has left it out. The runs that work are counted by its samples.
-func (s *side) faultRow() string {
+// faultBenchmark returns the program's own benchmark, unless --bench has left it out. The runs that work are counted by its samples.
+func (s *side) faultBenchmark() string {
 	for _, other := range s.sides {
 		if len(other.expected) > 0 {
 			return slices.Min(slices.Collect(maps.Keys(other.expected)))
@@ -134,7 +134,7 @@ func (s *side) faultRow() string {
 	return s.name
 }
 
-// end records a row's outcome once. The reason must be fit to store. The log is shown to the user even where it is not stored.
+// end records a benchmark's outcome once. The reason must be fit to store. The log is shown to the user even where it is not stored.
 func (s *side) end(name string, outcome record.Outcome, reason, log string) {
 	if s.ended[name] {
 		return

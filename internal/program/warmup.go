@@ -66,9 +66,9 @@ func (p *Program) WarmUp(ctx context.Context, job *measure.Job) (name string, to
 		s.describeDevices(backend)
 	}
 	if backend.Name() == measure.HostBackend && p.config.Backends == nil && !slices.ContainsFunc(p.config.Drivers, func(d measure.Driver) bool { return d.Path != "" }) {
-		p.config.Warning(p.Argv[0] + " loaded no GPU driver that has a device here, so its rows go under the host backend")
+		p.config.Warning(p.Argv[0] + " loaded no GPU driver that has a device here, so its benchmarks go under the host backend")
 	}
-	return name, took, cmp.Or(job.CheckSavedDevices(), p.checkRows(), p.checkFiles())
+	return name, took, cmp.Or(job.CheckSavedDevices(), p.checkBenchmarks(), p.checkFiles())
 }
 
 // checkFiles refuses a file that the program writes under none of several drivers, since its name is then likely mistyped.

@@ -42,7 +42,7 @@ func (e *pointEnv) StartMembers(devices []int) {
 }
 
 func (m *member) start(session Session, index int, point string) (err error) {
-	// Each of the device's rows will end its worker. The next ones need not wait for it again.
+	// Each of the device's benchmarks will end its worker. The next ones need not wait for it again.
 	hung := filepath.Join(session.Scratch, fmt.Sprint("hung-device-", index))
 	if _, err := os.Stat(hung); err == nil {
 		return lateFault(memberStart)

@@ -1,6 +1,6 @@
 //go:build linux && cgo
 
-// Package family describes a family of cases, and turns its rows into reproducers.
+// Package family describes a family of cases, and turns its benchmarks into reproducers.
 package family
 
 import (
@@ -43,56 +43,58 @@ func RegisterConcurrent(name, title, summary string, points func(bench.Plan) []b
 	bench.Register(bench.Case{Case: record.Case{Name: name, Title: title, Version: 1}, Summary: summary, Points: points, Concurrent: true})
 }
 
-// A ReproducerPlan fills in the constants of a row, whose name, device and memory are set. It returns the name of a template.
-type ReproducerPlan func(bench.Plan, *reproducer.Row) (template string, err error)
+// A ReproducerPlan fills in the constants of a benchmark, whose name, device and memory are set. It returns the name of a template.
+type ReproducerPlan func(bench.Plan, *reproducer.Subject) (template string, err error)
 
-// Reproducer returns the case's part of a standalone C program that does what the named row does.
-func (f Family) Reproducer(plan bench.Plan, name string) (reproducer.Row, error) {
-	row := reproducer.Row{Name: name, Device: plan.Device, Constants: map[string]uint64{}}
-	fill := f.Reproducers[row.Case()]
+// Reproducer returns the case's part of a standalone C program that does what the named benchmark does.
+func (f Family) Reproducer(plan bench.Plan, name string) (reproducer.Subject, error) {
+	subject := reproducer.Subject{Name: name, Device: plan.Device, Constants: map[string]uint64{}}
+	fill := f.Reproducers[subject.Case()]
 	if fill == nil {
 		fill = f.Reproducers[f.Name]
 	}
-	kind := slices.IndexFunc(plan.Device.Memories, func(m driver.MemoryInfo) bool { return cmp.Or(row.Key("memory"), m.Name) == m.Name })
+	kind := slices.IndexFunc(plan.Device.Memories, func(m driver.MemoryInfo) bool { return cmp.Or(subject.Key("memory"), m.Name) == m.Name })
 	switch {
 	case fill == nil:
-		return row, driver.Unsupported(fmt.Sprintf("the case %s has no reproducer", row.Case()))
-	case row.Key("soak") != "":
-		return row, driver.Unsupported("a soak watches a process from outside, so it has no reproducer")
+		return subject, driver.Unsupported(fmt.Sprintf("the case %s has no reproducer", subject.Case()))
+	case subject.Key("soak") != "":
+		return subject, driver.Unsupported("a soak watches a process from outside, so it has no reproducer")
 	case kind < 0:
-		return row, driver.Unsupported("a reproducer needs a device with this row's memory")
+		return subject, driver.Unsupported("a reproducer needs a device with this benchmark's memory")
 	}
-	row.Memory = plan.Device.Memories[kind]
-	template, err := fill(plan, &row)
+	subject.Memory = plan.Device.Memories[kind]
+	template, err := fill(plan, &subject)
 	if err != nil {
-		return row, err
+		return subject, err
 	}
 	text, err := f.Templates.ReadFile("reproducers/" + template + ".c.txt")
-	row.Template = string(text)
-	return row, err
+	subject.Template = string(text)
+	return subject, err
 }
 
 // NoReproducer is the plan of a case that has none, for a reason.
 func NoReproducer(reason string) ReproducerPlan {
-	return func(bench.Plan, *reproducer.Row) (string, error) { return "", driver.Unsupported(reason) }
+	return func(bench.Plan, *reproducer.Subject) (string, error) { return "", driver.Unsupported(reason) }
 }
 
-// WithKeys is the plan of a case that needs only some numbers from the row's name.
+// WithKeys is the plan of a case that needs only some numbers from the benchmark's name.
 func WithKeys(template string, keys ...string) ReproducerPlan {
-	return func(_ bench.Plan, row *reproducer.Row) (string, error) { return template, TakeKeys(row, keys...) }
+	return func(_ bench.Plan, subject *reproducer.Subject) (string, error) {
+		return template, TakeKeys(subject, keys...)
+	}
 }
 
-// TakeKeys makes a constant of each key of the row's name, which is a count or a size as SizeName writes it.
-func TakeKeys(row *reproducer.Row, keys ...string) error {
+// TakeKeys makes a constant of each key of the benchmark's name, which is a count or a size as SizeName writes it.
+func TakeKeys(subject *reproducer.Subject, keys ...string) error {
 	for _, key := range keys {
-		text := row.Key(key)
+		text := subject.Key(key)
 		digits := strings.TrimRight(text, "KMiB")
 		number, err := strconv.ParseUint(digits, 10, 64)
 		unit := map[string]uint64{"": 1, "B": 1, "KiB": mem.KiB, "MiB": mem.MiB}[text[len(digits):]]
 		if err != nil || unit == 0 {
-			return driver.Unsupported(fmt.Sprintf("the row has no %s that a reproducer can use", key))
+			return driver.Unsupported(fmt.Sprintf("the benchmark has no %s that a reproducer can use", key))
 		}
-		row.Constants[strings.ToUpper(key)] = number * unit
+		subject.Constants[strings.ToUpper(key)] = number * unit
 	}
 	return nil
 }

@@ -13,33 +13,33 @@ import (
 	"github.com/accelbench/accelbench/report/record/pattern"
 )
 
-// A Row is one benchmark or check, with a measurement for each driver that has it.
-type Row struct {
+// A Task is one benchmark or check, with a measurement for each driver that has it.
+type Task struct {
 	Name         string
 	Measurements []*Measurement
-	// Point is that of the first driver that supports the row. The others agree with it.
+	// Point is that of the first driver that supports the task. The others agree with it.
 	Point bench.Point
 	// TwoSided is set if the host and the device work at the same time.
 	TwoSided bool
 
 	progress
-	// Rows that have the same group share a worker.
+	// Tasks that have the same group share a worker.
 	group string
 	// concurrent is set for a check that may run beside others.
 	concurrent bool
 	// aspect is set for a finding of a soak.
 	aspect aspect
-	// program is set on the row of a user's program, which has no measurements.
+	// program is set on the task of a user's program, which has no measurements.
 	program Program
 }
 
-// A Measurement is one row on one driver.
+// A Measurement is one task on one driver.
 type Measurement struct {
 	Side   *Side
 	Device *Device
 	Point  bench.Point
 
-	// soak is that of the row's case on this device, or nil.
+	// soak is that of the task's case on this device, or nil.
 	soak *soak
 	// ahead is an answer that waits to be written.
 	ahead *answer
@@ -56,58 +56,58 @@ type Measurement struct {
 }
 
 // Active returns the measurements that have no final result and no fault.
-func (r *Row) Active() []*Measurement {
-	return slices.DeleteFunc(slices.Clone(r.Measurements), func(m *Measurement) bool { return m.done })
+func (t *Task) Active() []*Measurement {
+	return slices.DeleteFunc(slices.Clone(t.Measurements), func(m *Measurement) bool { return m.done })
 }
 
-// Timed reports whether the row takes rounds.
-func (r *Row) Timed() bool { return r.Point.Check == nil && r.Point.Count == nil }
+// Timed reports whether the task takes rounds.
+func (t *Task) Timed() bool { return t.Point.Check == nil && t.Point.Count == nil }
 
-func (r *Row) ended() bool {
-	if r.program != nil {
-		return r.program.Ended()
+func (t *Task) ended() bool {
+	if t.program != nil {
+		return t.program.Ended()
 	}
-	return !slices.ContainsFunc(r.Measurements, func(m *Measurement) bool { return !m.done })
+	return !slices.ContainsFunc(t.Measurements, func(m *Measurement) bool { return !m.done })
 }
 
-// fewest returns how many samples a row gets whatever the budget. It takes two to see whether a program's output is steady.
-func (r *Row) fewest() int {
-	if r.program != nil {
+// fewest returns how many samples a task gets whatever the budget. It takes two to see whether a program's output is steady.
+func (t *Task) fewest() int {
+	if t.program != nil {
 		return 2
 	}
 	return 1
 }
 
-// holds reports whether a result of that name comes from this row.
-func (r *Row) holds(name string) bool {
-	return name == r.Name || r.program != nil && strings.HasPrefix(name, r.Name+"/")
+// holds reports whether a result of that name comes from this task.
+func (t *Task) holds(name string) bool {
+	return name == t.Name || t.program != nil && strings.HasPrefix(name, t.Name+"/")
 }
 
-func (r *Row) on(side *Side) *Measurement {
-	if at := slices.IndexFunc(r.Measurements, func(m *Measurement) bool { return m.Side == side }); at >= 0 {
-		return r.Measurements[at]
+func (t *Task) on(side *Side) *Measurement {
+	if at := slices.IndexFunc(t.Measurements, func(m *Measurement) bool { return m.Side == side }); at >= 0 {
+		return t.Measurements[at]
 	}
 	return nil
 }
 
-func byGroup(rows []*Row) (groups [][]*Row) {
-	for _, r := range rows {
-		if at := slices.IndexFunc(groups, func(group []*Row) bool { return group[0].group == r.group }); at >= 0 {
-			groups[at] = append(groups[at], r)
+func byGroup(tasks []*Task) (groups [][]*Task) {
+	for _, t := range tasks {
+		if at := slices.IndexFunc(groups, func(group []*Task) bool { return group[0].group == t.group }); at >= 0 {
+			groups[at] = append(groups[at], t)
 		} else {
-			groups = append(groups, []*Row{r})
+			groups = append(groups, []*Task{t})
 		}
 	}
 	return groups
 }
 
-// chooseRows adds the controls and the rows that the pattern selects. It reports whether the
+// chooseTasks adds the controls and the tasks that the pattern selects. It reports whether the
 // pattern selected any. If a driver failed to load that is unknown, and it reports true.
-func (j *Job) chooseRows(selected pattern.Pattern) (matched bool, err error) {
+func (j *Job) chooseTasks(selected pattern.Pattern) (matched bool, err error) {
 	matched = slices.ContainsFunc(j.Sides, func(side *Side) bool { return len(side.LoadFaults) > 0 })
-	byName := map[string]*Row{}
+	byName := map[string]*Task{}
 	for _, c := range bench.Cases() {
-		before := len(j.Rows)
+		before := len(j.Tasks)
 		measurements := j.measurementsOf(c)
 		for _, m := range measurements {
 			if only := j.Config.Only; only != "" && (only == OnlyChecks) != (m.Point.Check != nil) {
@@ -119,24 +119,24 @@ func (j *Job) chooseRows(selected pattern.Pattern) (matched bool, err error) {
 			} else if c.Name != harness.Controls {
 				continue
 			}
-			r := byName[name]
-			if r == nil {
-				r = newRow(c, name, m)
-				byName[name], j.Rows = r, append(j.Rows, r)
+			t := byName[name]
+			if t == nil {
+				t = newTask(c, name, m)
+				byName[name], j.Tasks = t, append(j.Tasks, t)
 			}
-			if r.on(m.Side) != nil {
+			if t.on(m.Side) != nil {
 				return false, fmt.Errorf("the case %s has two points named %s", c.Name, name)
 			}
-			if r.Point.Unsupported != nil {
-				r.Point = m.Point
+			if t.Point.Unsupported != nil {
+				t.Point = m.Point
 			}
-			r.Measurements = append(r.Measurements, m)
+			t.Measurements = append(t.Measurements, m)
 		}
 		if !j.Config.SkipSoak && j.Config.Only != OnlyTimings && !harness.Owns(c.Name) {
-			soaks := soakRows(c, measurements, selected)
-			j.Rows, matched = append(j.Rows, soaks...), matched || len(soaks) > 0
+			soaks := soakTasks(c, measurements, selected)
+			j.Tasks, matched = append(j.Tasks, soaks...), matched || len(soaks) > 0
 		}
-		if len(j.Rows) > before {
+		if len(j.Tasks) > before {
 			j.cases = append(j.cases, c.Case)
 		}
 	}
@@ -161,24 +161,24 @@ func (j *Job) measurementsOf(c bench.Case) (all []*Measurement) {
 	return all
 }
 
-func newRow(c bench.Case, name string, first *Measurement) *Row {
-	r := &Row{Name: name, TwoSided: c.TwoSided, Point: first.Point, concurrent: c.Concurrent}
+func newTask(c bench.Case, name string, first *Measurement) *Task {
+	t := &Task{Name: name, TwoSided: c.TwoSided, Point: first.Point, concurrent: c.Concurrent}
 	p, backend := first.Point, first.Device.Session.Backend
 	switch family, _, _ := strings.Cut(c.Name, "/"); {
 	case p.WholeNode:
-		r.group = "node " + backend
+		t.group = "node " + backend
 	case p.Alone, p.Once && !p.Shared:
-		r.group = name
+		t.group = name
 	case p.Once:
-		// These have no warm-up, so they do not follow rows that leave a driver's threads spinning.
-		r.group = "once " + backend
+		// These have no warm-up, so they do not follow tasks that leave a driver's threads spinning.
+		t.group = "once " + backend
 	case p.Shared:
-		r.group = "shared " + backend
-	case r.Timed():
+		t.group = "shared " + backend
+	case t.Timed():
 		// Kinds of memory stay apart: on PoCL 6.0, using one makes another 20 times slower.
-		r.group = family + " " + backend + " " + p.Memory
+		t.group = family + " " + backend + " " + p.Memory
 	default:
-		r.group = c.Name + " " + backend + " " + p.Memory
+		t.group = c.Name + " " + backend + " " + p.Memory
 	}
-	return r
+	return t
 }

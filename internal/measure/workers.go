@@ -15,30 +15,30 @@ import (
 	"github.com/accelbench/accelbench/report/record/harness"
 )
 
-// A workerPool holds the workers that serve one group of rows in one round, one for each driver.
-type workerPool struct {
+// A workerSet holds the workers that serve one group of tasks in one round, one for each driver.
+type workerSet struct {
 	ctx     context.Context
 	config  *Config
-	workers map[*Device]*worker.Worker
-	// served holds the last row that each worker served.
-	served map[*Device]servedRow
+	running map[*Device]*worker.Worker
+	// served holds the last task that each worker served.
+	served map[*Device]servedTask
 	// cpus are where the workers set up and start their batches. They are drawn afresh with the workers.
 	cpus [2]int
-	// excused is the time spent on starting workers and on counting, which is no row's own cost.
+	// excused is the time spent on starting workers and on counting, which is no task's own cost.
 	excused time.Duration
 	// trouble is a fault of the harness itself, which ends the run.
 	trouble error
-	// repeat is set when the present row failed while accelbench was stopped.
+	// repeat is set when the present task failed while accelbench was stopped.
 	repeat bool
 }
 
-type servedRow struct {
-	row         *Row
+type servedTask struct {
+	task        *Task
 	measurement *Measurement
 }
 
-func newWorkerPool(ctx context.Context, config *Config) *workerPool {
-	return &workerPool{ctx: ctx, config: config, cpus: drawCPUs(), workers: map[*Device]*worker.Worker{}, served: map[*Device]servedRow{}}
+func newWorkerSet(ctx context.Context, config *Config) *workerSet {
+	return &workerSet{ctx: ctx, config: config, cpus: drawCPUs(), running: map[*Device]*worker.Worker{}, served: map[*Device]servedTask{}}
 }
 
 // drawCPUs returns any of the CPUs that this process may use, and its neighbour if it may use that too. Both are -1 if that is unknown.
@@ -54,47 +54,47 @@ func drawCPUs() [2]int {
 	return [2]int{cpu, cpu}
 }
 
-// serve does the work of one row, and again if it failed while accelbench was stopped.
-func (p *workerPool) serve(work func()) error {
-	for p.repeat = true; p.repeat && p.err() == nil; {
-		p.repeat = false
+// serve does the work of one task, and again if it failed while accelbench was stopped.
+func (ws *workerSet) serve(work func()) error {
+	for ws.repeat = true; ws.repeat && ws.err() == nil; {
+		ws.repeat = false
 		work()
 	}
-	return p.err()
+	return ws.err()
 }
 
 // err returns the reason why the run cannot go on, if there is one.
-func (p *workerPool) err() error {
-	if p.ctx.Err() != nil {
-		return context.Cause(p.ctx)
+func (ws *workerSet) err() error {
+	if ws.ctx.Err() != nil {
+		return context.Cause(ws.ctx)
 	}
-	return p.trouble
+	return ws.trouble
 }
 
-// prepare makes sure that each active measurement of the row has a running worker, and
+// prepare makes sure that each active measurement of the task has a running worker, and
 // returns those that have one. Loading a driver is slow and is not measured, so the
 // workers start concurrently.
-func (p *workerPool) prepare(r *Row) (ready []*Measurement) {
-	active, start := r.Active(), worker.Now()
+func (ws *workerSet) prepare(t *Task) (ready []*Measurement) {
+	active, start := t.Active(), worker.Now()
 	workers, errs := make([]*worker.Worker, len(active)), make([]error, len(active))
 	var starting sync.WaitGroup
 	for i, m := range active {
-		workers[i], errs[i] = p.workers[m.Device], m.Point.Unsupported
+		workers[i], errs[i] = ws.running[m.Device], m.Point.Unsupported
 		if errs[i] == nil && (workers[i] == nil || !workers[i].Alive()) {
 			take := m.Device.take
 			if m.Point.WholeNode {
 				take = m.Device.startDirector
 			}
-			starting.Go(func() { workers[i], errs[i] = take(p.ctx, p.config.Timeout) })
+			starting.Go(func() { workers[i], errs[i] = take(ws.ctx, ws.config.Timeout) })
 		}
 	}
 	starting.Wait()
-	p.excused += worker.Now().Sub(start)
+	ws.excused += worker.Now().Sub(start)
 	for i, m := range active {
-		if p.succeeded(r, m, errs[i]) {
-			p.workers[m.Device], p.served[m.Device] = workers[i], servedRow{r, m}
-			if workers[i].Allow(p.config.Timeout); m.Point.WholeNode {
-				workers[i].Allow(p.config.Timeout + worker.MemberTime)
+		if ws.succeeded(t, m, errs[i]) {
+			ws.running[m.Device], ws.served[m.Device] = workers[i], servedTask{t, m}
+			if workers[i].Allow(ws.config.Timeout); m.Point.WholeNode {
+				workers[i].Allow(ws.config.Timeout + worker.MemberTime)
 			}
 			ready = append(ready, m)
 		}
@@ -107,57 +107,57 @@ const maxRepeats = 3
 
 // succeeded reports whether err is nil. Otherwise it records the fault and ends the
 // measurement, unless the fault is not the driver's.
-func (p *workerPool) succeeded(r *Row, m *Measurement, err error) bool {
-	if err == nil || p.err() != nil {
+func (ws *workerSet) succeeded(t *Task, m *Measurement, err error) bool {
+	if err == nil || ws.err() != nil {
 		return err == nil
 	}
 	switch fault := worker.FaultOf(err); {
 	case fault.Harness:
-		p.trouble = fault
+		ws.trouble = fault
 	case fault.Stopped && fault.Outcome == record.Failed && m.repeats < maxRepeats:
-		m.repeats, m.done, p.repeat = m.repeats+1, false, true
+		m.repeats, m.done, ws.repeat = m.repeats+1, false, true
 	default:
 		m.done = true
-		m.Side.Out.Fault(r.Name, m.Point, fault)
+		m.Side.Out.Fault(t.Name, m.Point, fault)
 		if fault.Outcome.Bad() && !IsFinding(m.Point, fault) {
-			p.config.Warning(fmt.Sprintf("%s: %s: %s: %s", m.Side.Label, r.Name, fault.Outcome, fault.Describe()))
+			ws.config.Warning(fmt.Sprintf("%s: %s: %s: %s", m.Side.Label, t.Name, fault.Outcome, fault.Describe()))
 		}
 	}
 	return false
 }
 
-// close lets the workers exit, and records what they printed and any fault of their exit. The pool then starts new ones.
-func (p *workerPool) close() {
+// close lets the workers exit, and records what they printed and any fault of their exit. The next task gets new ones.
+func (ws *workerSet) close() {
 	var closing sync.WaitGroup
 	var recording sync.Mutex
-	for d, w := range p.workers {
+	for d, w := range ws.running {
 		if !w.Alive() {
 			continue
 		}
 		closing.Go(func() {
-			err := d.exit(w, p.config.Timeout)
+			err := d.exit(w, ws.config.Timeout)
 			recording.Lock()
 			defer recording.Unlock()
-			p.recordExit(p.served[d], w, err)
+			ws.recordExit(ws.served[d], w, err)
 		})
 	}
 	closing.Wait()
-	clear(p.workers)
-	p.cpus = drawCPUs()
+	clear(ws.running)
+	ws.cpus = drawCPUs()
 }
 
 // recordExit blames a faulty exit on the soak of the case that the worker served last, so that the
-// case keeps its samples. Without a soak it blames the row itself, but only one for each device.
-func (p *workerPool) recordExit(last servedRow, w *worker.Worker, err error) {
+// case keeps its samples. Without a soak it blames the task itself, but only one for each device.
+func (ws *workerSet) recordExit(last servedTask, w *worker.Worker, err error) {
 	switch m := last.measurement; {
 	case err == nil:
 		m.noteOutput(w)
 	case m.soak != nil && !m.soak.exitFailed:
 		m.soak.exitFailed, m.Device.exitBlamed = true, true
-		p.succeeded(m.soak.exit.row, m.soak.exit.measurement, err)
-	case !m.Device.exitBlamed && !harness.Owns(last.row.Name):
+		ws.succeeded(m.soak.exit.task, m.soak.exit.measurement, err)
+	case !m.Device.exitBlamed && !harness.Owns(last.task.Name):
 		m.Device.exitBlamed = true
-		p.succeeded(last.row, m, err)
+		ws.succeeded(last.task, m, err)
 	}
 }
 

@@ -27,7 +27,7 @@ type Backend interface {
 
 // Operations is a backend's part of a reproducer.
 type Operations struct {
-	// Template gives the C of the types and functions that operations.txt lists, for a Row's kind of memory.
+	// Template gives the C of the types and functions that operations.txt lists, for a Subject's kind of memory.
 	// Each function makes the calls that the backend's own table makes.
 	Template string
 	// Calls matches the names of the API's functions.
@@ -48,8 +48,8 @@ type Code struct {
 	Libraries string
 }
 
-// A Row is a case's part of a reproducer. Both templates are executed on it.
-type Row struct {
+// A Subject is a case's part of a reproducer. Both templates are executed on it.
+type Subject struct {
 	Name   string
 	Device driver.Info
 	Memory driver.MemoryInfo
@@ -67,22 +67,22 @@ type Row struct {
 	Files map[string][]byte
 }
 
-// Case returns the name of the row's case.
-func (r Row) Case() string {
+// Case returns the name of the subject's case.
+func (r Subject) Case() string {
 	name, _, _ := strings.Cut(r.Name, "/backend=")
 	return name
 }
 
-// Key returns the value of a key in the row's name.
-func (r Row) Key(key string) string { return record.Key(r.Name, key) }
+// Key returns the value of a key in the subject's name.
+func (r Subject) Key(key string) string { return record.Key(r.Name, key) }
 
-// Is reports whether the row's name has the key with that value.
-func (r Row) Is(key, value string) bool { return r.Key(key) == value }
+// Is reports whether the subject's name has the key with that value.
+func (r Subject) Is(key, value string) bool { return r.Key(key) == value }
 
-// In reports whether the row's memory is of one of the kinds.
-func (r Row) In(kinds ...string) bool { return slices.Contains(kinds, r.Memory.Name) }
+// In reports whether the subject's memory is of one of the kinds.
+func (r Subject) In(kinds ...string) bool { return slices.Contains(kinds, r.Memory.Name) }
 
-// A Program is a whole reproducer of one row.
+// A Program is a whole reproducer of one subject.
 type Program struct {
 	Source string
 	// Calls are the API's functions that the timed part calls, or, for a check, the whole program.
@@ -93,7 +93,7 @@ type Program struct {
 }
 
 var (
-	//go:embed row.c.txt
+	//go:embed subject.c.txt
 	sharedC string
 	//go:embed operations.txt
 	operationsList string
@@ -102,28 +102,28 @@ var (
 	controlLine = regexp.MustCompile(`(?m)^\t*(\{\{(?:if|else|end|range|with)\b[^}]*\}\})\n`)
 )
 
-// Compose joins a row's main with the operations that it uses, and with no others.
+// Compose joins a subject's main with the operations that it uses, and with no others.
 // The error wraps errors.ErrUnsupported if the backend lacks one.
-func Compose(row Row, ops Operations) (p *Program, err error) {
+func Compose(subject Subject, ops Operations) (p *Program, err error) {
 	p = &Program{flags: ops.Flags, files: map[string][]byte{}}
-	maps.Copy(p.files, row.Files)
-	if row.Kernel != nil {
-		if row.Code, err = ops.Code(row.Kernel, row.Device); err != nil {
+	maps.Copy(p.files, subject.Files)
+	if subject.Kernel != nil {
+		if subject.Code, err = ops.Code(subject.Kernel, subject.Device); err != nil {
 			return nil, err
 		}
-		p.files[row.Code.File] = row.Code.Data
-		p.flags.Libraries += row.Code.Libraries
+		p.files[subject.Code.File] = subject.Code.Data
+		p.flags.Libraries += subject.Code.Libraries
 	}
 	var text strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(row.Constants)) {
-		fmt.Fprintf(&text, "#define %s %d\n", name, row.Constants[name])
+	for _, name := range slices.Sorted(maps.Keys(subject.Constants)) {
+		fmt.Fprintf(&text, "#define %s %d\n", name, subject.Constants[name])
 	}
 	before, after, _ := strings.Cut(sharedC, "// BACKEND\n")
-	whole, err := template.New(row.Name).Funcs(template.FuncMap{"join": strings.Join, "string": strconv.Quote, "sizes": sizes}).Parse(controlLine.ReplaceAllString(before+ops.Template+after+row.Template, "$1"))
+	whole, err := template.New(subject.Name).Funcs(template.FuncMap{"join": strings.Join, "string": strconv.Quote, "sizes": sizes}).Parse(controlLine.ReplaceAllString(before+ops.Template+after+subject.Template, "$1"))
 	if err != nil {
 		return nil, err
 	}
-	if err := whole.Execute(&text, row); err != nil {
+	if err := whole.Execute(&text, subject); err != nil {
 		return nil, err
 	}
 
@@ -131,7 +131,7 @@ func Compose(row Row, ops Operations) (p *Program, err error) {
 	used := all.reachable(func(name string) bool { return name == "main" })
 	for _, match := range operationName.FindAllStringSubmatch(operationsList, -1) {
 		if name := match[1]; used.mention(name) && !used.define(name) {
-			return nil, driver.Unsupported(fmt.Sprintf("the %s backend has no standalone form of %s for %s memory", row.Device.Backend, name, row.Memory.Name))
+			return nil, driver.Unsupported(fmt.Sprintf("the %s backend has no standalone form of %s for %s memory", subject.Device.Backend, name, subject.Memory.Name))
 		}
 	}
 	unchecked := slices.DeleteFunc(slices.Clone(used), func(d declaration) bool { return strings.HasPrefix(d.name, "expect_") })
@@ -140,7 +140,7 @@ func Compose(row Row, ops Operations) (p *Program, err error) {
 		timed = used.reachable(func(name string) bool { return name == "check" })
 	}
 	p.Calls = timed.calls(ops.Calls)
-	p.Source = Comment(row.Name+"\nBuild with \"make\". It exits with 1 if a result is wrong or a call fails, and with 2 if it finds no device.") + "\n" + used.String()
+	p.Source = Comment(subject.Name+"\nBuild with \"make\". It exits with 1 if a result is wrong or a call fails, and with 2 if it finds no device.") + "\n" + used.String()
 	return p, nil
 }
 

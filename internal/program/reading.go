@@ -18,11 +18,11 @@ import (
 	"github.com/accelbench/accelbench/report/record/pattern"
 )
 
-// This file turns one run of the program into rows: its costs, its metrics and the results that it printed.
+// This file turns one run of the program into benchmarks: its costs, its metrics and the results that it printed.
 
 // A reading is what one run of the program gives.
 type reading struct {
-	rows []row
+	benchmarks []benchmark
 	// findings say whether each tool's test reached its end.
 	findings []record.Finding
 	warnings []string
@@ -31,8 +31,8 @@ type reading struct {
 	err error
 }
 
-// A row is one benchmark of a reading, with a result of one sample in each of its units.
-type row struct {
+// A benchmark is one part of a reading, with a result of one sample in each of its units.
+type benchmark struct {
 	name string
 	// printed is the name that the program gave it, if any.
 	printed string
@@ -47,9 +47,9 @@ func (s *side) metricName(m Metric) string {
 	return s.name + "/metric=" + strings.ReplaceAll(m.Name, "/", "_per_")
 }
 
-// read returns all of a run's rows, whether --bench selects them or not.
+// read returns all of a run's benchmarks, whether --bench selects them or not.
 func (s *side) read(r *Result) reading {
-	got := reading{rows: []row{{name: s.name, results: []record.Result{
+	got := reading{benchmarks: []benchmark{{name: s.name, results: []record.Result{
 		oneSample(record.Seconds, r.Wall.Seconds()), oneSample("cpu-"+record.Seconds, r.CPU.Seconds()), oneSample("peak-bytes", float64(r.PeakBytes)),
 	}}}}
 	// Whether a unit is advisory is declared for the whole file, so these cannot be.
@@ -59,21 +59,21 @@ func (s *side) read(r *Result) reading {
 		matches, err := m.Find(r)
 		if err != nil {
 			failed := record.Result{Outcome: record.Failed, Reason: "the program's output has no such number", Log: err.Error()}
-			got.rows = append(got.rows, row{s.metricName(m), m.Name, []record.Result{failed}})
+			got.benchmarks = append(got.benchmarks, benchmark{s.metricName(m), m.Name, []record.Result{failed}})
 		}
 		for _, match := range matches {
 			keys := s.filter.PrintedName(match.Keys)
 			result := oneSample(m.Name, match.Value)
 			result.Step = match.Step
-			got.rows = append(got.rows, row{s.metricName(m) + keys, m.Name + keys, []record.Result{result}})
+			got.benchmarks = append(got.benchmarks, benchmark{s.metricName(m) + keys, m.Name + keys, []record.Result{result}})
 		}
 	}
 	var runs []*record.Run
 	runs, got.warnings, got.err = record.ReadOutput(r.Stdout.Text(), r.Stderr.Text())
 	got.isLog = len(runs) > 0
-	for _, printed := range s.printedRows(runs) {
+	for _, printed := range s.printedBenchmarks(runs) {
 		printed.results = slices.DeleteFunc(printed.results, func(r record.Result) bool { return r.Advisory && slices.Contains(decisive, r.Unit) })
-		got.rows = append(got.rows, printed)
+		got.benchmarks = append(got.benchmarks, printed)
 	}
 	for _, run := range runs {
 		for _, f := range run.Findings {
@@ -87,15 +87,15 @@ func (s *side) read(r *Result) reading {
 	return got
 }
 
-// printedRows gives each rank, and each setting under which a benchmark was printed again, rows of its own.
+// printedBenchmarks gives each rank, and each setting under which a name was printed again, benchmarks of its own.
 // Pooling them would hide the one that slowed down.
-func (s *side) printedRows(runs []*record.Run) (rows []row) {
+func (s *side) printedBenchmarks(runs []*record.Run) (benchmarks []benchmark) {
 	seen := map[string]int{}
 	for _, run := range runs {
 		severalPackages := slices.ContainsFunc(run.Results, func(r record.Result) bool { return r.Package != run.Results[0].Package })
 		for i, result := range run.Results {
 			if i > 0 && result.Name == run.Results[i-1].Name && result.Package == run.Results[i-1].Package {
-				last := &rows[len(rows)-1]
+				last := &benchmarks[len(benchmarks)-1]
 				last.results = append(last.results, result)
 				continue
 			}
@@ -109,26 +109,26 @@ func (s *side) printedRows(runs []*record.Run) (rows []row) {
 			if seen[prefix+printed]++; seen[prefix+printed] > 1 {
 				printed += "/run=" + strconv.Itoa(seen[prefix+printed])
 			}
-			rows = append(rows, row{prefix + "/bench=" + printed, printed, []record.Result{result}})
+			benchmarks = append(benchmarks, benchmark{prefix + "/bench=" + printed, printed, []record.Result{result}})
 		}
 	}
-	return rows
+	return benchmarks
 }
 
-// selected returns the rows that --bench matches, by their whole name or by the one that the program gave them.
-func (p *Program) selected(rows []row) []row {
-	chosen, _ := pattern.Compile(p.config.Pattern) // checkRows has refused a bad one.
-	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !chosen.Match(r.name) && (r.printed == "" || !chosen.Match(r.printed)) })
+// selected returns the benchmarks that --bench matches, by their whole name or by the one that the program gave them.
+func (p *Program) selected(benchmarks []benchmark) []benchmark {
+	chosen, _ := pattern.Compile(p.config.Pattern) // checkBenchmarks has refused a bad one.
+	return slices.DeleteFunc(slices.Clone(benchmarks), func(r benchmark) bool { return !chosen.Match(r.name) && (r.printed == "" || !chosen.Match(r.printed)) })
 }
 
-// checkRows refuses what would make the measurement mean nothing: a metric that no driver's output has,
-// results that can be read under no driver, or a --bench that leaves no row. It notes which rows each side has.
-func (p *Program) checkRows() error {
+// checkBenchmarks refuses what would make the measurement mean nothing: a metric that no driver's output has,
+// results that can be read under no driver, or a --bench that leaves no benchmark. It notes which benchmarks each side has.
+func (p *Program) checkBenchmarks() error {
 	if _, err := pattern.Compile(p.config.Pattern); err != nil {
 		return err
 	}
 	var worked []*side
-	var all []row
+	var all []benchmark
 	var unreadable []error
 	for _, s := range p.sides {
 		if s.warmUp.Outcome != record.OK {
@@ -146,10 +146,10 @@ func (p *Program) checkRows() error {
 			unreadable = append(unreadable, got.err)
 		}
 		s.expected = map[string]bool{}
-		for _, r := range p.selected(got.rows) {
+		for _, r := range p.selected(got.benchmarks) {
 			s.expected[r.name] = true
 		}
-		worked, all = append(worked, s), append(all, got.rows...)
+		worked, all = append(worked, s), append(all, got.benchmarks...)
 	}
 	if len(worked) == 0 {
 		return nil
@@ -165,22 +165,22 @@ func (p *Program) checkRows() error {
 	}
 	if len(p.selected(all)) == 0 {
 		last := all[len(all)-1]
-		return fmt.Errorf("--bench %q matches none of the rows of %s, such as %s", p.config.Pattern, p.Argv[0], cmp.Or(last.printed, last.name))
+		return fmt.Errorf("--bench %q matches none of the benchmarks of %s, such as %s", p.config.Pattern, p.Argv[0], cmp.Or(last.printed, last.name))
 	}
 	return nil
 }
 
-// recordRows gives each row one sample, since repetitions within one process are not independent.
+// recordBenchmarks gives each benchmark one sample, since repetitions within one process are not independent.
 // It reports whether the program printed results in a format that accelbench reads.
-func (s *side) recordRows(r *Result) (isLog bool) {
+func (s *side) recordBenchmarks(r *Result) (isLog bool) {
 	got, absent := s.read(r), maps.Clone(s.expected)
-	for _, row := range s.selected(got.rows) {
-		delete(absent, row.name)
+	for _, benchmark := range s.selected(got.benchmarks) {
+		delete(absent, benchmark.name)
 		var metrics []bench.Metric
 		var steps []record.Value
-		for _, result := range row.results {
+		for _, result := range benchmark.results {
 			if result.Outcome != record.OK {
-				s.recordEnd(row.name, result)
+				s.recordEnd(benchmark.name, result)
 				continue
 			}
 			if !result.GuessedDirection && result.Unit != record.Seconds {
@@ -196,9 +196,9 @@ func (s *side) recordRows(r *Result) (isLog bool) {
 				steps = append(steps, record.StepValue(result.Step, result.Unit))
 			}
 		}
-		s.driver.Out.Sample(row.name, 1, metrics, steps...)
+		s.driver.Out.Sample(benchmark.name, 1, metrics, steps...)
 	}
-	// A row with a gap would put the rounds of the two sides out of step.
+	// A benchmark with a gap would put the rounds of the two sides out of step.
 	for _, name := range slices.Sorted(maps.Keys(absent)) {
 		s.end(name, record.Failed, "the program printed it in some runs only", "")
 	}
