@@ -136,11 +136,11 @@ func TestPairStopsOnceDecided(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := map[string]verdict.Verdict{"Test/scripted/backend=host/row=steady": verdict.Same, "Test/scripted/backend=host/row=moving": verdict.Slower}
-	for _, task := range comparison.Tasks {
-		if v, ok := want[task.Name]; ok && task.Verdict == v {
-			delete(want, task.Name)
-			if n := len(measuretest.Result(t, sides[1][0], task.Name).Samples); n > maxRounds/4 {
-				t.Errorf("%s took %d rounds", task.Name, n)
+	for _, row := range comparison.Rows {
+		if v, ok := want[row.Name]; ok && row.Verdict == v {
+			delete(want, row.Name)
+			if n := len(measuretest.Result(t, sides[1][0], row.Name).Samples); n > maxRounds/4 {
+				t.Errorf("%s took %d rounds", row.Name, n)
 			}
 		}
 	}

@@ -47,7 +47,7 @@ func TestACopyIsLargerThanAGPUsCacheByDefault(t *testing.T) {
 	config := measure.Config{Drivers: measuretest.Driver(t, double{}.build(t)), Device: "1", Pattern: "Copy/device///size=256MiB", SkipSoak: true}
 	job := get(measure.Plan(t.Context(), config))(t)
 	defer job.Close()
-	if job.Row(name) == nil {
+	if job.Task(name) == nil {
 		t.Errorf("a default run has only %q", job.Names())
 	}
 	config.Plan.Full = true
