@@ -9,6 +9,7 @@ import (
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -69,14 +70,13 @@ func (s Set) Topics(items []Item, runs []*record.Run) string {
 	type topic struct {
 		title, what string
 		place       verdict.Subject
-		check       bool
 	}
 	topicOf := func(i Item) topic {
-		t := topic{title: view.Topic(i.Name, runs), place: i.kin().place, check: i.Check}
+		t := topic{title: view.Topic(i.Name, runs), place: i.kin().place}
 		if i.culprit != "" {
 			t.title = "the work with " + i.culprit
 		}
-		if backend := record.Key(i.Name, "backend"); s.ManyBackends && backend != "" {
+		if backend := record.Key(i.Name, "backend"); s.ManyBackends && backend != "" && !harness.IsLoad(i.Name) {
 			t.title += " on " + backend
 		}
 		if i.Moved {
@@ -88,7 +88,11 @@ func (s Set) Topics(items []Item, runs []*record.Run) string {
 	topics := pool.GroupBy(items, topicOf)
 	for _, members := range view.First(topics, maxTopics) {
 		slices.SortStableFunc(members, largestFirst)
-		texts = append(texts, view.Join(" ", topicOf(members[0]).title, movement(members), view.Parenthesised(s.Share(members))))
+		var shares []string
+		for _, kind := range pool.GroupBy(members, func(i Item) bool { return i.Check }) {
+			shares = append(shares, s.Share(kind))
+		}
+		texts = append(texts, view.Join(" ", topicOf(members[0]).title, movement(members), view.Parenthesised(view.Join(", ", shares...))))
 	}
 	if len(topics) > maxTopics {
 		texts = append(texts, fmt.Sprintf("and %d more", len(slices.Concat(topics[maxTopics:]...))))

@@ -62,19 +62,21 @@ func ChangeOf(j verdict.Judgement) Change {
 
 // Moved returns the item for a value that went from before to after.
 func Moved(s verdict.Subject, unit string, c Change, ratio, before, after float64) Item {
-	words := [2]string{"lower in " + unit, "higher in " + unit}
+	words := [2]string{"lower", "higher"}
 	switch {
-	case unit == record.Seconds:
-		words = [2]string{"faster", "slower"}
 	case pool.IsTime(unit):
-		words = [2]string{"faster in " + unit, "slower in " + unit}
+		words = [2]string{"faster", "slower"}
 	case pool.IsBytes(unit):
-		words = [2]string{"smaller in " + unit, "larger in " + unit}
+		words = [2]string{"smaller", "larger"}
 	}
 	if c.What, c.Moved = words[0], true; ratio > 1 {
 		c.What = words[1]
 	} else if math.IsNaN(ratio) {
-		c.What = "different in " + unit
+		c.What = "different"
+	}
+	// A program's metric is named after its unit.
+	if unit != record.Seconds && record.Key(s.Name, "metric") == "" {
+		c.What += " in " + unit
 	}
 	if c.Unconfirmed {
 		c.Remark = view.Join("; ", "unconfirmed", c.Remark)
