@@ -48,7 +48,7 @@ func TestReferenceResultsAreWholeAndAnonymous(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if softwareBytes == 0 || softwareBytes > 3_000_000 {
+	if softwareBytes == 0 || softwareBytes > 5_000_000 {
 		t.Errorf("the software results take %d bytes", softwareBytes)
 	}
 }

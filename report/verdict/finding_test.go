@@ -120,3 +120,14 @@ func TestFailedItems(t *testing.T) {
 	expect(t, mustCompare(t, failing("a", "b"), failing("a"), defaults), Pass, "same fixed")
 	expect(t, mustCompareSides(t, side{failing("a")}, side{failing("a", "b"), failing("a")}, defaults), Pass, "same same")
 }
+
+func TestADeviceErrorDuringAPairedRunBlamesNeitherDriver(t *testing.T) {
+	errors := func(status record.Status) *record.Run {
+		run := checked(record.Finding{Status: status, Value: string(status)})
+		run.Findings[0].Name = "Node/errors/backend=cuda"
+		return run
+	}
+	expect(t, mustCompare(t, errors(record.Pass), errors(record.Fail), Options{Threshold: DefaultThreshold}), Fail, "same broke")
+	old, new := lockStep(errors(record.Pass), errors(record.Fail))
+	expect(t, mustCompare(t, old, new, Options{Threshold: DefaultThreshold}), Inconclusive, "same undecided")
+}

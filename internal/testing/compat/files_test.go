@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/accelbench/accelbench/report/record"
+	"github.com/accelbench/accelbench/report/verdict"
 )
 
 func TestVersion1FilesOpenWhole(t *testing.T) {
@@ -63,3 +64,29 @@ func TestVersion1FilesOpenWhole(t *testing.T) {
 
 // nanoseconds writes a time with the six digits that the files keep.
 func nanoseconds(seconds float64) string { return strconv.FormatFloat(seconds*1e9, 'g', 6, 64) }
+
+// These files have the records that the second release added, and rounds that are not independent.
+func TestPairedFilesOfTheSecondReleaseOpenWholeAndCompare(t *testing.T) {
+	open := func(label string, wantSamples int) []*record.Run {
+		runs, _, err := record.Load("testdata/v1/paired-"+label+".txt.gz", nil)
+		if err != nil || len(runs) != 1 {
+			t.Fatalf("%s: %d runs, %v", label, len(runs), err)
+		}
+		run, samples := runs[0], 0
+		for _, row := range run.Results {
+			samples += len(row.Samples)
+		}
+		if run.Partial || len(run.Warnings) > 0 || len(run.Cases) != 29 || len(run.Findings) != 78 || samples != wantSamples {
+			t.Errorf("%s: partial %v, warnings %q, %d cases, %d findings, %d samples", label, run.Partial, run.Warnings, len(run.Cases), len(run.Findings), samples)
+		}
+		return runs
+	}
+	c, err := verdict.Compare(open("pocl-6.0", 2227), open("pocl-7.1", 2230), verdict.Options{Threshold: verdict.DefaultThreshold})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wrongKernel := func(f verdict.Finding) bool { return f.Fails && record.CaseOf(f.Name) == "Kernel/generated" }
+	if c.Verdict != verdict.Fail || !slices.ContainsFunc(c.Findings, wrongKernel) {
+		t.Errorf("the verdict is %s, and PoCL 7.1's wrong kernels must fail it", c.Verdict)
+	}
+}

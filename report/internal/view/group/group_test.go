@@ -48,6 +48,9 @@ func TestSentences(t *testing.T) {
 			[]Item{slower("Size", "text-bytes", 2), slower("Far/n=1", record.Seconds, 1.1), slower("Far/n=2", record.Seconds, 40)},
 			[]string{"Far: 40 times slower with n=2 (1 s → 40 s)", "Size: 2 times larger in text-bytes (1 B → 2 B)", "Far: 10% slower with n=1 (1 s → 1.1 s)"},
 		}, {
+			[]Item{slower("Command/job/backend=x/metric=GFLOPS", "GFLOPS", 0.5)},
+			[]string{"Command/job on x: 2 times lower with metric=GFLOPS (1 → 0.5)"},
+		}, {
 			[]Item{slower("C", record.Seconds, 5), crashed("A/a/backend=x"), crashed("B/b/backend=x")},
 			[]string{"A/a and B/b on x: now crashes in 2 benchmarks (SIGSEGV)", "C: 5 times slower (1 s → 5 s)"},
 		},
