@@ -36,7 +36,7 @@ ATOMIC_LOOP(cas_miss64, uint64_t, seen = 0; atomic_compare_exchange_strong(word,
 
 static ab_timed time_atomic(int which, void *shared, uint64_t n) {
 	static ab_timed (*const loops[])(void *, uint64_t) = {
-		time_load32, time_add_zero32, time_add32, time_add64,
+		time_add32, time_add64, time_add_zero32, time_load32,
 		time_exchange32, time_exchange64, time_cas_hit64, time_cas_miss64,
 	};
 	return loops[which](shared, n);
@@ -67,10 +67,10 @@ var atomicOps = []struct {
 	// step is how much one operation raises the word.
 	step uint64
 }{
-	{"load32", 0},
-	{"add_zero32", 0},
-	{"add32", 1},
+	{"add32", 1}, // The first stands for the case in a report's first picture.
 	{"add64", 1},
+	{"add_zero32", 0},
+	{"load32", 0},
 	{"exchange32", 1},
 	{"exchange64", 1},
 	{"cas_hit64", 1},

@@ -4,6 +4,7 @@
 package peers
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -54,9 +55,7 @@ func AskNew(env bench.Env, message bench.Message, variables ...string) (bench.Me
 	if err != nil {
 		return bench.Message{}, err
 	}
+	// Also after a refusal, since its driver may go on writing into a cache that the caller removes.
 	reply, err := peer.Call(message)
-	if err != nil {
-		return bench.Message{}, err
-	}
-	return reply, peer.Close()
+	return reply, cmp.Or(err, peer.Close())
 }

@@ -26,6 +26,8 @@ type Row struct {
 	Median, Low, High float64
 	// Spread is the interquartile range as a fraction of the median.
 	Spread float64
+	// OfCheck is set on a row that only holds the fault and the log of a check, and so is no benchmark's.
+	OfCheck bool
 }
 
 // A Finding is the most severe answer that a source's runs gave.
@@ -60,18 +62,19 @@ func Summarize(runs Runs) *Summary {
 	}
 	table := Align(Scope{Packages: true, driverOf: idOf}, runs)
 
-	s, series := &Summary{Sources: finder.finish()}, table.Series
+	s, series, ofCheck := &Summary{Sources: finder.finish()}, table.Series, map[*Series]bool{}
 	for _, c := range table.Checks {
 		f := poolFinding(&c.Answers[0], byID[c.Driver])
 		s.Findings, f.Source.Findings = append(s.Findings, f), append(f.Source.Findings, f)
-		// A check that did not work is also a row, which holds the log.
 		if failure := table.failures[groupSubject{0, c.Subject}]; failure != nil && failure.series.Cells == nil {
 			failure.series.Cells, series = []Cell{failure.worst}, append(series, failure.series)
+			ofCheck[failure.series] = true
 		}
 	}
 	slices.SortFunc(series, func(a, b *Series) int { return cmp.Compare(a.position, b.position) })
 	for _, one := range series {
 		row := table.poolRow(one, byID[one.Driver])
+		row.OfCheck = ofCheck[one]
 		s.Rows, row.Source.Rows = append(s.Rows, row), append(row.Source.Rows, row)
 	}
 	return s

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/page"
@@ -142,8 +143,10 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 func (t trackView) heatMap(by string) chart.Chart {
 	// The colours saturate at twofold, unless that would hide a much larger change.
 	full := 2.0
-	rows, firsts := make([]string, len(t.Series)), make([]float64, len(t.Series))
-	for i, s := range t.Series {
+	series := slices.Clone(t.Series)
+	slices.SortStableFunc(series, func(a, b *trend.Series) int { return strings.Compare(view.CaseName(a.Name), view.CaseName(b.Name)) })
+	rows, firsts := make([]string, len(series)), make([]float64, len(series))
+	for i, s := range series {
 		rows[i], firsts[i] = view.MetricLabel(view.WithoutKey(s.Name, "backend"), s.Unit, false), math.NaN()
 		if first := slices.Index(s.Outcomes, record.OK); first >= 0 {
 			firsts[i] = s.Medians[first]
@@ -161,7 +164,7 @@ func (t trackView) heatMap(by string) chart.Chart {
 		},
 		Rows: rows, Columns: t.labels(),
 		Cell: func(row, column int) chart.Cell {
-			s := t.Series[row]
+			s := series[row]
 			if outcome := s.Outcomes[column]; outcome.Bad() {
 				return chart.Cell{Color: chart.Ink, Text: string(outcome), Weight: math.Inf(1)}
 			} else if outcome != record.OK {

@@ -26,9 +26,9 @@ const (
 // addPictures adds the overviews, and then a section for each family.
 func (v resultsView) addPictures(doc *page.Document) {
 	// A secondary unit would draw each panel a second time.
-	drawn := view.Filter(v.Rows, func(r *pool.Row) bool { return !pool.IsDetail(r.Unit, r.Advisory) })
+	drawn := view.Filter(v.benchmarkRows, func(r *pool.Row) bool { return !pool.IsDetail(r.Unit, r.Advisory) })
 	if len(drawn) == 0 {
-		drawn = v.Rows
+		drawn = v.benchmarkRows
 	}
 	cases := pool.GroupBy(slices.Concat(pool.GroupBy(drawn, func(r *pool.Row) string { return view.FamilyName(r.Name) })...), v.caseTitle)
 	overview := page.Picture{Name: "Overview", Promised: len(cases) > 0, Draw: func() chart.Chart { return v.overviewChart(cases) }}
@@ -72,26 +72,30 @@ func (v resultsView) core() [][]*pool.Row {
 	})
 	slices.SortStableFunc(core, func(a, b *pool.Row) int { return cmp.Compare(v.caseTitle(a), v.caseTitle(b)) })
 	return view.Map(pool.GroupBy(core, v.caseTitle), func(rows []*pool.Row) []*pool.Row {
-		rows = slices.MaxFunc(pool.GroupBy(rows, v.coreLabel), func(a, b []*pool.Row) int { return len(bySource(a)) - len(bySource(b)) })
+		rows = slices.MaxFunc(pool.GroupBy(rows, parameters), func(a, b []*pool.Row) int { return len(bySource(a)) - len(bySource(b)) })
 		return view.Map(view.First(bySource(rows), maxChoices), func(kinds []*pool.Row) *pool.Row {
 			return slices.MinFunc(kinds, func(a, b *pool.Row) int { return cmp.Compare(a.Median, b.Median) })
 		})
 	})
 }
 
-func (v resultsView) coreLabel(r *pool.Row) string {
-	return view.Join(" ", view.Topic(r.Name, v.runs), view.Parenthesised(view.ParameterText(r.Name, "memory")))
-}
+// parameters leaves out the kind of memory, which names the series.
+func parameters(r *pool.Row) string { return view.ParameterText(r.Name, "memory") }
 
 const coreTitle = "What the basic operations cost"
 
 func (v resultsView) coreChart() chart.Chart {
-	rows := slices.Concat(v.core()...)
+	core := v.core()
+	rows := slices.Concat(core...)
 	if len(rows) == 0 {
 		return chart.Dots{}
 	}
 	frame := v.frame(coreTitle, "Further left is faster. Each dot is a driver's median on its fastest kind of memory, and each bar a 95% interval.", rows)
-	return chart.Dots{Frame: frame, Groups: []chart.DotGroup{v.dotGroup(rows, v.coreLabel)}}
+	return chart.Dots{Frame: frame, Groups: view.Map(core, func(same []*pool.Row) chart.DotGroup {
+		group := v.dotGroup(same, parameters)
+		group.Title = view.Topic(same[0].Name, v.runs)
+		return group
+	})}
 }
 
 func (v resultsView) caseTitle(row *pool.Row) string {
@@ -102,7 +106,7 @@ func (v resultsView) caseTitle(row *pool.Row) string {
 func (v resultsView) casePictures(rows []*pool.Row) []page.Block {
 	title := v.caseTitle(rows[0])
 	label := func(r *pool.Row) string {
-		return cmp.Or(view.ParameterText(r.Name, "memory"), view.CaseName(r.Name))
+		return cmp.Or(parameters(r), view.CaseName(r.Name))
 	}
 	sweeps, rest := v.findSweeps(rows)
 	if len(sweeps) == 0 {
@@ -110,7 +114,7 @@ func (v resultsView) casePictures(rows []*pool.Row) []page.Block {
 	}
 	var notes []string
 	if !slices.ContainsFunc(rest, (*pool.Row).Measured) {
-		notes, rest = v.outcomeNotes(rest, func(r *pool.Row) string { return view.ParameterText(r.Name, "memory") }), nil
+		notes, rest = v.outcomeNotes(rest, parameters), nil
 	}
 	var pictures []page.Block
 	for chunk := range slices.Chunk(sweeps, view.EvenChunk(len(sweeps), panelsPerPicture)) {
@@ -185,10 +189,12 @@ func (v resultsView) seriesName(row *pool.Row) string {
 	return view.Join(" ", v.shortName(row), record.Key(row.Name, "memory"))
 }
 
-// outcomeNotes lists the rows that have no value, with one line for each series and outcome.
+// outcomeNotes lists the rows that have no value, with one line for each series and outcome, faults first.
 func (v resultsView) outcomeNotes(rows []*pool.Row, where func(*pool.Row) string) []string {
 	var notes []string
-	for _, same := range pool.GroupBy(benchmarks(rows), func(r *pool.Row) string { return v.seriesName(r) + string(r.Outcome) }) {
+	rows = benchmarks(rows)
+	rows = append(view.Filter(rows, isFault), slices.DeleteFunc(slices.Clone(rows), isFault)...)
+	for _, same := range pool.GroupBy(rows, func(r *pool.Row) string { return v.seriesName(r) + string(r.Outcome) }) {
 		what := view.Join(" at ", string(same[0].Outcome), view.Join(", ", view.FirstLines(view.Map(same, where), 6)...))
 		if len(same) == 1 {
 			what = view.Join(" ", what, view.Parenthesised(same[0].Reason))

@@ -20,6 +20,7 @@ import (
 // New reports what runs measured and found. Runs of one driver and device pool their samples.
 func New(runs []*record.Run) *page.Document {
 	v := resultsView{Summary: pool.Summarize(runs), runs: runs}
+	v.benchmarkRows = view.Filter(v.Rows, func(r *pool.Row) bool { return !r.OfCheck })
 	v.manyPackages = len(pool.GroupBy(v.Rows, func(r *pool.Row) string { return r.Package })) > 1
 	doc := &page.Document{JSON: v.encode, CSV: v.csvTable}
 	doc.Title, doc.Tone = v.headline()
@@ -45,8 +46,10 @@ func New(runs []*record.Run) *page.Document {
 
 type resultsView struct {
 	*pool.Summary
-	runs         pool.Runs
-	manyPackages bool
+	// benchmarkRows are those that are counted and drawn.
+	benchmarkRows []*pool.Row
+	runs          pool.Runs
+	manyPackages  bool
 }
 
 // nodes returns a view of each source that spans several devices.
@@ -72,8 +75,8 @@ func tallyOutcomes(rows []*pool.Row) string {
 
 func (v resultsView) headline() (string, page.Tone) {
 	var parts []string
-	if len(v.Rows) > 0 {
-		parts = append(parts, view.Plural(len(benchmarks(v.Rows)), "benchmark")+": "+tallyOutcomes(v.Rows))
+	if rows := v.benchmarkRows; len(rows) > 0 {
+		parts = append(parts, view.Plural(len(benchmarks(rows)), "benchmark")+": "+tallyOutcomes(rows))
 	}
 	if len(v.Findings) > 0 {
 		parts = append(parts, view.Plural(len(v.Findings), "check")+": "+tallyStatuses(v.Findings))

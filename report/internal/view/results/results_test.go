@@ -219,9 +219,20 @@ func TestTheFirstPictureSetsDriversSideBySideOnTheCoreCases(t *testing.T) {
 		run("one", timing("A/b/backend=x/memory=m/n=1", 9), timing("A/b/backend=x/memory=m/n=2", 3), timing("A/b/backend=x/memory=k/n=2", 2), timing("A/c/backend=x", 1)),
 		run("two", timing("A/b/backend=x/memory=m/n=2", 5)),
 	})
-	rows := chartsOf(r)["Core"][0].(chart.Dots).Groups[0].Rows
-	if len(rows) != 1 || rows[0].Label != "doing b (n=2)" || len(rows[0].Dots) != 2 || rows[0].Dots[0].Value != 2 || rows[0].Dots[1].Value != 5 {
-		t.Errorf("got %+v", rows)
+	group := chartsOf(r)["Core"][0].(chart.Dots).Groups[0]
+	if rows := group.Rows; group.Title != "doing b" || len(rows) != 1 || rows[0].Label != "n=2" || len(rows[0].Dots) != 2 || rows[0].Dots[0].Value != 2 || rows[0].Dots[1].Value != 5 {
+		t.Errorf("got %+v", group)
+	}
+}
+
+func TestACheckThatCrashedCountsOnce(t *testing.T) {
+	const name = "A/c/backend=x/check=result"
+	r := New([]*record.Run{{
+		Results:  []record.Result{timing("A/b/backend=x", 1), {Name: name, Unit: record.Seconds, Outcome: record.Crashed}},
+		Findings: []record.Finding{{Name: name, Status: record.NotChecked}},
+	}})
+	if want := "1 benchmark: 1 ok; 1 check: 1 crashed"; r.Title != want {
+		t.Errorf("got %q, want %q", r.Title, want)
 	}
 }
 

@@ -67,7 +67,7 @@ func (v resultsView) driverLines() []string {
 // wrongs tells of each source's faults and failed findings, in plain words and by name. Sources with the very same fault share its line.
 func (v resultsView) wrongs() (answer, named []string) {
 	items := map[*pool.Source][]group.Item{}
-	for _, row := range benchmarks(v.Rows) {
+	for _, row := range benchmarks(v.benchmarkRows) {
 		item := group.Item{Subject: verdict.Subject{Name: row.Name}}
 		if isFault(row) && !harness.IsLoad(row.Name) {
 			item = group.OfFault(row.Name, row.Outcome, row.Reason)
