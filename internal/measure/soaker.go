@@ -25,7 +25,7 @@ const (
 	// Memory leaks if it grows by leakBytes in every phase, and by leakPerCall for each call.
 	leakBytes   = 64 << 10
 	leakPerCall = 4
-	// Cost has risen if it is costRise times what it was, and costRise times that of a new worker.
+	// Cost has risen if it is costRise times what it was, and costRise times that of new workers.
 	costRise = 1.5
 )
 
@@ -208,9 +208,9 @@ func (s *soaker) judgeDescriptors() record.Finding {
 	return s.finding(record.Pass, "descriptors stay level", "")
 }
 
-// judgeCost confirms a rise against a new worker, in alternating batches, since the machine itself may have slowed.
+// judgeCost confirms a rise against new workers, since the machine itself may have slowed. It must hold
+// against each of them: the cores that a driver's threads get can set one process far apart from the next.
 func (s *soaker) judgeCost() (record.Finding, error) {
-	const pairs, maxYoungBatch = 9, 512
 	steady := s.finding(record.Pass, "cost stays level", "")
 	if !s.costHasRisen() {
 		return steady, nil
@@ -218,9 +218,23 @@ func (s *soaker) judgeCost() (record.Finding, error) {
 	if s.Device.Session.Plan.Device.OneProcess {
 		return record.Finding{Status: record.NotChecked, Inconclusive: true, Detail: "the cost rose, but the device takes no second process to confirm that"}, nil
 	}
+	least := math.Inf(1)
+	for range minRounds {
+		ratio, err := s.costOverNewWorker()
+		if err != nil || ratio <= costRise {
+			return steady, err
+		}
+		least = min(least, ratio)
+	}
+	return s.finding(record.Fail, "gets slower with use", fmt.Sprintf("a call cost %.1f times what it does in a new process, ", least)), nil
+}
+
+// costOverNewWorker alternates batches with a new worker, and returns the median ratio of their times.
+func (s *soaker) costOverNewWorker() (float64, error) {
+	const pairs, maxYoungBatch = 9, 512
 	fresh, err := s.begin()
 	if err != nil {
-		return steady, err
+		return 0, err
 	}
 	defer fresh.Close()
 	// The batches are small, so that the new worker stays young.
@@ -231,18 +245,15 @@ func (s *soaker) judgeCost() (record.Finding, error) {
 	for range pairs {
 		used, err := s.worker.RunBatch(plan)
 		if err != nil {
-			return steady, err
+			return 0, err
 		}
 		unused, err := fresh.RunBatch(plan)
 		if err != nil {
-			return steady, err
+			return 0, err
 		}
 		ratios = append(ratios, perOp(used)/perOp(unused))
 	}
-	if ratio, _ := stats.Median(ratios); ratio > costRise {
-		return s.finding(record.Fail, "gets slower with use", fmt.Sprintf("a call cost %.1f times what it does in a new process, ", ratio)), nil
-	}
-	return steady, nil
+	return stats.Median(ratios)
 }
 
 func (s *soaker) judgeIdle() (record.Finding, error) {
