@@ -100,6 +100,9 @@ func (s Set) Topics(items []Item, runs []*record.Run) string {
 	return strings.Join(texts, "; ")
 }
 
+var plainUnits = strings.NewReplacer(
+	"in "+harness.Mean, "on average", "in text-bytes", "in size", "in binary-bytes", "in size", "in resident-bytes", "in memory", "in peak-bytes", "in memory")
+
 // movement says how sorted members moved, as in "takes 2.4 to 3.2 times as long".
 func movement(members []Item) string {
 	first, by := members[0], amount(members)
@@ -108,7 +111,7 @@ func movement(members []Item) string {
 	case !first.Moved:
 		return ""
 	case first.Unit != record.Seconds || by == "" || math.IsNaN(first.Ratio):
-		return view.Join(" ", "is", by, first.What)
+		return view.Join(" ", "is", by, plainUnits.Replace(first.What))
 	case first.Ratio > 1 && times:
 		return "takes " + by + " as long"
 	case first.Ratio > 1:
