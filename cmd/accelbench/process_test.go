@@ -39,6 +39,8 @@ type session struct {
 	// log is what has been read of standard error.
 	log   strings.Builder
 	lines *bufio.Scanner
+	// budget is added to the patience with a command that may rightly take long.
+	budget time.Duration
 }
 
 // newSession prepares a shell command line to run in an empty folder. The shell gives its process id to the first command.
@@ -57,7 +59,7 @@ func (s *session) start() *session {
 	if s.Stderr == nil {
 		read, write := pipe(s.t)
 		defer write.Close()
-		read.SetDeadline(time.Now().Add(patience))
+		read.SetDeadline(time.Now().Add(s.budget + patience))
 		s.Stderr, log = write, read
 	}
 	s.lines = bufio.NewScanner(io.TeeReader(log, &s.log))

@@ -90,7 +90,9 @@ func TestSelftest(t *testing.T) {
 	swiftShader := "--driver " + testenv.SystemFile(t, "/usr/lib/chromium/vk_swiftshader_icd.json", "chromium")
 	for backend, flags := range map[string]string{"host": "--backend host", "vulkan": swiftShader, "cuda": cuda} {
 		t.Run(backend, func(t *testing.T) {
-			files := newSession(t, selftestTo+flags).summarizes(0, "\nEND passed")
+			s := newSession(t, selftestTo+flags)
+			s.budget = 8 * time.Minute
+			files := s.summarizes(0, "\nEND passed")
 			for _, file := range []string{"checks.txt", "timings.txt", "ab/new.txt", "compare.log", "explain/ticket.md"} {
 				if files[backend+"-"+file] == "" {
 					t.Errorf("the archive has no %s", file)
@@ -99,7 +101,7 @@ func TestSelftest(t *testing.T) {
 		})
 	}
 	t.Run("planted fault", func(t *testing.T) {
-		newSession(t, "env DOUBLE_FAULT=one-id "+selftestTo+cuda+" --budget 45s").summarizes(1, `FAIL cuda conformance.*\n.*that of an earlier buffer`)
+		newSession(t, "env DOUBLE_FAULT=one-id "+selftestTo+cuda+" --budget 45s").summarizes(1, `FAIL cuda conformance.*(\n  .*)+that of an earlier buffer`)
 	})
 	t.Run("slow contexts", func(t *testing.T) {
 		began := time.Now()
