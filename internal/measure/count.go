@@ -46,9 +46,9 @@ func (c *counter) count(t *Task, m *Measurement, w *worker.Worker, size int, ope
 	defer w.TracePeer(0)
 	found, ok := c.take(m, w, size, operation)
 	if !ok {
-		// On a busy machine any batch may sleep once, so one round does not settle it.
+		// Any batch may sleep once, or meet a thread of Go's. So one round does not settle it, and one count shows that it can be done.
 		m.uncountable++
-		m.counted = m.uncountable == countRepeats || !w.Alive()
+		m.counted = m.uncountable == countRepeats && m.counts == nil || !w.Alive()
 		return
 	}
 	if m.counts = append(m.counts, found); len(m.counts) == countRepeats {
