@@ -202,7 +202,7 @@ func TestHistoryPutsPreReleasesFirst(t *testing.T) {
 		t.Fatal(err)
 	}
 	r, err := report.History(runs, report.HistoryOptions{By: "driver", Threshold: verdict.DefaultThreshold})
-	wantOnScreen(t, r, err, "", "driver: 1 slower example 4.2.0, after 4.2.0b2:", "example: 4.1.0 → 4.2.0b2 → 4.2.0 → 4.3-SNAPSHOT → 4.3")
+	wantOnScreen(t, r, err, "", "got worse with example 4.2.0 example 4.2.0, after 4.2.0b2:", "example: 4.1.0 → 4.2.0b2 → 4.2.0 → 4.3-SNAPSHOT → 4.3")
 }
 
 func TestBisectListsWhatIsWaived(t *testing.T) {

@@ -80,19 +80,12 @@ func Compare(old, new []*record.Run, options verdict.Options) (*Report, error) {
 	return newReport(compare.New(old, new, options))
 }
 
-// HistoryOptions say how to order runs, as the flags of "accelbench history" do.
-type HistoryOptions struct {
-	// By is "driver", "time", "file" or a key. Left empty, it is the first of those three that the runs allow.
-	By string
-	// Merge joins the series of different machines and devices.
-	Merge bool
-	// Threshold is the smallest change that matters, as a fraction.
-	Threshold float64
-}
+// HistoryOptions say how to order runs, as the flags of "accelbench history" do. They are no promise.
+type HistoryOptions = trend.Options
 
 // History writes release notes for each driver among runs, with timelines and a heat map.
 func History(runs []*record.Run, options HistoryOptions) (*Report, error) {
-	return newReport(history.New(runs, trend.Options(options)))
+	return newReport(history.New(runs, options))
 }
 
 // Survey names the nodes that differ from similar nodes by more than the options' threshold.
@@ -106,23 +99,15 @@ func Rollout(old, new []*record.Run, options verdict.Options) (*Report, error) {
 	return newReport(fleet.Rollout(old, new, options))
 }
 
-// A Bisection is a list of drivers, oldest first, with the means to measure them.
-type Bisection struct {
-	Labels []string
-	// Loads reports whether a driver can be measured at all.
-	Loads func(i int) (bool, error)
-	// Compare compares two drivers in paired runs on the named benchmarks and checks, or on all if names is nil.
-	Compare func(old, new int, names []string) (*verdict.Comparison, error)
-	// Next returns the command that tells more about a change between two drivers. It may be nil.
-	Next func(old, new int, name string) []string
-}
+// A Bisection is a list of drivers, with the means to measure them. It is no promise.
+type Bisection = bisect.Drivers
 
 // BisectionOrder returns the indexes of the drivers' labels, oldest first. It refuses an order that it cannot safely mend.
 func BisectionOrder(labels []string) ([]int, error) { return bisect.Order(labels) }
 
 // Bisect finds the first bad driver of everything that is worse under the last driver than under the first.
 // Its verdict is a failure if it found one, and is undecided if it could not tell.
-func Bisect(b Bisection) (*Report, error) { return newReport(bisectview.New(bisect.Drivers(b))) }
+func Bisect(b Bisection) (*Report, error) { return newReport(bisectview.New(b)) }
 
 // Sides are the runs of the two drivers that explain compares. They are no promise.
 type Sides = explain.Sides

@@ -93,8 +93,10 @@ func countFailures(run *record.Run) (faults, failedFindings int) {
 		}
 	}
 	for _, f := range run.Findings {
-		if f.Status == record.Fail {
+		// A check that crashed has a row too, for its log.
+		if f.Status == record.Fail || faulty[f.Name] {
 			failedFindings++
+			delete(faulty, f.Name)
 		}
 	}
 	return len(faulty), failedFindings

@@ -133,8 +133,6 @@ func (c *matching) comparison() (*Comparison, error) {
 		common = common || m.Old.Run != nil && (m.New.Run != nil || askedAlike) || m.Verdict == Broke
 		if attempted(m.Old) || attempted(m.New) {
 			result.Rows = append(result.Rows, m.Row)
-		} else {
-			result.Unsupported++
 		}
 	}
 	for _, m := range c.controls {
@@ -146,8 +144,6 @@ func (c *matching) comparison() (*Comparison, error) {
 		common = common || f.Old.Run != nil && (f.New.Run != nil || askedAlike)
 		if f.Old.supported() || f.New.supported() {
 			result.Findings = append(result.Findings, *f)
-		} else {
-			result.Unsupported++
 		}
 	}
 	c.foldProgramFaults(result)

@@ -89,8 +89,6 @@ type Comparison struct {
 	// Harness family, except to say that a driver or its device was lost, and what neither side supports.
 	Rows     []Row
 	Findings []Finding
-	// Unsupported counts the rows and findings that neither side supports.
-	Unsupported int
 	// Controls are the Harness rows of both sides. They have no verdict.
 	Controls []Row
 	// Differences list what else differs, which may be the real cause of a change.

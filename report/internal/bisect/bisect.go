@@ -14,12 +14,15 @@ import (
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
-// Drivers has the fields of report.Bisection, which describes them.
+// Drivers are listed oldest first, with the means to measure them.
 type Drivers struct {
-	Labels  []string
-	Loads   func(i int) (bool, error)
+	Labels []string
+	// Loads reports whether a driver can be measured at all.
+	Loads func(i int) (bool, error)
+	// Compare compares two drivers in paired runs on the named benchmarks and checks, or on all if names is nil.
 	Compare func(old, new int, names []string) (*verdict.Comparison, error)
-	Next    func(old, new int, name string) []string
+	// Next returns the command that tells more about a change between two drivers. It may be nil.
+	Next func(old, new int, name string) []string
 }
 
 // A Result is what a bisection found.

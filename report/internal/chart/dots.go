@@ -45,6 +45,11 @@ type Dot struct {
 	Alarm bool
 }
 
+// Bar is a dot at the end of a line from zero.
+func Bar(style Style, value float64, text string) Dot {
+	return Dot{Style: style, Value: value, High: value, Text: text}
+}
+
 const (
 	dotPitch    = vg.Length(13)
 	rowPadding  = vg.Length(5)

@@ -13,13 +13,16 @@ import (
 type Lines struct {
 	Frame
 	Panels []Panel
+	// OwnRanges is set if the panels are not to be compared with each other.
+	OwnRanges bool
 }
 
-// A Panel is one pair of axes. Panels whose axes have the same labels share their Y range.
+// A Panel is one pair of axes. Unless they have their own, panels whose axes have the same labels share their Y range.
 type Panel struct {
 	Title  string
 	X, Y   Axis
 	Series []Series
+	Marks  []Mark
 	// Notes stand under the panel, and say what has no value.
 	Notes []string
 	// Alarm shows the notes in the colour of a fault.
@@ -33,14 +36,6 @@ func (l Lines) PNG(w io.Writer) error {
 		columns, plotHeight = 1, 360
 	} else if len(l.Panels) <= 8 {
 		columns, plotHeight = 2, 290
-	}
-	values := map[[2]string][]float64{}
-	for _, p := range l.Panels {
-		for _, s := range p.Series {
-			for _, point := range s.Points {
-				values[p.labels()] = append(values[p.labels()], point.Y, point.Low, point.High)
-			}
-		}
 	}
 	const gutter = vg.Length(14)
 	width := (bodyWidth+gutter)/vg.Length(columns) - gutter
@@ -62,14 +57,26 @@ func (l Lines) PNG(w io.Writer) error {
 				}
 				left := c.Min.X + (width+gutter)*vg.Length(i)
 				area := vg.Rectangle{Min: vg.Point{X: left, Y: top - plotHeight}, Max: vg.Point{X: left + width, Y: top}}
-				p.draw(draw.Canvas{Canvas: c.Canvas, Rectangle: area}, values[p.labels()])
+				p.draw(draw.Canvas{Canvas: c.Canvas, Rectangle: area}, l.rangeOf(p))
 			}
 			top -= plotHeight + notes
 		}
 	})
 }
 
-func (p Panel) labels() [2]string { return [2]string{p.X.Label, p.Y.Label} }
+// rangeOf returns the values that a panel's Y axis must cover.
+func (l Lines) rangeOf(p Panel) (ys []float64) {
+	for _, other := range l.Panels {
+		if other.X.Label == p.X.Label && other.Y.Label == p.Y.Label && (!l.OwnRanges || other.Title == p.Title) {
+			for _, s := range other.Series {
+				for _, point := range s.Points {
+					ys = append(ys, point.Y, point.Low, point.High)
+				}
+			}
+		}
+	}
+	return ys
+}
 
 // textHeights returns the room that a row of panels needs above and below.
 func textHeights(row []Panel, width vg.Length) (titles, notes vg.Length) {
@@ -109,6 +116,9 @@ func (p Panel) draw(c draw.Canvas, ys []float64) {
 	xTicks := int(size.X / 55)
 	if len(p.X.Names) > 0 {
 		xTicks = int(size.X / 30)
+	}
+	if len(p.Marks) > 0 {
+		c, bands = draw.Crop(c, 0, 0, 0, -markRows*lineHeight), append(bands, layer(p.drawMarks))
 	}
 	drawPlot(c, p.X.fit(xs, xTicks), p.Y.fit(ys, int(size.Y/28)), append(bands, lines...)...)
 }

@@ -18,8 +18,8 @@ type outcomes struct {
 	rows, checks map[rowKey]tally
 	checkOrder   []rowKey
 	// changes are those of any setting, and hardware those of a device on any node.
-	changes, hardware  map[verdict.Difference][]Node
-	nodes, unsupported int
+	changes, hardware map[verdict.Difference][]Node
+	nodes             int
 	// common is set when any node has a benchmark or finding on both sides.
 	common bool
 }
@@ -81,7 +81,7 @@ func observe(pairs []pair) *outcomes {
 			c.countAllMissing(p)
 			continue
 		}
-		c.common, c.unsupported = true, max(c.unsupported, comparison.Unsupported)
+		c.common = true
 		for _, row := range comparison.Rows {
 			key := keyOf(cmp.Or(row.Old.Run, row.New.Run), row.Name, row.Package, row.Unit)
 			if first := count(c.rows, key, p.new, groupOf(row.Verdict, row.Old.Outcome.Bad(), row.New.Outcome.Bad())); first != nil {

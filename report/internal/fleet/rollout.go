@@ -96,7 +96,7 @@ func Compare(old, new []*record.Run, options verdict.Options) (*Rollout, error) 
 	if !outcomes.common {
 		return nil, verdict.ErrNothingInCommon
 	}
-	r.Findings, r.Unsupported = outcomes.findings(), outcomes.unsupported
+	r.Findings = outcomes.findings()
 	r.SettingChanges, r.HardwareChanges = widestFirst(outcomes.changes), widestFirst(outcomes.hardware)
 	r.judgeRows(rows, pairs, outcomes, options)
 

@@ -70,7 +70,7 @@ func excerpt(sections []Section, limit int, render func(shown []Section, rest st
 		if hidden == 0 {
 			return render(shown, "")
 		}
-		return render(shown, fmt.Sprintf("%d more lines do not fit.", hidden))
+		return render(shown, fmt.Sprintf("There is no room for %d more.", hidden))
 	}
 	for grew := true; grew; {
 		grew = false

@@ -19,7 +19,7 @@ func randomText(r *rand.Rand) string {
 	return strings.Join(words, []string{" ", "\n", "  "}[r.IntN(3)])
 }
 
-var counted = regexp.MustCompile(`(?m)^(?:… and )?(\d+) more`)
+var counted = regexp.MustCompile(`(?m)^(?:… and |There is no room for )(\d+) more`)
 
 func TestAnyDocumentFitsAndCountsWhatItLeavesOut(t *testing.T) {
 	for seed := range uint64(60) {

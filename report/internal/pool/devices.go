@@ -130,13 +130,8 @@ func deviceChoices(run *record.Run) (flags string) {
 func IsSystem(run *record.Run) bool { return run.Driver == "system" }
 
 // DeviceChanges lists the processors and devices that both sides have, but of different kinds or numbers, and a fall in the number of nodes.
-func DeviceChanges(old, new Runs) (changes []Difference) {
-	before, after := old.deviceKinds(), new.deviceKinds()
-	for _, what := range slices.Sorted(maps.Keys(before)) {
-		if after[what] != nil && !maps.Equal(before[what], after[what]) {
-			changes = append(changes, Difference{what, before[what].String(), after[what].String()})
-		}
-	}
+func DeviceChanges(old, new Runs) []Difference {
+	changes := slices.DeleteFunc(old.deviceKinds().against(new.deviceKinds()), Difference.oneSided)
 	node := func(run *record.Run) string { return run.Node }
 	if was, is := len(old.distinct(node)), len(new.distinct(node)); is < was {
 		changes = append(changes, Difference{"number of nodes", strconv.Itoa(was), strconv.Itoa(is)})
@@ -144,23 +139,14 @@ func DeviceChanges(old, new Runs) (changes []Difference) {
 	return changes
 }
 
-func (runs Runs) deviceKinds() map[string]valueSet {
-	kinds := map[string]valueSet{}
-	add := func(what, kind string) {
-		if kind == "" {
-			return
-		}
-		if kinds[what] == nil {
-			kinds[what] = valueSet{}
-		}
-		kinds[what][kind] = true
-	}
+func (runs Runs) deviceKinds() settingValues {
+	kinds := settingValues{}
 	for _, run := range runs {
-		add("cpu", run.Machine["cpu"])
-		add("gpu", GPUOf(run))
+		kinds.add("cpu", run.Machine["cpu"])
+		kinds.add("gpu", GPUOf(run))
 		for _, d := range run.Devices {
-			add(d.Backend+" device", DeviceKind(&d))
-			add(d.Backend+" "+harness.DeviceCount, d.Details[harness.DeviceCount])
+			kinds.add(d.Backend+" device", DeviceKind(&d))
+			kinds.add(d.Backend+" "+harness.DeviceCount, d.Details[harness.DeviceCount])
 		}
 	}
 	return kinds

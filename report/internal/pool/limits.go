@@ -1,7 +1,6 @@
 package pool
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 )
@@ -11,43 +10,19 @@ const Listed = "yes"
 
 // LimitChanges returns the limits and extensions that differ between two sides, sorted by name. It leaves out
 // a backend of which one side recorded none.
-func LimitChanges(old, new Runs) (changes []Difference) {
-	before, after := old.limits(), new.limits()
-	for _, backend := range slices.Sorted(maps.Keys(before)) {
-		if after[backend] == nil {
-			continue
-		}
-		all := maps.Clone(before[backend])
-		maps.Copy(all, after[backend])
-		for _, name := range slices.Sorted(maps.Keys(all)) {
-			if d := (Difference{backend + " " + name, before[backend][name].String(), after[backend][name].String()}); d.Old != d.New {
-				changes = append(changes, d)
-			}
-		}
-	}
-	return changes
-}
+func LimitChanges(old, new Runs) []Difference { return old.limits(new).against(new.limits(old)) }
 
-// limits returns, by backend, every value that each limit and extension takes in the runs.
-func (runs Runs) limits() map[string]map[string]valueSet {
-	all := map[string]map[string]valueSet{}
-	add := func(backend, name, value string) {
-		if all[backend] == nil {
-			all[backend] = map[string]valueSet{}
-		}
-		if all[backend][name] == nil {
-			all[backend][name] = valueSet{}
-		}
-		all[backend][name][value] = true
+func (runs Runs) limits(other Runs) settingValues {
+	all, recorded := settingValues{}, map[string]bool{}
+	for _, d := range other.devices() {
+		recorded[d.Backend] = recorded[d.Backend] || len(d.Limits)+len(d.Extensions) > 0
 	}
-	for _, run := range runs {
-		for _, d := range run.Devices {
-			for name, value := range d.Limits {
-				add(d.Backend, name, strconv.FormatUint(value, 10))
-			}
-			for _, name := range d.Extensions {
-				add(d.Backend, name, Listed)
-			}
+	for _, d := range slices.DeleteFunc(runs.devices(), func(d runDevice) bool { return !recorded[d.Backend] }) {
+		for name, value := range d.Limits {
+			all.add(d.Backend+" "+name, strconv.FormatUint(value, 10))
+		}
+		for _, name := range d.Extensions {
+			all.add(d.Backend+" "+name, Listed)
 		}
 	}
 	return all

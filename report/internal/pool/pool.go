@@ -8,6 +8,7 @@
 package pool
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/accelbench/accelbench/report/record"
@@ -70,4 +71,9 @@ func GroupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 		groups[at] = append(groups[at], item)
 	}
 	return groups
+}
+
+// Keys returns the keys that either map has, in order.
+func Keys[A, B any](a map[string]A, b map[string]B) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }

@@ -65,15 +65,27 @@ const caseVersion = "version of case "
 
 // Differences returns the settings that differ between two sides, sorted by name.
 func Differences(old, new Runs) []Difference {
-	before, after := old.values(), new.values()
-	all := maps.Clone(before)
-	maps.Copy(all, after)
-	var list []Difference
-	for _, what := range slices.Sorted(maps.Keys(all)) {
-		d := Difference{what, before[what].String(), after[what].String()}
-		// A case that one side did not run already shows as missing or new rows.
-		if d.Old != d.New && (!strings.HasPrefix(what, caseVersion) || d.Old != "" && d.New != "") {
-			list = append(list, d)
+	// A case that one side did not run already shows as missing or new rows.
+	return slices.DeleteFunc(old.values().against(new.values()), func(d Difference) bool { return strings.HasPrefix(d.What, caseVersion) && d.oneSided() })
+}
+
+func (d Difference) oneSided() bool { return d.Old == "" || d.New == "" }
+
+// A settingValues holds every value that each setting takes in some runs.
+type settingValues map[string]valueSet
+
+func (s settingValues) add(what, value string) {
+	if value != "" && s[what] == nil {
+		s[what] = valueSet{value: true}
+	} else if value != "" {
+		s[what][value] = true
+	}
+}
+
+func (s settingValues) against(new settingValues) (list []Difference) {
+	for _, what := range Keys(s, new) {
+		if !maps.Equal(s[what], new[what]) {
+			list = append(list, Difference{what, s[what].String(), new[what].String()})
 		}
 	}
 	return list
@@ -86,9 +98,8 @@ type valueSet map[string]bool
 
 func (s valueSet) String() string { return strings.Join(slices.Sorted(maps.Keys(s)), ", ") }
 
-// values returns every value that each setting takes in the runs.
-func (runs Runs) values() map[string]valueSet {
-	values := map[string]valueSet{}
+func (runs Runs) values() settingValues {
+	values := settingValues{}
 	for _, run := range runs {
 		// The choice of backends shows as missing or new rows, and does not change the others.
 		flags := slices.DeleteFunc(slices.Clone(run.Flags), IsBackendFlag)
@@ -102,11 +113,7 @@ func (runs Runs) values() map[string]valueSet {
 		}
 		for _, source := range []map[string]string{run.Config, settings(run), more} {
 			for what, value := range source {
-				if values[what] == nil {
-					values[what] = valueSet{}
-				}
-				values[what][value] = true
-				delete(values[what], "")
+				values.add(what, value)
 			}
 		}
 	}

@@ -22,8 +22,8 @@ type Source struct {
 	// Rows and Findings are the source's part of those of the Summary.
 	Rows     []*Row
 	Findings []*Finding
-	// Sibling is the source's place among those of its backend, and Siblings is their number.
-	Sibling, Siblings int
+	// Sibling is the source's place among those of its backend.
+	Sibling int
 	// ControlsOnly is set for a host that did nothing but time the controls beside another backend's driver.
 	ControlsOnly bool
 	traits       traits
@@ -179,7 +179,7 @@ func (f *sourceFinder) finish() []*Source {
 	slices.SortStableFunc(f.sources, func(a, b *Source) int { return rank[a.ControlsOnly] - rank[b.ControlsOnly] })
 	for _, siblings := range GroupBy(f.sources, func(s *Source) string { return s.Device.Backend }) {
 		for i, s := range siblings {
-			s.Sibling, s.Siblings = i, len(siblings)
+			s.Sibling = i
 		}
 	}
 	return f.sources

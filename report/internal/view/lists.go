@@ -65,3 +65,9 @@ func Map[T, U any](items []T, f func(T) U) []U {
 func Distinct[T comparable](items []T) []T {
 	return Map(pool.GroupBy(items, func(item T) T { return item }), func(same []T) T { return same[0] })
 }
+
+// Series joins words as in "a, b or c".
+func Series(words []string, conjunction string) string {
+	last := len(words) - 1
+	return Join(conjunction, strings.Join(words[:last], ", "), words[last])
+}

@@ -8,10 +8,10 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/harness"
 )
@@ -89,11 +89,6 @@ func ByFamily[T any](items []T, name func(T) string) map[string][]T {
 	return families
 }
 
-// Families returns the sorted names of the families that have rows or checks.
-func Families[R, C any](rows map[string][]R, checks map[string][]C) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(rows)), maps.Keys(checks)))))
-}
-
 // ParameterText joins the [Parameters] of a name with spaces, as in "touch=no size=4KiB".
 func ParameterText(name string, omit ...string) string {
 	return strings.Join(Map(Parameters(name, omit...), func(p Parameter) string { return p.Text }), " ")
@@ -118,6 +113,14 @@ func DeviceCaveat(d record.Device) string {
 	return ""
 }
 
+// DeviceName adds the caveat to a device's name.
+func DeviceName(d record.Device) string { return Join(" ", d.Name, Parenthesised(DeviceCaveat(d))) }
+
+// DeviceText names a device and its driver.
+func DeviceText(d record.Device) string {
+	return Join(" on ", pool.DriverName(d.Driver, d.Version), DeviceName(d))
+}
+
 // NoGPUText warns in a sentence of the backends among runs that had no GPU, or returns "".
 func NoGPUText(runs []*record.Run) string {
 	var backends []string
@@ -131,5 +134,5 @@ func NoGPUText(runs []*record.Run) string {
 	if backends == nil {
 		return ""
 	}
-	return "The results for " + strings.Join(backends, " and ") + " are not from a GPU."
+	return "The results for " + Series(backends, " and ") + " are not from a GPU."
 }

@@ -8,13 +8,12 @@ import (
 	"strings"
 
 	"github.com/accelbench/accelbench/report/internal/page"
-	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
-// VerdictOrder lists the verdicts from the most alarming down.
-var VerdictOrder = []verdict.Verdict{
+// verdictOrder lists the verdicts from the most alarming down.
+var verdictOrder = []verdict.Verdict{
 	verdict.Broke, verdict.Missing, verdict.Slower, verdict.Changed, verdict.Fixed,
 	verdict.Faster, verdict.New, verdict.Undecided, verdict.Same,
 }
@@ -22,34 +21,9 @@ var VerdictOrder = []verdict.Verdict{
 // Severity ranks a judgement. The lowest is the worst, and what fails the gate comes before all else.
 func Severity(j verdict.Judgement) int {
 	if j.Fails {
-		return slices.Index(VerdictOrder, j.Verdict) - len(VerdictOrder)
+		return slices.Index(verdictOrder, j.Verdict) - len(verdictOrder)
 	}
-	return slices.Index(VerdictOrder, j.Verdict)
-}
-
-// These stand for Slower and Faster where the row is a size.
-const larger, smaller verdict.Verdict = "larger", "smaller"
-
-// InWords returns the word for a verdict on a row in this unit, since a size or a count cannot be slower.
-func InWords(v verdict.Verdict, unit string) verdict.Verdict {
-	isAmount := pool.IsBytes(unit) || pool.IsCount(unit, true) || pool.IsFootprint(unit)
-	switch {
-	case v == verdict.Slower && isAmount:
-		return larger
-	case v == verdict.Faster && isAmount:
-		return smaller
-	}
-	return v
-}
-
-// CountVerdicts counts the items by verdict, worst first, as in "1 broke, 2 slower".
-func CountVerdicts[T any](items []T, verdictOf func(T) verdict.Verdict) string {
-	counts := map[verdict.Verdict]int{}
-	for _, item := range items {
-		counts[verdictOf(item)]++
-	}
-	found := Filter(slices.Insert(slices.Clone(VerdictOrder), slices.Index(VerdictOrder, verdict.Slower)+1, larger, smaller), func(v verdict.Verdict) bool { return counts[v] > 0 })
-	return strings.Join(Map(found, func(v verdict.Verdict) string { return fmt.Sprint(counts[v], " ", v) }), ", ")
+	return slices.Index(verdictOrder, j.Verdict)
 }
 
 func ThresholdText(threshold float64) string { return fmt.Sprintf("%.4g%%", 100*threshold) }

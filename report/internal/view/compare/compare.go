@@ -114,7 +114,7 @@ func (v *View) Devices() page.List {
 			side = "new"
 		}
 		for _, d := range run.Devices {
-			lines = append(lines, side+": "+view.Join(", ", d.Backend, pool.DriverName(d.Driver, d.Version), view.Join(" ", d.Name, view.Parenthesised(view.DeviceCaveat(d)))))
+			lines = append(lines, side+": "+view.Join(", ", d.Backend, pool.DriverName(d.Driver, d.Version), view.DeviceName(d)))
 		}
 	}
 	return view.Distinct(lines)

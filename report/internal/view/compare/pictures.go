@@ -181,21 +181,15 @@ func ratioDot(row *verdict.Row) chart.Dot {
 }
 
 func (v *View) ulpChart(f *verdict.Finding) chart.Chart {
-	names := make([]string, len(f.ULPs))
-	for digits := range names {
-		switch {
-		case digits < 2:
-			names[digits] = strconv.Itoa(digits)
-		case digits <= 10:
-			names[digits] = fmt.Sprintf("%d–%d", 1<<(digits-1), 1<<digits-1)
-		default:
-			names[digits] = fmt.Sprintf("< 2^%d", digits)
+	g := chart.DotGroup{Title: "Distance from old to new, in units in the last place (ULP)", X: chart.Axis{Label: "elements that differ"}}
+	for digits, count := range f.ULPs {
+		distance := strconv.Itoa(digits)
+		if digits > 10 {
+			distance = fmt.Sprintf("< 2^%d", digits)
+		} else if digits > 1 {
+			distance = fmt.Sprintf("%d–%d", 1<<(digits-1), 1<<digits-1)
 		}
+		g.Rows = append(g.Rows, chart.DotRow{Label: distance, Dots: []chart.Dot{chart.Bar(chart.Style{Color: chart.Color(0)}, float64(count), strconv.Itoa(count))}})
 	}
-	return chart.Histogram{
-		Frame:  v.frame(f.Name, "How far the bits moved: "+f.Reason),
-		X:      chart.Axis{Label: "distance from old to new, in units in the last place (ULP)", Names: names},
-		Y:      chart.Axis{Label: "elements that differ"},
-		Counts: f.ULPs,
-	}
+	return chart.Dots{Frame: v.frame(f.Name, "How far the bits moved: "+f.Reason), Groups: []chart.DotGroup{g}}
 }

@@ -36,7 +36,7 @@ func TestScreen(t *testing.T) {
 		{timedSide("b", 20, 1, 3), []string{"FAIL: 1 slower\n", "3 times slower in mean-sec/op"}, "decided"},
 		{timedSide("b", 2, 3, 3), []string{"UNDECIDED: Alloc/a", "is not measured enough", "accelbench ab a b\n"}, "3 times"},
 		{timedSide("a", 20, 3, 3), []string{"accelbench run --driver a"}, "explain"},
-		{newFault, []string{"PASS", "b misbehaves where a has no result to compare: sharing memory", "by name:\n- IPC/c on x: is new, and failed (stale)"}, "accelbench"},
+		{newFault, []string{"PASS", "b misbehaves where a has no result to compare: sharing memory", "by name:\n- IPC/c on x: is new, and fails (stale)"}, "accelbench"},
 	} {
 		samples := len(c.new.Results[0].Samples)
 		doc, err := New([]*record.Run{timedSide("a", samples, 1, 1)}, []*record.Run{c.new}, verdict.Options{Threshold: verdict.DefaultThreshold})

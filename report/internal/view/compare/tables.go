@@ -40,7 +40,7 @@ func (v *View) AddFamilies(doc *page.Document) {
 	rows := view.ByFamily(v.SortedRows, func(row *verdict.Row) string { return row.Name })
 	findings := view.ByFamily(v.sortedFindings, func(f *verdict.Finding) string { return f.Name })
 	changes := view.ByFamily(v.Changes(func(g group.Group) bool { return isChange(g) && !g.Minor }), func(i group.Item) string { return i.Name })
-	for _, family := range view.Families(rows, findings) {
+	for _, family := range pool.Keys(rows, findings) {
 		doc.AddDetail(view.Join(": ", family, group.Count(changes[family])),
 			slices.Concat(v.pictures(family, rows[family], findings[family]), v.firstRows(rows[family], MaxPageRows), []page.Block{findingTable(findings[family])})...)
 	}

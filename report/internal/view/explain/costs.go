@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/accelbench/accelbench/report/evidence"
+	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
@@ -19,15 +20,11 @@ type change struct {
 	// library and unnamed are those of a function.
 	library string
 	unnamed bool
+	// unit is that of a total, where the lines of a table differ in it.
+	unit string
 }
 
 func (c change) growth() float64 { return c.new - c.old }
-
-// A total is a change of the whole operation. Its unit is empty for a count.
-type total struct {
-	change
-	unit string
-}
 
 const (
 	instructions  = "instructions/op"
@@ -42,16 +39,16 @@ type costs struct {
 	sampled, syscalls    []change
 	// These are zero if they were not measured. totals holds those that were.
 	time, waiting, others, device, steps, calls, faults change
-	totals                                              []total
-	code                                                []total
+	totals                                              []change
+	code                                                []change
 }
 
 // costsOf divides the time of the paired runs by the profiles' shares. They were taken at other moments, and so their own times would not add up to it.
 func costsOf(profiles evidence.Pair[evidence.Profile], rows []*verdict.Row) (c costs) {
 	old, new := profiles[0], profiles[1]
 	add := func(name, unit string, old, new float64) change {
-		c.totals = append(c.totals, total{change{name: name, old: old, new: new}, unit})
-		return c.totals[len(c.totals)-1].change
+		c.totals = append(c.totals, change{name: name, old: old, new: new, unit: unit})
+		return c.totals[len(c.totals)-1]
 	}
 	c.time = add("time", record.Seconds, rows[0].Old.Median, rows[0].New.Median)
 	if old.Timed && new.Timed {
@@ -86,7 +83,7 @@ func costsOf(profiles evidence.Pair[evidence.Profile], rows []*verdict.Row) (c c
 	}
 	for _, unit := range slices.Sorted(maps.Keys(new.Code)) {
 		if before, ok := old.Code[unit]; ok {
-			c.code = append(c.code, total{add("kernel's "+unit, unit, before, new.Code[unit]), unit})
+			c.code = append(c.code, add("kernel's "+unit, unit, before, new.Code[unit]))
 		}
 	}
 	return c
@@ -109,7 +106,7 @@ func scaled(amounts map[evidence.Function]float64, whole float64) map[evidence.F
 }
 
 func match(old, new map[string]float64) (changes []change) {
-	for _, name := range keysOf(old, new) {
+	for _, name := range pool.Keys(old, new) {
 		changes = append(changes, change{name: name, old: old[name], new: new[name]})
 	}
 	return byGrowth(changes)
@@ -129,7 +126,7 @@ func matchFunctions(old, new map[evidence.Function]float64) (changes []change) {
 		}
 	}
 	for f, pair := range amounts {
-		changes = append(changes, change{f.Symbol, pair[0], pair[1], files[f.Library], f.Unnamed})
+		changes = append(changes, change{f.Symbol, pair[0], pair[1], files[f.Library], f.Unnamed, ""})
 	}
 	return byGrowth(changes)
 }

@@ -160,8 +160,8 @@ func (e *explanation) report() *page.Document {
 	}
 	others := view.Map(e.results[1:], e.inShort)
 	doc.AddDigest("", 8, page.List(page.Texts(e.causes(first)...)))
-	doc.AddDigest(first.functionsTitle(), 2, e.functionTable(first.functions, first.unit, shownOnScreen))
-	doc.AddDigest("Each operation", 5, e.totalsTable(first))
+	doc.AddDigest(first.functionsTitle(), 2, e.table("function", first.functions, first.unit, shownOnScreen))
+	doc.AddDigest("Each operation", 5, e.table("", first.totals, "", math.MaxInt))
 	doc.AddDigest(syscallsTitle, 1, e.table("system call", first.syscalls, "", shownOnScreen))
 	doc.AddDigest("Also selected", 1, page.List(page.Texts(append([]string{e.leftOut()}, others...)...)))
 	doc.AddDigest("Notes", 2, page.List(page.Texts(append(e.reproducedRow(first), e.notes(first)...)...)))
@@ -182,11 +182,11 @@ func (e *explanation) report() *page.Document {
 }
 
 func (e *explanation) addTables(doc *page.Document, r *result, limit int) {
-	doc.Add("Each operation", e.totalsTable(r))
-	doc.Add(r.functionsTitle(), e.functionTable(r.functions, r.unit, limit))
+	doc.Add("Each operation", e.table("", r.totals, "", math.MaxInt))
+	doc.Add(r.functionsTitle(), e.table("function", r.functions, r.unit, limit))
 	doc.Add("By library", e.table("library", r.libraries, r.unit, limit))
 	if r.unit == instructions {
-		doc.Add(sampledTitle, e.functionTable(r.sampled, record.Seconds, min(limit, shownOnScreen)))
+		doc.Add(sampledTitle, e.table("function", r.sampled, record.Seconds, min(limit, shownOnScreen)))
 	}
 	doc.Add(syscallsTitle, e.table("system call", r.syscalls, "", limit))
 	doc.Add("Notes", page.List(e.notes(r)))
@@ -196,7 +196,7 @@ func (e *explanation) leftOut() string {
 	if len(e.others) == 0 {
 		return ""
 	}
-	counts := view.CountVerdicts(e.others, func(r *result) verdict.Verdict { return r.judgement().Verdict })
+	counts := view.Tally(e.others, func(r *result) string { return string(r.judgement().Verdict) })
 	return fmt.Sprintf("Only the worst %d were examined. Narrow --bench to see the other %d (%s).", len(e.results), len(e.others), counts)
 }
 
@@ -213,27 +213,11 @@ func (c *costs) functionsTitle() string {
 }
 
 func (e *explanation) table(what string, changes []change, unit string, limit int) *page.Table {
-	t := page.NewTable(what, e.Old.Label, e.New.Label, "change")
+	t := page.NewTable(what, "library", e.Old.Label, e.New.Label, "change")
 	for _, c := range view.First(changes, limit) {
-		t.Add(c.cells(unit)...)
+		t.Add(slices.Insert(c.cells(cmp.Or(c.unit, unit)), 1, page.TextCell(c.library))...)
 	}
-	return t
-}
-
-func (e *explanation) functionTable(functions []change, unit string, limit int) *page.Table {
-	t := page.NewTable("function", "library", e.Old.Label, e.New.Label, "change")
-	for _, c := range view.First(functions, limit) {
-		t.Add(slices.Insert(c.cells(unit), 1, page.TextCell(c.library))...)
-	}
-	return t
-}
-
-func (e *explanation) totalsTable(r *result) *page.Table {
-	t := page.NewTable("", e.Old.Label, e.New.Label, "change")
-	for _, total := range r.totals {
-		t.Add(total.cells(total.unit)...)
-	}
-	return t
+	return t.WithoutBlankColumns()
 }
 
 func (c change) cells(unit string) []page.Cell {

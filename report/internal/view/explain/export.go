@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/accelbench/accelbench/report/internal/page"
@@ -48,7 +49,7 @@ type changeJSON struct {
 }
 
 func (c change) asFunction() functionJSON { return functionJSON{c.library, c.name, c.old, c.new} }
-func (c change) asChange() changeJSON     { return changeJSON{c.name, "", c.old, c.new} }
+func (c change) asChange() changeJSON     { return changeJSON{c.name, c.unit, c.old, c.new} }
 
 func (e *explanation) writeJSON(encoder *json.Encoder) error {
 	results := view.Map(e.results, func(r *result) resultJSON {
@@ -60,7 +61,7 @@ func (e *explanation) writeJSON(encoder *json.Encoder) error {
 			Libraries: view.Map(r.libraries, change.asChange),
 			Sampled:   view.Map(r.sampled, change.asFunction),
 			Syscalls:  view.Map(r.syscalls, change.asChange),
-			Totals:    view.Map(r.totals, func(t total) changeJSON { return changeJSON{t.name, t.unit, t.old, t.new} }),
+			Totals:    view.Map(r.totals, change.asChange),
 			Notes:     append(e.reproducedRow(r), e.notes(r)...),
 		}
 		if r.Reproducer != nil {
@@ -78,7 +79,7 @@ func (e *explanation) csv() *page.Table {
 		start := view.Map([]string{r.name, string(r.judgement().Verdict)}, page.TextCell)
 		add := func(kind, unit string, changes ...change) {
 			for _, c := range changes {
-				t.Add(start[0], start[1], page.TextCell(kind), page.TextCell(c.name), page.TextCell(c.library), page.TextCell(unit), page.NumberCell(c.old, ""), page.NumberCell(c.new, ""))
+				t.Add(start[0], start[1], page.TextCell(kind), page.TextCell(c.name), page.TextCell(c.library), page.TextCell(cmp.Or(c.unit, unit)), page.NumberCell(c.old, ""), page.NumberCell(c.new, ""))
 			}
 		}
 		if !r.timed() {
@@ -86,9 +87,7 @@ func (e *explanation) csv() *page.Table {
 				t.Add(append(start[:2:2], view.Map([]string{"answer", answer, "", "", "", ""}, page.TextCell)...)...)
 			}
 		}
-		for _, total := range r.totals {
-			add("total", total.unit, total.change)
-		}
+		add("total", "", r.totals...)
 		if r.unit == instructions {
 			add("function", instructions, r.functions...)
 		}

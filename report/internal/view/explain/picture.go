@@ -22,7 +22,7 @@ func (s Sides) newBars(title, subtitle string, devices evidence.Pair[record.Devi
 	b := &bars{chart.Dots{Frame: chart.Frame{Title: title, Subtitle: subtitle}}}
 	for side, run := range []*record.Run{s.Old, s.New} {
 		b.Legend = append(b.Legend, chart.Key{Label: run.Label, Style: styles[side]})
-		b.Caption = append(b.Caption, run.Label+": "+deviceText(devices[side]))
+		b.Caption = append(b.Caption, run.Label+": "+view.DeviceText(devices[side]))
 	}
 	return b
 }
@@ -32,8 +32,7 @@ func (b *bars) add(title, axis, unit string, changes []change) {
 	for _, c := range view.First(changes, 10) {
 		row := chart.DotRow{Label: view.Join(" ", c.name, view.Parenthesised(c.library))}
 		for side, v := range []float64{c.old, c.new} {
-			// The line from zero makes each value a bar.
-			row.Dots = append(row.Dots, chart.Dot{Style: styles[side], Value: v, Low: 0, High: v, Text: amount(v, unit)})
+			row.Dots = append(row.Dots, chart.Bar(styles[side], v, amount(v, unit)))
 		}
 		g.Rows = append(g.Rows, row)
 	}
@@ -55,8 +54,7 @@ func (e *explanation) picture(index int, r *result) []page.Block {
 		return nil
 	}
 	b := e.newBars(r.name, "It"+e.inShort(r)[len(r.name):], e.devicesOf(r))
-	times := view.Filter(r.totals, func(t total) bool { return t.unit == record.Seconds })
-	b.add("Working and waiting", "time per operation", record.Seconds, view.Map(times, func(t total) change { return t.change }))
+	b.add("Working and waiting", "time per operation", record.Seconds, view.Filter(r.totals, func(c change) bool { return c.unit == record.Seconds }))
 	if r.unit == instructions {
 		b.add("Functions, largest growth first", "instructions per operation", "", r.functions)
 	} else {
@@ -68,8 +66,4 @@ func (e *explanation) picture(index int, r *result) []page.Block {
 	}
 	b.add("System calls and page faults", "number per operation", "", kernel)
 	return b.picture(index)
-}
-
-func deviceText(d record.Device) string {
-	return view.Join(" ", d.Driver, d.Version, "on", d.Name, view.Parenthesised(view.DeviceCaveat(d)))
 }

@@ -89,7 +89,7 @@ func (e *explanation) causes(r *result) (all []string) {
 		say(most(r.others), "The CPU time of the driver's other threads: %s.", r.others.text(record.Seconds))
 	}
 	elsewhere := len(all) > 0
-	say(len(r.code) > 0, "The kernel's code: %s.", strings.Join(view.Map(r.code, func(t total) string { return t.unit + " " + t.text(t.unit) }), ", "))
+	say(len(r.code) > 0, "The kernel's code: %s.", strings.Join(view.Map(r.code, func(t change) string { return t.unit + " " + t.text(t.unit) }), ", "))
 
 	if r.steps.differs(1) && !(elsewhere && r.varies()) {
 		say(true, "Each operation runs %s instructions, where it ran %s.%s", amount(r.steps.new, ""), amount(r.steps.old, ""), blame(r.functions, r.steps, "the difference"))
@@ -208,12 +208,7 @@ func (e *explanation) notes(r *result) []string {
 }
 
 func deviceOf(run *record.Run, name string) record.Device {
-	for _, d := range run.Devices {
-		if d.Backend == record.Key(name, "backend") {
-			return d
-		}
-	}
-	return record.Device{}
+	return *cmp.Or(run.Device(name), new(record.Device))
 }
 
 func (e *explanation) reproducedRow(r *result) []string {

@@ -3,7 +3,6 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/accelbench/accelbench/report/evidence"
 	"github.com/accelbench/accelbench/report/internal/page"
+	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/record/pattern"
@@ -72,8 +72,8 @@ func (s Sides) driverFacts(devices evidence.Pair[record.Device], isWorse bool) [
 		old, new = "Last good", "First bad"
 	}
 	facts := []string{
-		fmt.Sprintf("%s: %s, which is %s", old, s.Old.Label, deviceText(devices[0])),
-		fmt.Sprintf("%s: %s, which is %s", new, s.New.Label, deviceText(devices[1])),
+		fmt.Sprintf("%s: %s, which is %s", old, s.Old.Label, view.DeviceText(devices[0])),
+		fmt.Sprintf("%s: %s, which is %s", new, s.New.Label, view.DeviceText(devices[1])),
 	}
 	if isWorse {
 		facts = append(facts, "No version between these two was tried here.")
@@ -122,11 +122,11 @@ func (s Sides) environment(devices []evidence.Pair[record.Device]) *page.Table {
 	}
 	for _, pair := range devices {
 		old, new := pair[0], pair[1]
-		add(new.Backend+" device", view.Join(" ", old.Name, view.Parenthesised(view.DeviceCaveat(old))), view.Join(" ", new.Name, view.Parenthesised(view.DeviceCaveat(new))))
+		add(new.Backend+" device", view.DeviceName(old), view.DeviceName(new))
 		add(new.Backend+" driver", view.Join(" ", old.Driver, old.Version), view.Join(" ", new.Driver, new.Version))
 		add(new.Backend+" runtime", old.Details["runtime"], new.Details["runtime"])
 	}
-	for _, key := range keysOf(s.Old.Env, s.New.Env) {
+	for _, key := range pool.Keys(s.Old.Env, s.New.Env) {
 		add(key, s.Old.Env[key], s.New.Env[key])
 	}
 	add("accelbench", s.Old.Tool, s.New.Tool)
@@ -160,15 +160,10 @@ func (s Sides) builds(devices []evidence.Pair[record.Device]) *page.Table {
 		}
 	}
 	t := page.NewTable(s.Old.Label, s.New.Label)
-	for _, stem := range keysOf(builds[0], builds[1]) {
+	for _, stem := range pool.Keys(builds[0], builds[1]) {
 		if old, new := builds[0][stem], builds[1][stem]; old != new {
 			t.Add(page.TextCell(cmp.Or(old, view.Absent)), page.TextCell(cmp.Or(new, view.Absent)))
 		}
 	}
 	return t
-}
-
-// keysOf returns the keys that either map has, in order.
-func keysOf[V string | float64](a, b map[string]V) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b)))))
 }

@@ -16,25 +16,28 @@ import (
 // maxSentences limits each kind of sentence in a survey's answer.
 const maxSentences = 4
 
-func whereText(f fleet.Fault, limit int) string {
-	if f.Everywhere {
-		return "every node"
-	}
-	return someNodes(f.Nodes, limit)
-}
-
-// answer says in plain words which nodes have faults, which are slower or faster than similar ones, and which are set up otherwise.
-func answer(s *fleet.Survey, runs []*record.Run) []string {
-	var faults, outliers, odd []string
-	for _, same := range pool.GroupBy(s.Faults, func(f fleet.Fault) string { return strings.Join(nodeNames(f.Nodes), " ") }) {
-		items := view.Map(same, func(f fleet.Fault) group.Item {
+// faultLines tells of the faults of each set of nodes, in plain words and by name.
+func faultLines(faults []fleet.Fault, runs []*record.Run) (answer, named []string) {
+	for _, same := range pool.GroupBy(faults, func(f fleet.Fault) string { return strings.Join(nodeNames(f.Nodes), " ") }) {
+		set := group.Find(view.Map(same, func(f fleet.Fault) group.Item {
 			if f.State == string(record.Fail) {
 				return group.OfFailed(record.Finding{Name: f.Name, Status: record.Fail, Value: f.Reason}, "")
 			}
 			return group.OfFault(f.Name, record.Outcome(f.State), f.Reason)
-		})
-		faults = append(faults, group.Find(items).Answer(group.Sides{New: "On " + whereText(same[0], maxRowsPerNode) + ", the driver", Runs: runs})...)
+		}))
+		few, many := someNodes(same[0].Nodes, maxRowsPerNode), someNodes(same[0].Nodes, maxNamedNodes)
+		if same[0].Everywhere {
+			few, many = "every node", "every node"
+		}
+		answer = append(answer, set.Answer(group.Sides{New: "On " + few + ", the driver", Runs: runs})...)
+		named = append(named, view.Map(set.Titles(group.Any), func(title string) string { return "On " + many + ": " + title })...)
 	}
+	return answer, named
+}
+
+// answer says in plain words which nodes have faults, which are slower or faster than similar ones, and which are set up otherwise.
+func answer(s *fleet.Survey, faults []string, runs []*record.Run) []string {
+	var outliers, odd []string
 	for _, rows := range byNode(s.Outliers) {
 		set := group.Find(view.Map(rows, func(o fleet.Outlier) group.Item {
 			return group.Moved(verdict.Subject{Name: o.Row.Name, Package: o.Row.Package}, o.Row.Unit, group.Change{Verdict: directionOf(o)}, o.Ratio, math.NaN(), math.NaN())

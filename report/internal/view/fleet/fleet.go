@@ -14,7 +14,6 @@ import (
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/internal/view/compare"
-	"github.com/accelbench/accelbench/report/internal/view/group"
 	"github.com/accelbench/accelbench/report/record"
 	"github.com/accelbench/accelbench/report/verdict"
 )
@@ -40,9 +39,10 @@ func Survey(runs []*record.Run, options verdict.Options) *page.Document {
 	if len(s.Faults) > 0 {
 		doc.Title += "; " + view.Plural(len(s.Faults), "fault")
 	}
-	doc.AddSummary("", page.AnswerWeight, page.Sentences(page.Texts(answer(s, runs)...)))
+	faults, named := faultLines(s.Faults, runs)
+	doc.AddSummary("", page.AnswerWeight, page.Sentences(page.Texts(answer(s, faults, runs)...)))
 	doc.AddSummary("", 1, nodeMaps("nodes", "Each node against the median of similar nodes", s.Rows, &s.Standings)...)
-	doc.AddSummary("Faults", 1, faultList(s.Faults))
+	doc.AddSummary("Faults, by name", 1, page.List(named))
 	doc.AddSummary("Nodes that stand out", 1, outlierBlocks(s.Outliers)...)
 	doc.AddSummary("Differences from the majority", 1, minorityTable(s.Differences))
 	doc.AddSummary("Nodes not fully judged", 1, nodeLists(maxNamedNodes,
@@ -63,7 +63,8 @@ func Rollout(old, new []*record.Run, options verdict.Options) (*page.Document, e
 	doc := &page.Document{Verdict: rollout.Verdict, Warnings: rollout.Warnings, JSON: rolloutEncoder(rollout, whole), CSV: whole.CSVTable, JUnit: v.TestCases}
 	nodes, caveats := rolloutSummary(rollout)
 	v.AddSummary(doc, nodes, upsets(rollout), caveats)
-	doc.AddSummary("Faults on the new side", 1, faultList(rollout.New.Faults))
+	_, faults := faultLines(rollout.New.Faults, new)
+	doc.AddSummary("Faults on the new side", 1, page.List(faults))
 	doc.AddSummary("Nodes that stand out, which is no failure", 1, outlierBlocks(rollout.Outliers)...)
 	doc.AddSummary("Nodes not fully compared", 1, nodeLists(maxNamedNodes, uncomparedNodes(rollout)...))
 	doc.AddSummary("Differences from the majority, on the new side", 1, minorityTable(rollout.New.Differences))
@@ -146,20 +147,6 @@ func driverCounts(s *fleet.Survey) string {
 		drivers[i] = fmt.Sprintf("%s on %s", cmp.Or(driver, "not recorded"), view.Plural(s.Drivers[driver], "node"))
 	}
 	return "Drivers: " + strings.Join(view.FirstLines(drivers, maxNamedNodes), "; ") + "."
-}
-
-// faultList has a sentence for each case that ended in one way on one set of nodes.
-func faultList(faults []fleet.Fault) page.List {
-	alike := pool.GroupBy(faults, func(f fleet.Fault) [3]string {
-		return [3]string{view.CaseName(f.Name), f.State, strings.Join(nodeNames(f.Nodes), " ")}
-	})
-	return view.Map(alike, func(same []fleet.Fault) string {
-		f, more := same[0], ""
-		if len(same) > 1 {
-			more = fmt.Sprintf("So it is with %d more of its case.", len(same)-1)
-		}
-		return view.Join(" ", view.Join(" ", f.Name, group.Ended(record.Outcome(f.State)), "on", whereText(f, maxNamedNodes), view.Parenthesised(f.Reason))+".", more)
-	})
 }
 
 // byNode groups the outliers by node. The node with the most outlying rows comes first.

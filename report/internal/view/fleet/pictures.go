@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/accelbench/accelbench/report/internal/chart"
 	"github.com/accelbench/accelbench/report/internal/fleet"
@@ -11,6 +12,7 @@ import (
 	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/internal/view/compare"
+	"github.com/accelbench/accelbench/report/record/harness"
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
@@ -26,10 +28,13 @@ const (
 func nodeMaps(name, title string, rows []fleet.Row, s *fleet.Standings) []page.Block {
 	var judged []int
 	for row := range rows {
-		if slices.ContainsFunc(s.Ratios[row], func(ratio float64) bool { return !math.IsNaN(ratio) }) {
+		// A mean would draw each benchmark a second time.
+		says := rows[row].Unit != harness.Mean || slices.ContainsFunc(s.Outliers, func(o fleet.Outlier) bool { return o.Row == rows[row] })
+		if says && slices.ContainsFunc(s.Ratios[row], func(ratio float64) bool { return !math.IsNaN(ratio) }) {
 			judged = append(judged, row)
 		}
 	}
+	slices.SortStableFunc(judged, func(a, b int) int { return strings.Compare(view.CaseName(rows[a].Name), view.CaseName(rows[b].Name)) })
 	lines := pool.GroupBy(judged, func(row int) [3]string { return [3]string{rows[row].Name, rows[row].Package, rows[row].Unit} })
 	if len(lines) == 0 {
 		return nil

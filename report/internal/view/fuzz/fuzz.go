@@ -101,11 +101,7 @@ func New(seed uint64, targets []Target, failures []Failure) *page.Document {
 }
 
 func describe(t Target) string {
-	device := t.Device.Name
-	if t.Device.Software {
-		device = "a software device"
-	}
-	text := fmt.Sprintf("%s: %s, %s on %s", t.Driver, view.Plural(t.Kernels, "kernel"), pool.DriverName(t.Device.Driver, t.Device.Version), device)
+	text := fmt.Sprintf("%s: %s, %s", t.Driver, view.Plural(t.Kernels, "kernel"), view.DeviceText(t.Device))
 	if len(t.Unreduced) > 0 {
 		text += fmt.Sprintf("; no time to reduce %s, such as --seed %d", view.Plural(len(t.Unreduced), "failure"), t.Unreduced[0])
 	}

@@ -42,8 +42,7 @@ func (s Sides) opening(i Item) string {
 	case i.Gradual:
 		text = "Little by little"
 	case i.Moved:
-		word := string(view.InWords(i.Verdict, i.Unit))
-		text = strings.ToUpper(word[:1]) + word[1:]
+		text = strings.ToUpper(i.word()[:1]) + i.word()[1:]
 	case i.Verdict == verdict.Broke && s.Old != "":
 		text = fmt.Sprintf("%s %s where %s did not", s.New, i.Symptom, s.Old)
 	case i.Verdict == verdict.Broke:
@@ -80,7 +79,7 @@ func (s Set) Topics(items []Item, runs []*record.Run) string {
 			t.title += " on " + backend
 		}
 		if i.Moved {
-			t.what = i.What
+			t.what = i.whatIn(nil)
 		}
 		return t
 	}
@@ -88,11 +87,7 @@ func (s Set) Topics(items []Item, runs []*record.Run) string {
 	topics := pool.GroupBy(items, topicOf)
 	for _, members := range view.First(topics, maxTopics) {
 		slices.SortStableFunc(members, largestFirst)
-		var shares []string
-		for _, kind := range pool.GroupBy(members, func(i Item) bool { return i.Check }) {
-			shares = append(shares, s.Share(kind))
-		}
-		texts = append(texts, view.Join(" ", topicOf(members[0]).title, movement(members), view.Parenthesised(view.Join(", ", shares...))))
+		texts = append(texts, view.Join(" ", topicOf(members[0]).title, movement(members), view.Parenthesised(s.Share(members))))
 	}
 	if len(topics) > maxTopics {
 		texts = append(texts, fmt.Sprintf("and %d more", len(slices.Concat(topics[maxTopics:]...))))
@@ -100,8 +95,9 @@ func (s Set) Topics(items []Item, runs []*record.Run) string {
 	return strings.Join(texts, "; ")
 }
 
-var plainUnits = strings.NewReplacer(
-	"in "+harness.Mean, "on average", "in text-bytes", "in size", "in binary-bytes", "in size", "in resident-bytes", "in memory", "in peak-bytes", "in memory")
+var plainUnits = map[string]string{
+	harness.Mean: "on average", "text-bytes": "in size", "binary-bytes": "in size", "resident-bytes": "in memory", "peak-bytes": "in memory",
+}
 
 // movement says how sorted members moved, as in "takes 2.4 to 3.2 times as long".
 func movement(members []Item) string {
@@ -111,7 +107,7 @@ func movement(members []Item) string {
 	case !first.Moved:
 		return ""
 	case first.Unit != record.Seconds || by == "" || math.IsNaN(first.Ratio):
-		return view.Join(" ", "is", by, plainUnits.Replace(first.What))
+		return view.Join(" ", "is", by, first.whatIn(plainUnits))
 	case first.Ratio > 1 && times:
 		return "takes " + by + " as long"
 	case first.Ratio > 1:
@@ -122,12 +118,23 @@ func movement(members []Item) string {
 	return "takes " + by + " less time"
 }
 
-// Count counts items by their word, worst first, as in "1 broke, 2 slower".
+// Count counts items by their word, in their order, as in "1 broke, 2 slower".
 func Count(items []Item) string {
-	count := func(word string, wanted func(Item) bool) string {
-		return view.Tally(view.Filter(items, wanted), func(Item) string { return word })
+	return strings.Join(view.Map(pool.GroupBy(items, Item.word), func(same []Item) string { return view.Tally(same, Item.word) }), ", ")
+}
+
+// word says what became of an item. A size or a count cannot be slower.
+func (i Item) word() string {
+	isAmount := pool.IsBytes(i.Unit) || pool.IsCount(i.Unit, true) || pool.IsFootprint(i.Unit)
+	switch {
+	case i.Unconfirmed:
+		return "unconfirmed"
+	case i.Gradual:
+		return "gradual"
+	case i.Verdict == verdict.Slower && isAmount:
+		return "larger"
+	case i.Verdict == verdict.Faster && isAmount:
+		return "smaller"
 	}
-	judged := view.Filter(items, func(i Item) bool { return !i.Unconfirmed && !i.Gradual })
-	return view.Join(", ", view.CountVerdicts(judged, func(i Item) verdict.Verdict { return view.InWords(i.Verdict, i.Unit) }),
-		count("unconfirmed", func(i Item) bool { return i.Unconfirmed }), count("gradual", func(i Item) bool { return i.Gradual }))
+	return string(i.Verdict)
 }

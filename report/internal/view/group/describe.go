@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/accelbench/accelbench/report/internal/pool"
 	"github.com/accelbench/accelbench/report/internal/view"
 	"github.com/accelbench/accelbench/report/wrap"
 )
@@ -20,7 +21,7 @@ const (
 // describe writes the sentence for members, with their names and keys.
 func (s Set) describe(members []Item) string {
 	first := members[0]
-	text, keys := s.subject(members)+": "+view.Join(" ", amount(members), first.What), view.ParameterText(first.Name)
+	text, keys := s.subject(members)+": "+view.Join(" ", amount(members), first.whatIn(nil)), view.ParameterText(first.Name)
 	if first.culprit != "" {
 		text += " in " + s.Share(members) + ", with " + first.culprit
 	} else if len(members) > 1 {
@@ -46,16 +47,15 @@ func (s Set) relatives(members []Item) []string {
 	return slices.Concat(view.Map(view.Distinct(view.Map(members, Item.kin)), func(k kin) []string { return s.names[k] })...)
 }
 
-// Share counts members among their relatives, as in "3 of 16 checks".
+// Share counts members among their relatives, as in "2 benchmarks, 3 of 16 checks".
 func (s Set) Share(members []Item) string {
-	noun, all := "benchmark", len(s.relatives(members))
-	if members[0].Check {
-		noun = "check"
-	}
-	if all <= len(members) {
-		return view.Plural(len(members), noun)
-	}
-	return fmt.Sprintf("%d of %s", len(members), view.Plural(all, noun))
+	return strings.Join(view.Map(pool.GroupBy(members, func(i Item) bool { return i.Check }), func(kind []Item) string {
+		noun, all := map[bool]string{false: "benchmark", true: "check"}[kind[0].Check], len(s.relatives(kind))
+		if all <= len(kind) {
+			return view.Plural(len(kind), noun)
+		}
+		return fmt.Sprintf("%d of %s", len(kind), view.Plural(all, noun))
+	}), ", ")
 }
 
 // conditions returns what sets members apart from most of their relatives, as in "all with memory=svm" or "none with touch=yes".
@@ -72,7 +72,7 @@ func (s Set) conditions(members []Item) (texts []string) {
 				opening, values = "none with ", view.Filter(view.Distinct(view.Map(rest, valueOf)), func(value string) bool { return !slices.Contains(own, value) })
 			}
 			if len(meet) < len(kept) && len(values) <= maxValues && !slices.Contains(values, "") {
-				text, kept = opening+strings.TrimSuffix(p.Text, p.Value)+series(values, " or "), meet
+				text, kept = opening+strings.TrimSuffix(p.Text, p.Value)+view.Series(values, " or "), meet
 			}
 		}
 		if text == "" {
@@ -91,7 +91,7 @@ func (s Set) subject(members []Item) string {
 	}
 	slices.Sort(names)
 	f := members[0].family()
-	text := view.Join(" on ", series(view.FirstLines(names, 8), " and "), view.Join(" ", f.backend, f.place.Driver, f.place.Device))
+	text := view.Join(" on ", view.Series(view.FirstLines(names, 8), " and "), view.Join(" ", f.backend, f.place.Driver, f.place.Device))
 	if !s.ManyPackages {
 		return text
 	}
@@ -120,10 +120,4 @@ func digits(v float64) string {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(v, 'g', 2, 64)
-}
-
-// series joins words as in "a, b or c".
-func series(words []string, conjunction string) string {
-	last := len(words) - 1
-	return view.Join(conjunction, strings.Join(words[:last], ", "), words[last])
 }

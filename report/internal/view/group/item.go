@@ -74,15 +74,19 @@ func Moved(s verdict.Subject, unit string, c Change, ratio, before, after float6
 	} else if math.IsNaN(ratio) {
 		c.What = "different"
 	}
-	// A program's metric is named after its unit.
-	if unit != record.Seconds && record.Key(s.Name, "metric") == "" {
-		c.What += " in " + unit
-	}
 	if c.Unconfirmed {
 		c.Remark = view.Join("; ", "unconfirmed", c.Remark)
 	}
 	old, new := view.ValueCell(before, unit), view.ValueCell(after, unit)
 	return Item{Subject: s, Unit: unit, Change: c, Old: old, New: new, Ratio: ratio, Detail: old.Text + " → " + new.Text}
+}
+
+// whatIn adds to What the unit in which a value moved, or the words that stand for it. A program's metric is named after its unit.
+func (i Item) whatIn(words map[string]string) string {
+	if !i.Moved || i.Unit == record.Seconds || record.Key(i.Name, "metric") != "" {
+		return i.What
+	}
+	return i.What + " " + cmp.Or(words[i.Unit], "in "+i.Unit)
 }
 
 // OfRow returns the item for a row whose value moved, or looks as if it had.
@@ -173,11 +177,6 @@ func Fault(o record.Outcome) string {
 	return cmp.Or(map[record.Outcome]string{record.Wrong: "gives a wrong result", record.Crashed: "crashes", record.Timeout: "times out"}[o], "fails")
 }
 
-// Ended is like Fault, but in the past tense, as in "crashed".
-func Ended(o record.Outcome) string {
-	return cmp.Or(map[record.Outcome]string{record.Wrong: "was wrong", record.Crashed: "crashed", record.Timeout: "timed out"}[o], "failed")
-}
-
 func (c Change) happening(o record.Outcome) string {
 	fault := Fault(o)
 	switch v := c.Verdict; {
@@ -192,7 +191,7 @@ func (c Change) happening(o record.Outcome) string {
 	case v == verdict.Fixed:
 		return "now works"
 	case v == verdict.New && c.Bad:
-		return "is new, and " + Ended(o)
+		return "is new, and " + fault
 	case v == verdict.New:
 		return "is new"
 	case c.Bad && c.WasBad:

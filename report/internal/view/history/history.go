@@ -116,20 +116,31 @@ func directionOf(s *trend.Series, c trend.Change) verdict.Verdict {
 }
 
 func (v historyView) headline() (string, page.Tone) {
-	var changes []group.Item
+	var worse []string
+	rest := "no change found"
 	for _, t := range v.tracks {
-		for _, s := range t.steps {
-			changes = append(changes, s.Changes(group.Any)...)
+		for _, s := range slices.Backward(t.steps) {
+			if slices.ContainsFunc(s.items, isWorse) {
+				worse = append(worse, view.Join(" ", v.nameOf(t), t.version(s.index)))
+			} else if len(s.Groups) > 0 {
+				rest = "no step is shown to have broken or slowed anything"
+			}
 		}
 	}
 	title := "History by " + v.By + ": "
-	if len(v.Losses) > 0 {
-		return title + view.Join(", ", view.Plural(len(v.Losses), "lost device"), group.Count(changes)), page.Bad
-	}
-	if !slices.ContainsFunc(v.Tracks, func(t *trend.Track) bool { return len(t.Points) > 1 }) {
+	switch {
+	case len(v.Losses) > 0:
+		return title + view.Plural(len(v.Losses), "lost device"), page.Bad
+	case len(worse) > 0:
+		return title + "something broke or got worse with " + strings.Join(view.FirstLines(worse, 6), ", "), page.Bad
+	case !slices.ContainsFunc(v.Tracks, func(t *trend.Track) bool { return len(t.Points) > 1 }):
 		return title + "nothing to compare, since no series has two points", page.Warn
 	}
-	return title + cmp.Or(group.Count(changes), "no change found"), ""
+	return title + rest, ""
+}
+
+func isWorse(i group.Item) bool {
+	return i.Verdict == verdict.Slower || i.Verdict == verdict.Broke || i.Verdict == verdict.Missing
 }
 
 // addSummary gives the answer for each point at which something changed. Each track's newest point comes first.
@@ -233,7 +244,7 @@ func (t trackView) addTables(doc *page.Document) {
 		heading := fmt.Sprintf("%s, after %s: %s.", view.Join(" ", t.Driver, t.version(s.index)), t.version(s.index-1), cmp.Or(group.Count(s.Changes(group.Any)), "no change found"))
 		table := page.NewTable("what", "package", "name", "unit", "before", "after", "change", "note")
 		for _, i := range s.items {
-			what := view.VerdictCell(verdict.Judgement{Verdict: kindOf(i), Fails: i.Verdict == verdict.Slower || i.Verdict == verdict.Broke || i.Verdict == verdict.Missing})
+			what := view.VerdictCell(verdict.Judgement{Verdict: kindOf(i), Fails: isWorse(i)})
 			unit, ratio := movedCells(i)
 			table.Add(what, page.TextCell(i.Package), page.TextCell(i.Name), unit, i.Old, i.New, ratio, page.TextCell(i.Reason))
 		}

@@ -19,10 +19,10 @@ import (
 
 // The caps bound the time that drawing takes; the largest changes are kept.
 const (
-	maxTimelines    = 24
-	maxHistoryMaps  = 24
-	maxGridTracks   = 4
-	maxMarkedPoints = 60
+	maxTimelines, timelinesPerPicture = 24, 6
+	maxHistoryMaps                    = 24
+	maxGridTracks                     = 4
+	maxMarkedPoints                   = 60
 )
 
 var stepStyles = map[verdict.Verdict]chart.Style{
@@ -32,13 +32,8 @@ var stepStyles = map[verdict.Verdict]chart.Style{
 }
 
 func (v historyView) addPictures(doc *page.Document) {
-	type timeline struct {
-		size    float64
-		name    string
-		picture page.Picture
-	}
 	var maps []page.Block
-	var timelines []timeline
+	timelines := map[string][]page.Block{}
 	for _, t := range v.tracks {
 		if len(t.Points) < 2 || len(t.Series) == 0 {
 			continue
@@ -49,29 +44,28 @@ func (v historyView) addPictures(doc *page.Document) {
 			}), t.labels())
 		}
 		// A benchmark is drawn in its first unit, and in another only if that changed alone.
-		track := *t.Track
-		track.Series = slices.Concat(view.Map(pool.GroupBy(t.Series, func(s *trend.Series) [2]string { return [2]string{s.Package, s.Name} }), func(units []*trend.Series) []*trend.Series {
-			return view.Filter(units, func(s *trend.Series) bool {
+		var drawn []*trend.Series
+		for _, units := range pool.GroupBy(t.Series, func(s *trend.Series) [2]string { return [2]string{s.Package, s.Name} }) {
+			drawn = append(drawn, view.Filter(units, func(s *trend.Series) bool {
 				return s == units[0] || largestChange(s) > 0 && largestChange(units[0]) == 0
-			})
-		})...)
-		t.Track = &track
-		maps = append(maps, page.Picture{Name: view.Join(" ", "heat map", t.name()), Draw: func() chart.Chart { return t.heatMap(v.By) }})
-		for _, s := range t.Series {
+			})...)
+		}
+		maps = append(maps, page.Picture{Name: view.Join(" ", "heat map", t.name()), Draw: func() chart.Chart { return t.heatMap(drawn, v.By) }})
+		changed := view.Filter(drawn, func(s *trend.Series) bool {
 			// Between versions, a small move that could not be decided is too common to draw.
-			suspected := slices.ContainsFunc(s.Unconfirmed, func(c trend.Change) bool { return t.Stepwise || max(c.Ratio(), 1/c.Ratio()) >= 2 })
-			if size := largestChange(s); size > 0 || suspected {
-				name := view.Join(" ", "timeline", t.name(), seriesLabel(s))
-				timelines = append(timelines, timeline{size, s.Name, page.Picture{Name: name, Draw: func() chart.Chart { return t.timeline(s, v.By) }}})
+			return largestChange(s) > 0 || slices.ContainsFunc(s.Unconfirmed, func(c trend.Change) bool { return t.Stepwise || max(c.Ratio(), 1/c.Ratio()) >= 2 })
+		})
+		slices.SortStableFunc(changed, func(a, b *trend.Series) int { return cmp.Compare(largestChange(b), largestChange(a)) })
+		for family, series := range view.ByFamily(changed, func(s *trend.Series) string { return s.Name }) {
+			for some := range slices.Chunk(view.First(series, maxTimelines), timelinesPerPicture) {
+				name := view.Join(" ", "timelines", t.name(), family)
+				timelines[family] = append(timelines[family], page.Picture{Name: name, Draw: func() chart.Chart { return t.timelines(some, v.By) }})
 			}
 		}
 	}
-	slices.SortStableFunc(timelines, func(a, b timeline) int { return cmp.Compare(b.size, a.size) })
 	doc.AddSummary("Every benchmark at a glance", 1, view.FirstPictures(maps, maxHistoryMaps)...)
-	families := view.ByFamily(timelines, func(t timeline) string { return t.name })
-	for _, family := range view.Families(families, families) {
-		drawn := view.Map(families[family], func(t timeline) page.Block { return t.picture })
-		doc.AddDetail(family+": the largest changes over time", view.FirstPictures(drawn, maxTimelines)...)
+	for _, family := range pool.Keys(timelines, timelines) {
+		doc.AddDetail(family+": the largest changes over time", view.FirstPictures(timelines[family], maxHistoryMaps)...)
 	}
 }
 
@@ -87,8 +81,6 @@ func largestChange(s *trend.Series) float64 {
 	return largest
 }
 
-func seriesLabel(s *trend.Series) string { return view.MetricLabel(s.Name, s.Unit, false) }
-
 func orderLabel(by string) string {
 	if by == trend.ByDriver {
 		return "driver version"
@@ -96,39 +88,42 @@ func orderLabel(by string) string {
 	return by
 }
 
-func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
-	line := chart.Style{Color: chart.Ink, Line: true}
-	c := chart.Timeline{
-		Frame: chart.Frame{
-			Title:    s.Name,
-			Subtitle: "The median at each point, with a band for its 95% interval where there are enough samples. A vertical line marks a change.",
-			Legend: []chart.Key{
-				{Label: "median", Style: line},
-				{Label: "slower", Style: stepStyles[verdict.Slower]},
-				{Label: "faster", Style: stepStyles[verdict.Faster]},
-				{Label: "unconfirmed", Style: stepStyles[verdict.Undecided]},
-			},
-			Caption: t.caption(s.Package),
-		},
-		X:      chart.Axis{Label: orderLabel(by), Names: t.labels()},
-		Y:      view.ValueAxis(s.Unit),
-		Series: chart.Series{Style: line, Smooth: len(t.Points) > maxMarkedPoints},
+var medianLine = chart.Style{Color: chart.Ink, Line: true}
+
+func (t trackView) timelines(series []*trend.Series, by string) chart.Chart {
+	how := "Each point as it compared with the one before, with a band for the 95% interval of that change."
+	if t.Stepwise {
+		how = "The median at each point, with a band for its 95% interval where there are enough samples."
 	}
-	if !t.Stepwise {
-		c.Subtitle = "Each point as it compared with the one before, with a band for the 95% interval of that change. A vertical line marks a change."
+	return chart.Lines{OwnRanges: true, Panels: view.Map(series, func(s *trend.Series) chart.Panel { return t.timeline(s, by) }), Frame: chart.Frame{
+		Title:    view.Join(": ", t.name(), "the largest changes by "+orderLabel(by)),
+		Subtitle: how + " A vertical line marks a change.",
+		Legend: []chart.Key{
+			{Label: "median", Style: medianLine}, {Label: "slower", Style: stepStyles[verdict.Slower]},
+			{Label: "faster", Style: stepStyles[verdict.Faster]}, {Label: "unconfirmed", Style: stepStyles[verdict.Undecided]},
+		},
+		Caption: t.caption(),
+	}}
+}
+
+func (t trackView) timeline(s *trend.Series, by string) chart.Panel {
+	p := chart.Panel{
+		Title: view.Join(" ", s.Package, view.CaseName(s.Name), view.ParameterText(s.Name)),
+		X:     chart.Axis{Label: orderLabel(by), Names: t.labels()}, Y: view.ValueAxis(s.Unit),
 	}
 	if s.Creep != nil {
-		c.Subtitle += fmt.Sprintf(" With creep, the change since %s is %s.", t.Points[0].Label, view.ChangeText(s.Creep.Ratio()))
+		p.Notes = []string{fmt.Sprintf("Little by little, the change since %s has come to %s.", t.Points[0].Label, view.ChangeText(s.Creep.Ratio()))}
 	}
+	line := chart.Series{Style: medianLine, Smooth: len(t.Points) > maxMarkedPoints}
 	for i := range s.Medians {
 		low, high := s.Interval(i)
-		c.Series.Points = append(c.Series.Points, chart.Point{X: float64(i), Y: s.Medians[i], Low: low, High: high})
+		line.Points = append(line.Points, chart.Point{X: float64(i), Y: s.Medians[i], Low: low, High: high})
 		if outcome := s.Outcomes[i]; outcome.Bad() {
-			c.Marks = append(c.Marks, chart.Mark{X: float64(i), Style: chart.Style{Color: chart.Ink, Dash: 2}, Text: string(outcome)})
+			p.Marks = append(p.Marks, chart.Mark{X: float64(i), Style: chart.Style{Color: chart.Ink, Dash: 2}, Text: string(outcome)})
 		}
 	}
 	mark := func(change trend.Change, kind verdict.Verdict, suffix string) {
-		c.Marks = append(c.Marks, chart.Mark{X: float64(change.Index) - 0.5, Style: stepStyles[kind], Text: view.ChangeText(change.Ratio()) + suffix})
+		p.Marks = append(p.Marks, chart.Mark{X: float64(change.Index) - 0.5, Style: stepStyles[kind], Text: view.ChangeText(change.Ratio()) + suffix})
 	}
 	for _, change := range s.Changes {
 		mark(change, directionOf(s, change), " at "+t.Points[change.Index].Label)
@@ -136,15 +131,15 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Chart {
 	for _, change := range s.Unconfirmed {
 		mark(change, verdict.Undecided, "?")
 	}
-	slices.SortFunc(c.Marks, func(a, b chart.Mark) int { return cmp.Compare(a.X, b.X) })
-	return c
+	slices.SortFunc(p.Marks, func(a, b chart.Mark) int { return cmp.Compare(a.X, b.X) })
+	p.Series = []chart.Series{line}
+	return p
 }
 
-func (t trackView) heatMap(by string) chart.Chart {
+func (t trackView) heatMap(series []*trend.Series, by string) chart.Chart {
 	// The colours saturate at twofold, unless that would hide a much larger change.
 	full := 2.0
-	series := slices.Clone(t.Series)
-	slices.SortStableFunc(series, func(a, b *trend.Series) int { return strings.Compare(view.CaseName(a.Name), view.CaseName(b.Name)) })
+	series = slices.SortedStableFunc(slices.Values(series), func(a, b *trend.Series) int { return strings.Compare(view.CaseName(a.Name), view.CaseName(b.Name)) })
 	rows, firsts := make([]string, len(series)), make([]float64, len(series))
 	for i, s := range series {
 		rows[i], firsts[i] = view.MetricLabel(view.WithoutKey(s.Name, "backend"), s.Unit, false), math.NaN()
@@ -160,7 +155,7 @@ func (t trackView) heatMap(by string) chart.Chart {
 			Title:    view.Join(": ", t.name(), "every benchmark by "+orderLabel(by)),
 			Subtitle: "Each median against the benchmark's first. A star marks a confirmed change from the point before; other differences may be noise.",
 			Legend:   chart.RatioLegend(full, view.FormatRatio),
-			Caption:  t.caption(""),
+			Caption:  t.caption(),
 		},
 		Rows: rows, Columns: t.labels(),
 		Cell: func(row, column int) chart.Cell {
@@ -186,6 +181,6 @@ func (t trackView) heatMap(by string) chart.Chart {
 	}
 }
 
-func (t trackView) caption(pkg string) []string {
-	return view.Filter([]string{t.title(), pkg}, func(line string) bool { return line != "" && line != untitledTrack })
+func (t trackView) caption() []string {
+	return view.Filter([]string{t.title()}, func(line string) bool { return line != untitledTrack })
 }

@@ -68,7 +68,7 @@ func eachSetting(run *record.Run, note func(scope, key, value string)) {
 	noteAll("environment", run.Env)
 	noteAll("file", run.Config)
 	for _, d := range run.Devices {
-		note(d.Backend, "device", view.Join(" ", d.Name, view.Parenthesised(view.DeviceCaveat(d))))
+		note(d.Backend, "device", view.DeviceName(d))
 		note(d.Backend, "id", d.ID)
 		note(d.Backend, "driver", pool.DriverName(d.Driver, d.Version))
 		noteAll(d.Backend, d.Details)

@@ -35,7 +35,7 @@ func (v resultsView) addPictures(doc *page.Document) {
 	doc.AddDetail("Everything at a glance", append([]page.Block{overview}, v.overviewOfFindings()...)...)
 
 	rows, checks := view.ByFamily(drawn, func(r *pool.Row) string { return r.Name }), view.ByFamily(v.Findings, func(f *pool.Finding) string { return f.Name })
-	for _, family := range view.Families(rows, checks) {
+	for _, family := range pool.Keys(rows, checks) {
 		pictures := v.familyPictures(rows[family], len(cases) > 1)
 		for _, same := range pool.GroupBy(checks[family], func(f *pool.Finding) string { return view.FamilyName(f.Name) }) {
 			pictures = append(pictures, v.checkPictures(same)...)
