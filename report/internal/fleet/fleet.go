@@ -117,7 +117,7 @@ func (m *member) summarise(index map[Row]int) {
 	}
 	for _, c := range table.Checks {
 		if a := &c.Answers[0]; a.Bad() {
-			m.faults = append(m.faults, Fault{Name: c.Name, State: string(a.Status), Reason: cmp.Or(a.Detail, a.Value)})
+			m.faults = append(m.faults, Fault{Name: c.Name, State: string(a.Status), Reason: cmp.Or(a.Detail, a.Value), Check: new(*a)})
 		}
 	}
 }

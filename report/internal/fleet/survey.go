@@ -33,7 +33,9 @@ type Survey struct {
 type Fault struct {
 	// State is an outcome such as "crashed", or "fail" for a check that found a promise broken. Reason is the first node's.
 	Name, State, Reason string
-	Nodes               []Node
+	// Check is the first node's answer, or nil for a benchmark.
+	Check *pool.Answer
+	Nodes []Node
 	// Everywhere is set if Nodes are all the nodes.
 	Everywhere bool
 }

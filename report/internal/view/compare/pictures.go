@@ -19,10 +19,7 @@ import (
 )
 
 // The caps bound the time that drawing takes; the largest changes are kept.
-const (
-	maxRatios, ratiosPerPicture = 100, 50
-	maxCases, maxHistograms     = 24, 12
-)
+const maxRatios, maxCases, maxHistograms = 100, 24, 12
 
 var verdictStyles = map[verdict.Verdict]chart.Style{
 	verdict.Slower:    {Color: chart.Worse, Marker: 2},
@@ -41,12 +38,10 @@ func drawable(row *verdict.Row) bool {
 func (v *View) pictures(family string, rows []*verdict.Row, findings []*verdict.Finding) (blocks []page.Block) {
 	rows = view.Filter(rows, drawable)
 	if len(rows) > maxRatios {
-		blocks, rows = []page.Block{page.Paragraph(fmt.Sprintf("The pictures show %d of %d rows, changes first.", maxRatios, len(rows)))}, rows[:maxRatios]
+		blocks, rows = []page.Block{page.Paragraph(fmt.Sprintf("The picture shows %d of %d rows, changes first.", maxRatios, len(rows)))}, rows[:maxRatios]
 	}
 	slices.SortStableFunc(rows, func(a, b *verdict.Row) int { return cmp.Compare(worsening(b), worsening(a)) })
-	for chunk := range slices.Chunk(rows, ratiosPerPicture) {
-		blocks = append(blocks, page.Picture{Name: "ratios " + family, Draw: func() chart.Chart { return v.ratioChart(chunk) }})
-	}
+	blocks = append(blocks, page.Picture{Name: "ratios " + family, Draw: func() chart.Chart { return v.ratioChart(family, rows) }})
 	histograms := view.Map(view.Filter(findings, func(f *verdict.Finding) bool { return len(f.ULPs) > 0 }), func(f *verdict.Finding) page.Block {
 		return page.Picture{Name: "ulp " + f.Name, Draw: func() chart.Chart { return v.ulpChart(f) }}
 	})
@@ -114,7 +109,7 @@ func (v *View) changesChart() chart.Chart {
 		dot.Samples = view.Filter(view.Map(same, worsening), func(ratio float64) bool { return ratio > 0 && chart.Finite(ratio) })
 		word := verdictLegend[slices.Index(order, drawnAs(first))].Label
 		alike := view.Filter(same, func(row *verdict.Row) bool { return drawnAs(row) == drawnAs(first) })
-		dot.Text = fmt.Sprintf("%s, %s: %s", view.MetricLabel(dot.Text, first.Unit, false), word, v.Share(view.Map(alike, group.OfRow)))
+		dot.Text = fmt.Sprintf("%s, %s: %s", view.Join(" ", dot.Text, group.OfRow(first).PlainUnit()), word, v.Share(view.Map(alike, group.OfRow)))
 		times.Rows = append(times.Rows, line(first.Name, dot))
 	}
 	title, _ := v.headline()
@@ -141,8 +136,8 @@ func drawnAs(row *verdict.Row) verdict.Verdict {
 // worsening returns the row's ratio, turned so that a larger one is worse.
 func worsening(row *verdict.Row) float64 { return view.TowardsWorse(row.Ratio, row.HigherIsBetter) }
 
-func (v *View) ratioChart(rows []*verdict.Row) chart.Chart {
-	d := chart.Dots{Frame: v.frame("Each benchmark's change, worst first", "New against old, with its 95% interval. A change inside the grey band is too small to count.", verdictLegend...)}
+func (v *View) ratioChart(family string, rows []*verdict.Row) chart.Chart {
+	d := chart.Dots{Frame: v.frame(family+": each benchmark's change, worst first", "New against old, with its 95% interval. A change inside the grey band is too small to count.", verdictLegend...)}
 	// Large changes get an axis of their own, or they would squeeze the band to a line.
 	type scale struct {
 		large     bool

@@ -20,8 +20,8 @@ const maxSentences = 4
 func faultLines(faults []fleet.Fault, runs []*record.Run) (answer, named []string) {
 	for _, same := range pool.GroupBy(faults, func(f fleet.Fault) string { return strings.Join(nodeNames(f.Nodes), " ") }) {
 		set := group.Find(view.Map(same, func(f fleet.Fault) group.Item {
-			if f.State == string(record.Fail) {
-				return group.OfFailed(record.Finding{Name: f.Name, Status: record.Fail, Value: f.Reason}, "")
+			if f.Check != nil {
+				return group.OfFailed(f.Check.Finding, f.Check.Fault)
 			}
 			return group.OfFault(f.Name, record.Outcome(f.State), f.Reason)
 		}))

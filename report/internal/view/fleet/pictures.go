@@ -16,38 +16,33 @@ import (
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
-const (
-	maxScatters      = 24
-	rowsPerNodeMap   = 70
-	maxNodeMaps      = 4
-	maxLabelledNodes = 40
-)
+const maxScatters, maxLabelledNodes = 24, 40
 
-// nodeMaps draws heat maps of benchmarks against nodes. Different kinds of hardware
+// nodeMap draws a heat map of benchmarks against nodes. Different kinds of hardware
 // can share a line, since each node is compared only with nodes of its own kind.
-func nodeMaps(name, title string, rows []fleet.Row, s *fleet.Standings) []page.Block {
-	var judged []int
-	for row := range rows {
+func nodeMap(name, title string, rows []fleet.Row, s *fleet.Standings) []page.Block {
+	standsOut := map[fleet.Row]bool{}
+	for _, o := range s.Outliers {
+		standsOut[o.Row] = true
+	}
+	var judged, others []int
+	for at, row := range rows {
 		// A mean would draw each benchmark a second time.
-		says := rows[row].Unit != harness.Mean || slices.ContainsFunc(s.Outliers, func(o fleet.Outlier) bool { return o.Row == rows[row] })
-		if says && slices.ContainsFunc(s.Ratios[row], func(ratio float64) bool { return !math.IsNaN(ratio) }) {
-			judged = append(judged, row)
+		if standsOut[row] {
+			judged = append(judged, at)
+		} else if row.Unit != harness.Mean && slices.ContainsFunc(s.Ratios[at], chart.Finite) {
+			others = append(others, at)
 		}
 	}
-	slices.SortStableFunc(judged, func(a, b int) int { return strings.Compare(view.CaseName(rows[a].Name), view.CaseName(rows[b].Name)) })
-	lines := pool.GroupBy(judged, func(row int) [3]string { return [3]string{rows[row].Name, rows[row].Package, rows[row].Unit} })
+	slices.SortStableFunc(others, func(a, b int) int { return strings.Compare(view.CaseName(rows[a].Name), view.CaseName(rows[b].Name)) })
+	lines := pool.GroupBy(append(judged, others...), func(row int) [3]string { return [3]string{rows[row].Name, rows[row].Package, rows[row].Unit} })
 	if len(lines) == 0 {
 		return nil
 	}
-	pictures := min((len(lines)+rowsPerNodeMap-1)/rowsPerNodeMap, maxNodeMaps)
-	var blocks []page.Block
-	for chunk := range slices.Chunk(lines, (len(lines)+pictures-1)/pictures) {
-		blocks = append(blocks, page.Picture{Name: "heat map " + name, Draw: func() chart.Chart { return nodeMap(title, rows, chunk, s) }})
-	}
-	return blocks
+	return []page.Block{page.Picture{Name: "heat map " + name, Draw: func() chart.Chart { return nodeChart(title, rows, lines, s) }}}
 }
 
-func nodeMap(title string, rows []fleet.Row, lines [][]int, s *fleet.Standings) chart.Chart {
+func nodeChart(title string, rows []fleet.Row, lines [][]int, s *fleet.Standings) chart.Chart {
 	const full = 1.5
 	outlying, outlier := map[fleet.Node]bool{}, map[fleet.Outlier]bool{}
 	for _, o := range s.Outliers {
@@ -56,7 +51,7 @@ func nodeMap(title string, rows []fleet.Row, lines [][]int, s *fleet.Standings) 
 	h := chart.HeatMap{
 		Frame: chart.Frame{
 			Title:    title,
-			Subtitle: fmt.Sprintf("A column for each of %s, in order of name. A star marks what stands out beyond chance.", view.Plural(len(s.Nodes), "node")),
+			Subtitle: fmt.Sprintf("A column for each of %s, in order of name. What stands out beyond chance has a star, and comes first.", view.Plural(len(s.Nodes), "node")),
 			Legend:   chart.RatioLegend(full, view.FormatRatio),
 			Caption:  hardwareOf(rows, slices.Concat(lines...)),
 		},
@@ -96,7 +91,7 @@ func hardwareOf(rows []fleet.Row, chosen []int) []string {
 	return view.Filter(kinds, func(kind string) bool { return kind != "" })
 }
 
-// scatterPictures draws the rows that changed, then each outlying node's worst row, or else the row that moved most.
+// scatterPictures draws the rows that changed, and then each outlying node's worst row.
 func scatterPictures(r *fleet.Rollout, v *compare.View) []page.Block {
 	var chosen []int
 	choose := func(row fleet.Row) {
@@ -105,21 +100,14 @@ func scatterPictures(r *fleet.Rollout, v *compare.View) []page.Block {
 		}
 	}
 	judged := map[fleet.Row]*verdict.Row{}
-	var all []fleet.Row
 	for _, row := range v.SortedRows {
 		key := fleet.Row{Name: row.Name, Package: row.Package, Unit: row.Unit, Device: row.Device, HigherIsBetter: row.HigherIsBetter}
-		if judged[key] = row; !math.IsNaN(row.Ratio) {
-			all = append(all, key)
-		}
-		if row.Verdict == verdict.Slower || row.Verdict == verdict.Faster {
+		if judged[key] = row; row.Verdict == verdict.Slower || row.Verdict == verdict.Faster {
 			choose(key)
 		}
 	}
 	for _, outliers := range byNode(r.Outliers) {
 		choose(outliers[0].Row)
-	}
-	if len(chosen) == 0 && len(all) > 0 {
-		choose(all[0])
 	}
 	blocks := view.Map(chosen, func(at int) page.Block {
 		row := r.New.Rows[at]

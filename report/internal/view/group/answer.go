@@ -40,7 +40,7 @@ func (s Sides) opening(i Item) string {
 	case i.Unconfirmed:
 		text = "Not confirmed"
 	case i.Gradual:
-		text = "Little by little"
+		text = "Over all steps, some too small to confirm"
 	case i.Moved:
 		text = strings.ToUpper(i.word()[:1]) + i.word()[1:]
 	case i.Verdict == verdict.Broke && s.Old != "":
@@ -79,7 +79,7 @@ func (s Set) Topics(items []Item, runs []*record.Run) string {
 			t.title += " on " + backend
 		}
 		if i.Moved {
-			t.what = i.whatIn(nil)
+			t.what = i.What + i.PlainUnit()
 		}
 		return t
 	}
@@ -95,10 +95,6 @@ func (s Set) Topics(items []Item, runs []*record.Run) string {
 	return strings.Join(texts, "; ")
 }
 
-var plainUnits = map[string]string{
-	harness.Mean: "on average", "text-bytes": "in size", "binary-bytes": "in size", "resident-bytes": "in memory", "peak-bytes": "in memory",
-}
-
 // movement says how sorted members moved, as in "takes 2.4 to 3.2 times as long".
 func movement(members []Item) string {
 	first, by := members[0], amount(members)
@@ -107,7 +103,7 @@ func movement(members []Item) string {
 	case !first.Moved:
 		return ""
 	case first.Unit != record.Seconds || by == "" || math.IsNaN(first.Ratio):
-		return view.Join(" ", "is", by, first.whatIn(plainUnits))
+		return view.Join(" ", "is", by, first.What, first.PlainUnit())
 	case first.Ratio > 1 && times:
 		return "takes " + by + " as long"
 	case first.Ratio > 1:

@@ -13,19 +13,18 @@ import (
 )
 
 const (
-	// A sentence stays readable with this many conditions, and this many values in each.
-	maxConditions, maxValues = 2, 3
-	maxDetail                = 110
+	// A sentence stays readable with this many values of a key, and this much evidence.
+	maxValues, maxDetail = 3, 110
 )
 
 // describe writes the sentence for members, with their names and keys.
 func (s Set) describe(members []Item) string {
 	first := members[0]
-	text, keys := s.subject(members)+": "+view.Join(" ", amount(members), first.whatIn(nil)), view.ParameterText(first.Name)
+	text, keys := s.subject(members)+": "+view.Join(" ", amount(members), first.What, first.inUnit()), view.ParameterText(first.Name)
 	if first.culprit != "" {
 		text += " in " + s.Share(members) + ", with " + first.culprit
 	} else if len(members) > 1 {
-		text = view.Join(", ", text+" in "+s.Share(members), strings.Join(s.conditions(members), " and "))
+		text = view.Join(", ", text+" in "+s.Share(members), s.condition(members))
 	} else if keys != "" {
 		text += " with " + keys
 	}
@@ -58,29 +57,23 @@ func (s Set) Share(members []Item) string {
 	}), ", ")
 }
 
-// conditions returns what sets members apart from most of their relatives, as in "all with memory=svm" or "none with touch=yes".
-func (s Set) conditions(members []Item) (texts []string) {
-	names := view.Map(members, func(i Item) string { return i.Name })
-	for rest := s.relatives(members); len(texts) < maxConditions; {
-		text, kept := "", rest
-		for _, p := range view.Parameters(names[0]) {
-			valueOf := func(name string) string { return view.ValueOf(name, p.Key) }
-			own := view.Distinct(view.Map(names, valueOf))
-			meet := view.Filter(rest, func(name string) bool { return slices.Contains(own, valueOf(name)) })
-			opening, values := "all with ", own
-			if len(own) > maxValues {
-				opening, values = "none with ", view.Filter(view.Distinct(view.Map(rest, valueOf)), func(value string) bool { return !slices.Contains(own, value) })
-			}
-			if len(meet) < len(kept) && len(values) <= maxValues && !slices.Contains(values, "") {
-				text, kept = opening+strings.TrimSuffix(p.Text, p.Value)+view.Series(values, " or "), meet
-			}
+// condition returns the key that best sets members apart from their relatives, as in "all with memory=svm" or "none with touch=yes".
+func (s Set) condition(members []Item) (text string) {
+	relatives := s.relatives(members)
+	fewest := len(relatives)
+	for _, p := range view.Parameters(members[0].Name) {
+		valueOf := func(name string) string { return view.ValueOf(name, p.Key) }
+		own := view.Distinct(view.Map(members, func(i Item) string { return valueOf(i.Name) }))
+		others := view.Filter(view.Map(relatives, valueOf), func(value string) bool { return !slices.Contains(own, value) })
+		opening, values := "all with ", own
+		if len(own) > maxValues {
+			opening, values = "none with ", view.Distinct(others)
 		}
-		if text == "" {
-			break
+		if meet := len(relatives) - len(others); meet < fewest && len(values) <= maxValues && !slices.Contains(values, "") {
+			text, fewest = opening+strings.TrimSuffix(p.Text, p.Value)+view.Series(values, " or "), meet
 		}
-		texts, rest = append(texts, text), kept
 	}
-	return texts
+	return text
 }
 
 // subject names the case, family or families of members, and where they ran.

@@ -185,7 +185,7 @@ func likeness(changes []Item) func(Item) groupKey {
 	return func(i Item) groupKey {
 		switch {
 		case i.culprit != "":
-			return groupKey{i.Change, i.family(), i.culprit + i.whatIn(nil)}
+			return groupKey{i.Change, i.family(), i.culprit + i.inUnit()}
 		case i.Moved:
 			return groupKey{i.Change, i.family(), i.Unit}
 		case widespread[byEvidence(i)]:

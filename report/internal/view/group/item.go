@@ -81,12 +81,19 @@ func Moved(s verdict.Subject, unit string, c Change, ratio, before, after float6
 	return Item{Subject: s, Unit: unit, Change: c, Old: old, New: new, Ratio: ratio, Detail: old.Text + " → " + new.Text}
 }
 
-// whatIn adds to What the unit in which a value moved, or the words that stand for it. A program's metric is named after its unit.
-func (i Item) whatIn(words map[string]string) string {
+// inUnit names the unit in which a value moved, unless that is the usual time. A program's metric is named after its unit.
+func (i Item) inUnit() string {
 	if !i.Moved || i.Unit == record.Seconds || record.Key(i.Name, "metric") != "" {
-		return i.What
+		return ""
 	}
-	return i.What + " " + cmp.Or(words[i.Unit], "in "+i.Unit)
+	return "in " + i.Unit
+}
+
+// PlainUnit is like inUnit, but has ordinary words for accelbench's own units.
+func (i Item) PlainUnit() string {
+	return cmp.Or(map[string]string{
+		harness.Mean: "on average", "text-bytes": "in size", "binary-bytes": "in size", "resident-bytes": "in memory", "peak-bytes": "in memory",
+	}[i.Unit], i.inUnit())
 }
 
 // OfRow returns the item for a row whose value moved, or looks as if it had.

@@ -34,7 +34,7 @@ var stepStyles = map[verdict.Verdict]chart.Style{
 func (v historyView) addPictures(doc *page.Document) {
 	var maps []page.Block
 	timelines := map[string][]page.Block{}
-	for _, t := range v.tracks {
+	for _, t := range slices.SortedStableFunc(slices.Values(v.tracks), func(a, b trackView) int { return len(b.steps) - len(a.steps) }) {
 		if len(t.Points) < 2 || len(t.Series) == 0 {
 			continue
 		}
@@ -112,7 +112,7 @@ func (t trackView) timeline(s *trend.Series, by string) chart.Panel {
 		X:     chart.Axis{Label: orderLabel(by), Names: t.labels()}, Y: view.ValueAxis(s.Unit),
 	}
 	if s.Creep != nil {
-		p.Notes = []string{fmt.Sprintf("Little by little, the change since %s has come to %s.", t.Points[0].Label, view.ChangeText(s.Creep.Ratio()))}
+		p.Notes = []string{fmt.Sprintf("With steps too small to confirm, the change since %s is %s.", t.Points[0].Label, view.ChangeText(s.Creep.Ratio()))}
 	}
 	line := chart.Series{Style: medianLine, Smooth: len(t.Points) > maxMarkedPoints}
 	for i := range s.Medians {
