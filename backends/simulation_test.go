@@ -56,7 +56,7 @@ func onSimulator(t *testing.T, backend driver.Backend, test func(t *testing.T, s
 
 func TestIntelsDriverInSimulation(t *testing.T) {
 	for _, backend := range []driver.Backend{levelzero.New(), opencl.New()} {
-		for _, product := range []string{"pvc", "dg2"} {
+		for product, largestGroup := range map[string]uint64{"pvc": 1024, "dg2": 512} {
 			t.Run(backend.Name()+" on "+product, func(t *testing.T) {
 				if product != "pvc" {
 					testenv.NeedFull(t)
@@ -70,7 +70,7 @@ func TestIntelsDriverInSimulation(t *testing.T) {
 						t.Errorf("the card is %+v", info)
 					}
 					listed, err := backend.Devices(driver.Options{})
-					if check(t, err); len(listed[0].Extensions) < 5 || listed[0].Limits["maxTotalGroupSize"]+listed[0].Limits["CL_DEVICE_MAX_WORK_GROUP_SIZE"] != 1024 {
+					if check(t, err); len(listed[0].Extensions) < 5 || listed[0].Limits["maxTotalGroupSize"]+listed[0].Limits["CL_DEVICE_MAX_WORK_GROUP_SIZE"] != largestGroup {
 						t.Errorf("the driver says of itself: %v, %q", listed[0].Limits, listed[0].Extensions)
 					}
 					for _, m := range info.Memories {

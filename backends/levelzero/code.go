@@ -32,7 +32,8 @@ func describeCode(binary []byte) driver.Code {
 		return code
 	}
 	for _, text := range file.Sections {
-		if strings.HasPrefix(text.Name, ".text") {
+		// The compiler adds an empty kernel to a program that has global tables, as some math functions do.
+		if strings.HasPrefix(text.Name, ".text") && text.Name != ".text.Intel_Symbol_Table_Void_Program" {
 			code.Bytes = max(code.Bytes, 0) + int(text.Size)
 		}
 	}
