@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/cpu"
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/internal/measure"
@@ -36,7 +37,11 @@ func TestSharingChecksOnRealDrivers(t *testing.T) {
 			if !c.quick {
 				testenv.NeedFull(t)
 			}
-			config := measure.Config{Backends: []string{c.backend}, Pattern: sharingChecks, Drivers: measuretest.Driver(t, testenv.Prefix(t, c.prefix))}
+			var env []string
+			if c.prefix == "intel-2024.2.1" && cpu.X86.HasAVX2 {
+				env = []string{"CL_CONFIG_CPU_TARGET_ARCH=core-avx2"} // It miscompiles for a processor that is newer than itself.
+			}
+			config := measure.Config{Backends: []string{c.backend}, Pattern: sharingChecks, Drivers: measuretest.Driver(t, testenv.Prefix(t, c.prefix), env...)}
 			run := measuretest.Run(t, config)
 			measuretest.Healthy(t, run)
 			measuretest.AtomicsConclude(t, config, run)
