@@ -55,8 +55,8 @@ func RatioLegend(full float64, format func(ratio float64) string) []Key {
 const (
 	maxHeatRows    = 250
 	maxHeatColumns = 200
-	// Up to this many rows each has a label.
-	maxLabelledRows = 160
+	// Up to MaxLabelledRows, each row has a label.
+	MaxLabelledRows = 160
 	labelPitch      = vg.Length(13)
 )
 
@@ -121,7 +121,7 @@ func (h HeatMap) PNG(w io.Writer) error {
 		h.Subtitle += " Neighbours share a line, which shows and names the one that stands out most."
 	}
 	rowPitch := vg.Length(18)
-	if len(rows) > maxLabelledRows {
+	if len(rows) > MaxLabelledRows {
 		rowPitch = 6 * pixel
 	} else if len(rows) > 50 {
 		rowPitch = 21 * pixel

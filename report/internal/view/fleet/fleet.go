@@ -39,9 +39,9 @@ func Survey(runs []*record.Run, options verdict.Options) *page.Document {
 	if len(s.Faults) > 0 {
 		doc.Title += "; " + view.Plural(len(s.Faults), "fault")
 	}
-	faults, named := faultLines(s.Faults, runs)
+	faults, named := faultLines(s, runs)
 	doc.AddSummary("", page.AnswerWeight, page.Sentences(page.Texts(answer(s, faults, runs)...)))
-	doc.AddSummary("", 1, nodeMap("nodes", "Each node against the median of similar nodes", s.Rows, &s.Standings)...)
+	doc.AddSummary("", 1, nodeMaps("nodes", "Each node against the median of similar nodes", s.Rows, &s.Standings)...)
 	doc.AddSummary("Faults, by name", 1, page.List(named))
 	doc.AddSummary("Nodes that stand out", 1, outlierBlocks(s.Outliers)...)
 	doc.AddSummary("Differences from the majority", 1, minorityTable(s.Differences))
@@ -63,7 +63,7 @@ func Rollout(old, new []*record.Run, options verdict.Options) (*page.Document, e
 	doc := &page.Document{Verdict: rollout.Verdict, Warnings: rollout.Warnings, JSON: rolloutEncoder(rollout, whole), CSV: whole.CSVTable, JUnit: v.TestCases}
 	nodes, caveats := rolloutSummary(rollout)
 	v.AddSummary(doc, nodes, upsets(rollout), caveats)
-	_, faults := faultLines(rollout.New.Faults, new)
+	_, faults := faultLines(rollout.New, new)
 	doc.AddSummary("Faults on the new side", 1, page.List(faults))
 	doc.AddSummary("Nodes that stand out, which is no failure", 1, outlierBlocks(rollout.Outliers)...)
 	doc.AddSummary("Nodes not fully compared", 1, nodeLists(maxNamedNodes, uncomparedNodes(rollout)...))
@@ -75,8 +75,8 @@ func Rollout(old, new []*record.Run, options verdict.Options) (*page.Document, e
 	doc.AddDetail("Old against new", scatterPictures(rollout, whole)...)
 	whole.AddGrids(doc)
 	doc.AddDetail("Heat maps", slices.Concat(
-		nodeMap("changes", "Each node's change against that of similar nodes", rollout.New.Rows, &rollout.Changes),
-		nodeMap("nodes", "The new side: each node against the median of similar nodes", rollout.New.Rows, &rollout.New.Standings))...)
+		nodeMaps("changes", "Each node's change against that of similar nodes", rollout.New.Rows, &rollout.Changes),
+		nodeMaps("nodes", "The new side: each node against the median of similar nodes", rollout.New.Rows, &rollout.New.Standings))...)
 	doc.AddDetail("All outliers", outlierCSV(view.First(rollout.Outliers, compare.MaxPageRows)).WithoutBlankColumns())
 	doc.AddDetail("Every node not fully compared", nodeLists(len(old)+len(new), uncomparedNodes(rollout)...))
 	return doc, nil

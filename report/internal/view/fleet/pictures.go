@@ -16,11 +16,11 @@ import (
 	"github.com/accelbench/accelbench/report/verdict"
 )
 
-const maxScatters, maxLabelledNodes = 24, 40
+const maxScatters, maxNodeMaps, maxLabelledNodes = 24, 4, 40
 
-// nodeMap draws a heat map of benchmarks against nodes. Different kinds of hardware
+// nodeMaps draws heat maps of benchmarks against nodes. Different kinds of hardware
 // can share a line, since each node is compared only with nodes of its own kind.
-func nodeMap(name, title string, rows []fleet.Row, s *fleet.Standings) []page.Block {
+func nodeMaps(name, title string, rows []fleet.Row, s *fleet.Standings) []page.Block {
 	standsOut := map[fleet.Row]bool{}
 	for _, o := range s.Outliers {
 		standsOut[o.Row] = true
@@ -36,10 +36,11 @@ func nodeMap(name, title string, rows []fleet.Row, s *fleet.Standings) []page.Bl
 	}
 	slices.SortStableFunc(others, func(a, b int) int { return strings.Compare(view.CaseName(rows[a].Name), view.CaseName(rows[b].Name)) })
 	lines := pool.GroupBy(append(judged, others...), func(row int) [3]string { return [3]string{rows[row].Name, rows[row].Package, rows[row].Unit} })
-	if len(lines) == 0 {
-		return nil
+	var maps []page.Block
+	for chunk := range slices.Chunk(lines, view.EvenChunk(len(lines), chart.MaxLabelledRows)) {
+		maps = append(maps, page.Picture{Name: "heat map " + name, Draw: func() chart.Chart { return nodeChart(title, rows, chunk, s) }})
 	}
-	return []page.Block{page.Picture{Name: "heat map " + name, Draw: func() chart.Chart { return nodeChart(title, rows, lines, s) }}}
+	return view.FirstPictures(maps, maxNodeMaps)
 }
 
 func nodeChart(title string, rows []fleet.Row, lines [][]int, s *fleet.Standings) chart.Chart {

@@ -34,8 +34,9 @@ type Set struct {
 	ManyBackends, ManyPackages bool
 }
 
-// Find groups the items that changed.
-func Find(items []Item) Set {
+// Find groups the items that changed. The others only add to the counts of their cases.
+func Find(items []Item, others ...Item) Set {
+	items = slices.Concat(items, others)
 	s := Set{names: map[kin][]string{}}
 	backends, packages := map[string]bool{}, map[string]bool{}
 	for _, same := range pool.GroupBy(items, Item.kin) {

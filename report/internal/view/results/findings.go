@@ -109,8 +109,6 @@ func (v resultsView) addFindings(doc *page.Document) {
 	}
 }
 
-const checksPerPicture = 50
-
 // checkPictures draws the answer of every check of one family.
 func (v resultsView) checkPictures(family []*pool.Finding) (pictures []page.Block) {
 	answer := func(one []*pool.Finding) string {
@@ -126,7 +124,7 @@ func (v resultsView) checkPictures(family []*pool.Finding) (pictures []page.Bloc
 	check := checkNamer(family)
 	byCase := slices.Concat(pool.GroupBy(family, func(f *pool.Finding) string { return view.CaseName(f.Name) })...)
 	checks := pool.GroupBy(byCase, func(f *pool.Finding) string { return check(f.Name) })
-	for chunk := range slices.Chunk(checks, view.EvenChunk(len(checks), checksPerPicture)) {
+	for chunk := range slices.Chunk(checks, view.EvenChunk(len(checks), chart.MaxLabelledRows)) {
 		title := "Findings: " + view.FamilyName(family[0].Name)
 		pictures = append(pictures, page.Picture{Name: title, Draw: func() chart.Chart {
 			return v.findingsChart(title, "What each check found.", slices.Concat(chunk...), check, answer)

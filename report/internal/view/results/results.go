@@ -79,7 +79,12 @@ func (v resultsView) headline() (string, page.Tone) {
 		parts = append(parts, view.Plural(len(benchmarks(rows)), "benchmark")+": "+tallyOutcomes(rows))
 	}
 	if len(v.Findings) > 0 {
-		parts = append(parts, view.Plural(len(v.Findings), "check")+": "+tallyStatuses(v.Findings))
+		parts = append(parts, view.Plural(len(v.Findings), "check")+": "+view.Tally(v.Findings, func(f *pool.Finding) string {
+			if f.Status == record.Info {
+				return "with no right answer"
+			}
+			return findingWord(f.Finding)
+		}))
 	}
 	title, tone := strings.Join(parts, "; "), page.Tone("")
 	if title == "" {
