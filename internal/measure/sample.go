@@ -104,11 +104,22 @@ func (s *taskSampler) runBatches() map[*Measurement][]worker.Batch {
 		for m, b := range turn {
 			batches[m] = append(batches[m], b)
 		}
-		if turns++; turns >= s.leastBatches() && time.Now().After(end) {
+		if turns++; turns >= s.leastBatches() && time.Now().After(end) && !stillSpeedingUp(batches) {
 			break
 		}
 	}
 	return batches
+}
+
+// stillSpeedingUp reports whether any driver's latest batch beat all its earlier ones.
+// Data that barely fits a cache, such as a long list of buffers, takes a dozen passes to settle there.
+func stillSpeedingUp(batches map[*Measurement][]worker.Batch) bool {
+	for _, all := range batches {
+		if last := len(all) - 1; last > 0 && perOp(all[last]) < perOp(fastest(all[:last])) {
+			return true
+		}
+	}
+	return false
 }
 
 // takeTurn runs one batch on each driver. Some drivers get slower with every call, so all have the same warm-up.

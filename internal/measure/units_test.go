@@ -125,3 +125,25 @@ func TestDriversShareOneBatchSizeUnlessOneIsFarSlower(t *testing.T) {
 		}
 	}
 }
+
+func TestASampleGoesOnWhileItsBatchesGetFaster(t *testing.T) {
+	timed := func(times ...time.Duration) (batches []worker.Batch) {
+		for _, elapsed := range times {
+			batches = append(batches, worker.Batch{Batch: bench.Batch{Ops: 1, Elapsed: elapsed}})
+		}
+		return batches
+	}
+	for _, c := range []struct {
+		old, new []worker.Batch
+		want     bool
+	}{
+		{timed(2190, 1762, 1186), timed(250, 250, 250), true},
+		{timed(401, 268, 279), timed(250, 250, 250), false},
+		{timed(250, 300, 280), timed(250, 250, 250), false},
+		{timed(2190), timed(250), false},
+	} {
+		if got := stillSpeedingUp(map[*Measurement][]worker.Batch{new(Measurement): c.old, new(Measurement): c.new}); got != c.want {
+			t.Errorf("got %v for %v and %v", got, c.old, c.new)
+		}
+	}
+}
