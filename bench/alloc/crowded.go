@@ -48,6 +48,9 @@ func crowdedPoints(plan bench.Plan) (points []bench.Point) {
 	return points
 }
 
+// crowd keeps the buffers within reach, or a sanitizer would report them as leaked.
+var crowd []*driver.Buffer
+
 func allocateMany(m *driver.Memory, count int) error {
 	for alive := range count {
 		buffer, err := m.Alloc(crowdedAllocation.size, crowdedAllocation.align)
@@ -57,6 +60,7 @@ func allocateMany(m *driver.Memory, count int) error {
 		if buffer.Address%crowdedAllocation.align != 0 {
 			return bench.Wrong(fmt.Sprintf("asked for an alignment of %d, and got %#x", crowdedAllocation.align, buffer.Address))
 		}
+		crowd = append(crowd, buffer)
 	}
 	return nil
 }
