@@ -76,6 +76,8 @@ func peaks(l *lab, drivers []string) {
 // transfers compares the medians of copies and of a launch's latency.
 func transfers(l *lab, drivers []string) {
 	const gigabytes = 256 << 20 / 1e9 // clpeak copies a larger buffer, but both are far beyond the caches
+	// A software device copies with memcpy, which bypasses the caches above a size that may lie between the two.
+	check(os.Setenv("GLIBC_TUNABLES", "glibc.cpu.x86_non_temporal_threshold=0x4000000"))
 	fmt.Printf("%-20s %-20s %10s %8s %6s\n", "driver", "figure", "accelbench", "clpeak", "ratio")
 	for _, driver := range orElse(drivers, ".drivers/pocl-7.1") {
 		var ours, theirs [5][]float64
