@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/accelbench/accelbench/internal/testing/testenv"
+	"github.com/accelbench/accelbench/report/record"
 )
 
 func jemalloc(t *testing.T) string {
@@ -120,5 +121,19 @@ func TestProgressOnATerminalIsOneLine(t *testing.T) {
 		if len(line) >= columns || !regexp.MustCompile(`^round [12], about \w+ left: Harness/\S+$`).MatchString(line) {
 			t.Errorf("drew %q", line)
 		}
+	}
+}
+
+func TestEachFailureCountsOnce(t *testing.T) {
+	run := &record.Run{
+		Results: []record.Result{
+			{Name: "Copy/a", Unit: "sec/op", Outcome: record.Crashed},
+			{Name: "Copy/a", Unit: "B/s", Outcome: record.Crashed},
+			{Name: "Kernel/crashes", Outcome: record.Crashed},
+		},
+		Findings: []record.Finding{{Name: "Kernel/crashes"}, {Name: "Kernel/wrong", Status: record.Fail}, {Name: "Kernel/bits", Status: record.Info}},
+	}
+	if faults, findings := countFailures(run); faults != 1 || findings != 2 {
+		t.Errorf("got %d faults and %d failed findings, want 1 and 2", faults, findings)
 	}
 }
